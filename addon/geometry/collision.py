@@ -1,0 +1,57 @@
+"""All that can be said of two meshes in world space. The costly parts are worked out when asked for."""
+
+from functools import cached_property
+
+import numpy as np
+
+from .arrays import Array
+from .contacts import contacts_of, depths
+from .crossing import Crossings, crossings, parts_that_may_meet
+from .mesh import POINT, Mesh, sheet_side
+from .nearby import pair_margin
+from .relation import Relation, relations
+from .shapes import Bodies
+from .steps import Steps
+
+
+class Encounter:
+    def __init__(self, a: Mesh, b: Mesh) -> None:
+        self.meshes = a, b
+        self.bodies = Bodies.standing(a), Bodies.standing(b)
+        self.margin = pair_margin(*self.bodies)
+        self.relation = Relation.APART
+        self.curves: Crossings | None = None
+
+    def measure(self) -> Steps[None]:
+        """Find the relation and, if they collide, the crossing points."""
+        parts = parts_that_may_meet(*self.meshes, float(self.margin[0]))
+        a, b = (Bodies.standing(mesh) for mesh in parts or (POINT, POINT))
+        yield 0.0
+        self.relation = Relation(relations(*self.bodies, (a, b))[0])
+        if self.relation in (Relation.CROSSING, Relation.COPLANAR):
+            self.curves = yield from crossings(a, b, self.margin)
+
+    @property
+    def points(self) -> Array:
+        """(k, 3)"""
+        return np.empty((0, 3)) if self.curves is None else self.curves.points.T
+
+    @cached_property
+    def sheet_sides(self) -> list[int]:
+        return [sheet_side(mesh) for mesh in self.meshes]
+
+    @cached_property
+    def contacts(self) -> tuple[Array, Array, Array]:
+        """Points (c, 3), normals (c, 3) and depths (c,), deepest first."""
+        if self.curves is None or not len(self.points):
+            return np.empty((0, 3)), np.empty((0, 3)), np.empty(0)
+        found = contacts_of(self.curves, np.array([[side or 1 for side in self.sheet_sides]]))
+        a, b = (
+            Bodies.standing(mesh.flipped()) if side < 0 else body
+            for mesh, body, side in zip(self.meshes, self.bodies, self.sheet_sides)
+        )
+        depth = depths(a, b, self.curves, found, np.arange(len(found.row)))
+        order = np.argsort(-depth, kind="stable")
+        if depth.max() > self.margin[0]:  # The rest are places where they only touch.
+            order = order[depth[order] > self.margin[0]]
+        return found.point[order], found.normal[order], depth[order]

@@ -1,0 +1,123 @@
+"""A triangle mesh, and what can be measured on one alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .arrays import Array, components, cross, distinct, dot, length, snapped
+
+WELD_SHARE = 1e-6  # Vertices closer than this share of the mesh's size are one vertex.
+CLOSED_SHARE = 1e-6  # A closed surface's area vectors cancel to within this share of its area.
+SHEET_SHARE = 0.9  # A sheet has this share of its area in plan facing one way.
+FLAT_VOLUME_SHARE = 1e-9  # A mesh with less than this share of its size cubed has no volume.
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    points: Array  # (3, v) float64
+    faces: Array  # (f, 3) int32
+
+    def __len__(self) -> int:
+        return len(self.faces)
+
+    def corners(self, faces: Array | None = None) -> Array:
+        """Coordinates (3 axes, 3 corners, n) of the chosen faces, or of all."""
+        chosen = self.faces if faces is None else self.faces.take(faces, axis=0)
+        return self.points.take(chosen.T, axis=1)
+
+    @cached_property
+    def bounds(self) -> Array:
+        """Low and high corner, (2, 3)."""
+        return np.array([self.points.min(1), self.points.max(1)])
+
+    @property
+    def size(self) -> float:
+        return float(length(self.bounds[1] - self.bounds[0]))
+
+    def boxes(self) -> tuple[Array, Array]:
+        """Low and high corners, (3, f) each, of every face."""
+        low, high = np.empty((2, 3, len(self)))
+        index = self.faces.T.astype(np.intp)
+        for axis in range(3):
+            values = self.points[axis].take(index)
+            values.min(0, out=low[axis])
+            values.max(0, out=high[axis])
+        return low, high
+
+    def subset(self, faces: Array) -> "Mesh":
+        """The faces chosen by index or mask, with only the vertices that they use."""
+        chosen = self.faces.take(np.flatnonzero(faces) if faces.dtype == bool else faces, axis=0)
+        used = np.zeros(self.points.shape[1], bool)
+        used[chosen] = True
+        kept = np.flatnonzero(used)
+        renumbered = np.empty(len(used), np.int32)
+        renumbered[kept] = np.arange(len(kept))
+        return Mesh(self.points.take(kept, axis=1), renumbered.take(chosen))
+
+    def without_loose_points(self) -> "Mesh":
+        return self.subset(np.arange(len(self)))
+
+    def flipped(self) -> "Mesh":
+        return Mesh(self.points, self.faces[:, ::-1])
+
+    def copies(self, matrices: Array) -> "Mesh":
+        """One copy under each (n, 4, 4) matrix. Mirrored copies are rewound to keep facing outwards."""
+        linear = matrices[:, :3, :3]
+        points = np.einsum("nij,jv->inv", linear, self.points)
+        points += matrices[:, :3, 3].T[:, :, None]
+        mirrored = np.linalg.det(linear) < 0
+        if len(matrices) == 1:
+            return Mesh(points[:, 0], self.faces[:, ::-1] if mirrored[0] else self.faces)
+        faces = self.faces + (np.arange(len(matrices), dtype=np.int32) * self.points.shape[1])[:, None, None]
+        faces[mirrored] = faces[mirrored, :, ::-1]
+        return Mesh(points.reshape(3, -1), faces.reshape(-1, 3))
+
+
+EMPTY = Mesh(np.empty((3, 0)), np.empty((0, 3), np.int32))
+POINT = Mesh(np.zeros((3, 1)), np.zeros((1, 3), np.int32))  # Stands in for a camera, light or empty.
+
+
+def joined(meshes: Sequence[Mesh]) -> Mesh:
+    if len(meshes) < 2:
+        return meshes[0] if meshes else EMPTY
+    starts = np.cumsum([0] + [mesh.points.shape[1] for mesh in meshes]).tolist()
+    faces = np.concatenate([mesh.faces + start for mesh, start in zip(meshes, starts)], dtype=np.int32)
+    return Mesh(np.concatenate([mesh.points for mesh in meshes], axis=1), faces)
+
+
+def area_vectors(corners: Array) -> Array:
+    """Normals (3, n) of triangles (3, 3, n), each twice as long as its triangle's area."""
+    return cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+
+
+def pieces(mesh: Mesh) -> Array:
+    """A label (f,) for each face, shared by faces that are joined once split vertices are welded."""
+    first, welded = distinct(snapped(mesh.points, WELD_SHARE * mesh.size or 1.0))
+    a, b, c = welded[mesh.faces].T
+    return components(len(first), np.concatenate([a, a]), np.concatenate([b, c]))[a]
+
+
+def centre_of_mass(mesh: Mesh) -> Array:
+    """The centroid (3,) of the volume; for an open mesh, of the surface."""
+    corners = mesh.corners()
+    normals = area_vectors(corners)
+    areas = length(normals, 0)
+    if not areas.any():
+        return mesh.bounds.mean(0)
+    of_surface = corners.mean(1) @ areas / areas.sum()
+    corners = corners - of_surface[:, None, None]
+    volumes = dot(corners[:, 0], normals)
+    # Two opposite holes cancel in the plain sum of normals, but not once each is weighted by position.
+    moments = corners.mean(1) @ normals.T
+    leak = max(length(normals.sum(1)), np.abs(moments - np.eye(3) * volumes.sum() / 3).max() / mesh.size)
+    if leak > CLOSED_SHARE * areas.sum() or abs(volumes.sum()) < FLAT_VOLUME_SHARE * mesh.size**3:
+        return of_surface
+    return of_surface + corners.sum(1) @ volumes / (4 * volumes.sum())
+
+
+def sheet_side(mesh: Mesh) -> int:
+    """1 for a sheet that faces up, as terrain does; -1 for one with flipped normals; else 0."""
+    upward = area_vectors(mesh.corners())[2]
+    return int(np.sign(upward.sum())) if abs(upward.sum()) > SHEET_SHARE * np.abs(upward).sum() else 0

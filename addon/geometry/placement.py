@@ -1,0 +1,134 @@
+"""Placing a whole selection: each prop by its own options, then the stacks, lowest first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from . import stack
+from .arrays import Array, batches, length, members
+from .ground import Ground
+from .options import Options
+from .ordering import plan_order
+from .seat import Constraint, Outcome, Seats, seat, unconstrained
+from .settle import TRAVEL_SHARE
+from .shapes import Bodies
+from .steps import Steps, finish, stretch
+from .terrain import Terrain
+
+PROPS_AT_ONCE = 2048
+
+
+@dataclass(frozen=True)
+class Job:
+    """Bodies, whose ids are their rows, and how to place each."""
+
+    bodies: Bodies
+    options: Sequence[Options]
+    rule: Array  # (n,) index into `options`
+    fixed: Array  # (n,) stays where it is, but others may land on it
+    constrain: Constraint = unconstrained
+
+    def each(self, option: str) -> Array:
+        """One option's value (n,) for every body."""
+        if option not in self._values:
+            self._values[option] = np.array([getattr(options, option) for options in self.options])[self.rule]
+        return self._values[option]
+
+    @cached_property
+    def _values(self) -> dict[str, Array]:
+        return {}
+
+    @cached_property
+    def _batch(self) -> Array:
+        """Bodies (n,) with the same number differ only in options that are applied afterwards."""
+        numbers: dict[Options, int] = {}
+        alike = (replace(options, offset=0.0, random_yaw=0.0, seed=0, stack=True) for options in self.options)
+        return np.array([numbers.setdefault(options, len(numbers)) for options in alike])[self.rule]
+
+    def regions(self, bodies: Bodies) -> tuple[Array, Array]:
+        """Rectangles (n, 2) in plan that hold the bodies however they turn."""
+        contact = self.each("contact")[bodies.ids]
+        pivot = np.where((contact == "ORIGIN")[:, None], 0, bodies.base_centres)
+        corner = np.abs(bodies.bounds - pivot[:, None]).max(1)
+        metric = np.abs(bodies.linear.transpose(0, 2, 1) @ bodies.linear)
+        radius = np.sqrt(np.einsum("ni,nij,nj->n", corner, metric, corner))
+        radius += (contact == "SETTLE") * (1 + TRAVEL_SHARE) * bodies.size
+        if self.constrain is not unconstrained:
+            radius = 2 * radius + length(bodies.to_world(pivot) - bodies.origin)
+        reads_one_face = [o.contact == "ORIGIN" and o.align not in ("FOOTPRINT", "PITCH") for o in self.options]
+        radius[(np.array(reads_one_face) & [o.max_slope is None for o in self.options])[self.rule[bodies.ids]]] = 0
+        centre = bodies.to_world(pivot)[:, :2]
+        return centre - radius[:, None], centre + radius[:, None]
+
+    def ground(self, terrain: Terrain) -> Ground:
+        return terrain.near(*self.regions(self.bodies), any(options.align == "SMOOTH" for options in self.options))
+
+    def seats(self, ground: Ground, bodies: Bodies, reach: Array | None = None, turn_only: bool = False) -> Steps[Seats]:
+        """Seat some of the bodies, from any pose, with their offsets and without stacking."""
+        seats, done = Seats.unplaced(bodies), 0
+        for _, alike in members(self._batch[bodies.ids]):
+            options = self.options[self.rule[bodies.ids[alike[0]]]]
+            if len(alike) > PROPS_AT_ONCE:
+                alike = alike[plan_order(bodies.origin[alike].T)]
+            for run in np.array_split(alike, -(-len(alike) // PROPS_AT_ONCE)):
+                own_reach = None if reach is None else reach[run]
+                seats.put(run, seat(ground, bodies[run], options, self.constrain, reach=own_reach, turn_only=turn_only))
+                done += len(run)
+                yield done / len(bodies)
+        if not turn_only:
+            seats.origin[:, 2] += seats.placed * self.each("offset")[bodies.ids]
+        return seats
+
+
+def place(ground: Ground, job: Job, shown: Bodies) -> Steps[Seats]:
+    """Seat the job's bodies. `shown` has the poses that the user sees, which say what stands on what."""
+    seats = Seats.unplaced(job.bodies)
+    free = np.flatnonzero(~job.fixed)
+    seats.put(free, (yield from stretch(job.seats(ground, job.bodies[free]), 0, 0.7)))
+    stay = ~seats.placed
+    seats.linear[stay], seats.origin[stay] = shown.linear[stay], shown.origin[stay]
+
+    upper, lower = stack.candidates(shown, np.flatnonzero(job.each("stack") & ~job.fixed))
+    if not len(upper):
+        return seats
+    moves = (shown.travel_to(shown.posed(seats.linear, seats.origin)) > 4 * shown.margin) | (stay & ~job.fixed)
+    # Two props that both sit on the ground already are not a stack, however they overlap.
+    upper, lower = (side[moves[upper] | moves[lower]] for side in (upper, lower))
+    above = np.zeros(len(upper), bool)
+    unsunk = shown.raised(np.maximum(stack.base_levels(job.bodies) - stack.base_levels(shown), 0))
+    for run in batches(np.ones(len(upper), int), PROPS_AT_ONCE):
+        above[run] = stack.starts_above(unsunk[upper[run]], shown[lower[run]])
+        yield 0.7
+    upper, lower = upper[above], lower[above]
+    layer = stack.layers(shown, upper, lower)
+    for number, pairs in members(layer[upper]):
+        for some in stack.in_runs(shown, upper[pairs], lower[pairs]):
+            _land(ground, job, shown, seats, *some)
+            yield 0.7 + 0.3 * number / layer.max()
+    return seats
+
+
+def _land(ground: Ground, job: Job, shown: Bodies, seats: Seats, upper: Array, lower: Array) -> None:
+    """Seat the upper props again, on the lower ones where those have ended."""
+    ended = shown.posed(seats.linear, seats.origin)
+    top = ended[lower].boxes[1][:, 2]
+    offset = job.each("offset")
+    within = ~seats.placed[upper] | (top >= ended[upper].boxes[0][:, 2] - offset[upper] - shown.margin[upper])
+    upper, lower, top = upper[within], lower[within], top[within]
+    if not len(upper):
+        return
+    rows, owner = np.unique(upper, return_inverse=True)
+    # A prop rides along with its supports, so a cup keeps its shelf, but not below its own floor.
+    ride = np.full(len(rows), -np.inf)
+    np.maximum.at(ride, owner, top - shown[lower].boxes[1][:, 2])
+    bodies = job.bodies[rows]
+    to_floor = stack.base_levels(ended[rows]) - offset[rows] - stack.base_levels(bodies)
+    bodies = bodies.raised(np.where(seats.placed[rows], np.maximum(ride, to_floor), ride))
+    supported = stack.with_supports(ground, *job.regions(bodies), ended[np.unique(lower)], (upper, lower))
+    landed = finish(job.seats(supported, bodies))
+    better = landed.placed | (seats.outcome[rows] == Outcome.NO_GROUND)
+    stay = ~landed.placed
+    landed.linear[stay], landed.origin[stay] = shown.linear[rows[stay]], shown.origin[rows[stay]]
+    seats.put(rows[better], landed, better)

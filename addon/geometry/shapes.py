@@ -1,0 +1,208 @@
+"""Shared meshes, prepared once each, and the bodies that carry them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from . import tree
+from .arrays import Array, apply, length, spread
+from .base import DIAGONALS, Base, base_of, sole_of
+from .mesh import Mesh, centre_of_mass, joined
+from .ordering import space_order
+from .terrain import world_boxes
+from .tolerances import TOUCH_SHARE, noise
+from .wheels import find_wheels
+
+
+class Shapes:
+    """Meshes with their up axis on +Z and their long side on Y. Arrays have one row for each."""
+
+    def __init__(self, meshes: Sequence[Mesh], named_wheels: Sequence[Array | None] | None = None) -> None:
+        self.meshes = meshes
+        self._named_wheels = named_wheels or [None] * len(meshes)
+        self.bounds = np.array([mesh.bounds for mesh in meshes]).reshape(-1, 2, 3)
+        self.face_starts = np.cumsum([0] + [len(mesh) for mesh in meshes])
+        self.point_starts = np.cumsum([0] + [mesh.points.shape[1] for mesh in meshes])
+
+    @cached_property
+    def mesh(self) -> Mesh:
+        return joined(self.meshes)
+
+    @cached_property
+    def tree(self) -> tree.Tree:
+        boxes = (mesh.boxes() for mesh in self.meshes)
+        trees = [tree.build(low, high, space_order(low + high)) for low, high in boxes]
+        return tree.forest(trees, self.face_starts)
+
+    @cached_property
+    def branch_extents(self) -> Array:
+        """The tree's boxes as centre and half size, (nodes, 6 * BRANCHES)."""
+        low, high = np.split(self.tree.boxes, 2, axis=1)
+        return np.concatenate([high + low, high - low], axis=1) / 2
+
+    @cached_property
+    def lowest_points(self) -> Array:
+        """The lowest vertex (3, nodes) under each node of the tree."""
+        heights = self.tree.boxes.reshape(-1, 6, tree.BRANCHES)[:, 2]
+        lowest = self.tree.children[np.arange(len(heights)), np.nan_to_num(heights, nan=np.inf).argmin(1)]
+        while (inner := lowest >= 0).any():
+            lowest[inner] = lowest[lowest[inner]]
+        corners = self.mesh.corners(~lowest)
+        return corners[:, corners[2].argmin(0), np.arange(len(lowest))]
+
+    @cached_property
+    def base(self) -> Base:
+        return Base(*map(np.array, zip(*map(base_of, self.meshes))))
+
+    @cached_property
+    def outposts(self) -> Array:
+        """Eight vertices (m, 8, 3) of which some are low whichever way up the shape lies."""
+        upward = np.column_stack([DIAGONALS, np.ones(4)])
+        tops = [mesh.points[:, (upward @ mesh.points).argmax(1)].T for mesh in self.meshes]
+        return np.concatenate([self.base.feet, tops], axis=1)
+
+    @cached_property
+    def centres_of_mass(self) -> Array:
+        return np.array([centre_of_mass(mesh) for mesh in self.meshes])
+
+    @cached_property
+    def soles(self) -> "Shapes":
+        return Shapes([sole_of(mesh) for mesh in self.meshes])
+
+    @cached_property
+    def running_gear(self) -> "RunningGear":
+        found = [find_wheels(mesh, named) for mesh, named in zip(self.meshes, self._named_wheels)]
+        counts = np.array([len(wheels) for wheels in found])
+        together = Shapes([joined(wheels) if wheels else mesh for wheels, mesh in zip(found, self.meshes)])
+        apart = Shapes([wheel for wheels in found for wheel in wheels])
+        return RunningGear(together, apart, np.cumsum(counts) - counts, counts)
+
+
+@dataclass(frozen=True)
+class RunningGear:
+    together: Shapes  # All the wheels of each shape, or the shape itself if it has none.
+    apart: Shapes  # Each group of wheels.
+    first: Array  # (m,) where each shape's groups start in `apart`
+    count: Array  # (m,)
+
+
+@dataclass(frozen=True)
+class Bodies:
+    """Shapes under poses."""
+
+    shapes: Shapes
+    shape: Array  # (n,)
+    linear: Array  # (n, 3, 3)
+    origin: Array  # (n, 3)
+    ids: Array  # (n,) the prop that each body stands for
+
+    @classmethod
+    def standing(cls, mesh: Mesh) -> "Bodies":
+        """One body for a mesh in world space. Its origin is the mesh's centre."""
+        centre = mesh.bounds.mean(0)
+        shapes = Shapes([Mesh(mesh.points - centre[:, None], mesh.faces)])
+        return cls(shapes, np.zeros(1, int), np.eye(3)[None], centre[None], np.zeros(1, int))
+
+    def __len__(self) -> int:
+        return len(self.shape)
+
+    def __getitem__(self, rows: Array) -> "Bodies":
+        return Bodies(self.shapes, self.shape[rows], self.linear[rows], self.origin[rows], self.ids[rows])
+
+    def posed(self, linear: Array, origin: Array) -> "Bodies":
+        return Bodies(self.shapes, self.shape, linear, origin, self.ids)
+
+    def raised(self, distance: Array) -> "Bodies":
+        origin = self.origin.copy()
+        origin[:, 2] += distance
+        return self.posed(self.linear, origin)
+
+    def replaced(self, rows: Array, others: "Bodies") -> "Bodies":
+        """These bodies with the chosen rows in the poses of `others`."""
+        linear, origin = self.linear.copy(), self.origin.copy()
+        linear[rows], origin[rows] = others.linear, others.origin
+        return self.posed(linear, origin)
+
+    def turned(self, linear: Array, pivot: Array) -> "Bodies":
+        """With new orientations (n, 3, 3), about local pivots (n, 3)."""
+        return self.posed(linear, self.origin + apply(self.linear - linear, pivot))
+
+    def wearing(self, shapes: Shapes) -> "Bodies":
+        """The same poses with other shapes, such as the soles alone."""
+        return replace(self, shapes=shapes)
+
+    def to_world(self, points: Array) -> Array:
+        """Local points (n, 3) or (n, k, 3) in world space."""
+        return apply(self.linear, points) + (self.origin if points.ndim == 2 else self.origin[:, None])
+
+    def corners(self, body: Array, face: Array) -> Array:
+        """World coordinates (3, 3, k) of faces of `shapes.mesh`, each on its body."""
+        return self._placed(body, self.shapes.mesh.corners(face))
+
+    def vertices(self) -> tuple[Array, Array]:
+        """Every vertex of every body: its body (k,) and its world position (3, k)."""
+        starts = self.shapes.point_starts
+        body, vertex = spread(starts[self.shape], np.diff(starts)[self.shape])
+        return body, self._placed(body, self.shapes.mesh.points.take(vertex, axis=1)[:, None])[:, 0]
+
+    def _placed(self, body: Array, local: Array) -> Array:
+        pose = self._pose_columns.take(body, axis=2)[:, :, None]
+        return pose[:, 0] * local[0] + pose[:, 1] * local[1] + pose[:, 2] * local[2] + pose[:, 3]
+
+    @cached_property
+    def _pose_columns(self) -> Array:
+        return np.ascontiguousarray(self.matrices[:, :3].transpose(1, 2, 0))
+
+    @property
+    def matrices(self) -> Array:
+        matrices = np.zeros((len(self), 4, 4))
+        matrices[:, :3, :3], matrices[:, :3, 3], matrices[:, 3, 3] = self.linear, self.origin, 1
+        return matrices
+
+    @cached_property
+    def inverse(self) -> Array:
+        return np.linalg.inv(self.linear)
+
+    @cached_property
+    def bounds(self) -> Array:
+        """Local boxes (n, 2, 3)."""
+        return self.shapes.bounds[self.shape]
+
+    @cached_property
+    def boxes(self) -> tuple[Array, Array]:
+        """Low and high corners (n, 3) in world space."""
+        return world_boxes(self.bounds, self.linear, self.origin)
+
+    @cached_property
+    def extent(self) -> Array:
+        """Width, length and height (n, 3) along the bodies' own axes, in world units."""
+        return (self.bounds[:, 1] - self.bounds[:, 0]) * length(self.linear, 1)
+
+    @cached_property
+    def size(self) -> Array:
+        return length(self.extent)
+
+    @cached_property
+    def noise(self) -> Array:
+        return noise(self.origin, self.size + length(self.boxes[0] - self.origin))
+
+    @cached_property
+    def margin(self) -> Array:
+        """Surfaces closer than this (n,) touch."""
+        return 2 * self.noise + TOUCH_SHARE * self.size
+
+    def travel_to(self, others: "Bodies") -> Array:
+        """At most how far (n,) any point moves on the way to the other poses."""
+        low, high = world_boxes(self.bounds, others.linear - self.linear, others.origin - self.origin)
+        return length(np.maximum(-low, high))
+
+    @property
+    def base_centres(self) -> Array:
+        """Local points (n, 3)."""
+        return self.shapes.base.centre[self.shape]
+
+    @property
+    def triangle_counts(self) -> Array:
+        return np.diff(self.shapes.face_starts)[self.shape]

@@ -1,0 +1,33 @@
+"""Tolerances and limits that more than one module uses."""
+
+import math
+
+import numpy as np
+
+from .arrays import Array
+
+FLOAT32_STEP = 2.0**-23  # Blender stores positions with this relative step.
+ROUNDING = 1e-12  # Relative error allowed for a chain of float64 operations.
+TOUCH_SHARE = 1e-5  # Surfaces this close, as a share of a prop's size, touch.
+WALL_COSINE = math.cos(math.radians(70))  # Ground steeper than this is a wall.
+STEP_SHARE = 0.25  # Ground this far up a prop's height is a step under it; higher, it is beside it.
+
+MAX_GROUND_TRIANGLES = 16_000_000
+MAX_PROP_TRIANGLES = 8_000_000
+MAX_PROPS = 250_000
+MAX_CROSSINGS = 4_000_000
+MAX_COORDINATE = 1e9
+
+
+class GroundSnapError(ValueError):
+    """The input cannot be used. The message names the object and the cause."""
+
+
+def noise(position: Array, size: Array | float) -> Array:
+    """How far Blender's own rounding can move things of this size at these (n, 3) positions."""
+    return FLOAT32_STEP * (np.abs(position).max(-1) + 8 * size) + ROUNDING
+
+
+def refuse_above(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise GroundSnapError(f"Too many {what}: {count:,}, and the limit is {limit:,}")

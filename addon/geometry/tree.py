@@ -1,0 +1,125 @@
+"""Bounding-box trees that are walked for many queries at once."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import NO_INDICES, Array, columns_of
+
+BRANCHES = 4
+FRONTIER = 8192  # Pairs tested in one step: small enough for the cache, and it bounds memory.
+RAY_SLACK = 1e-9  # Relative; keeps a ray that grazes a flat box.
+
+Test = Callable[[Array, Array], Array]
+Pairs = tuple[Array, Array]
+
+
+@dataclass(frozen=True)
+class Tree:
+    """One tree or several. Children come before their parents; unused branches have NaN boxes."""
+
+    boxes: Array  # (nodes, 6 * BRANCHES): low xyz, then high xyz, of each branch
+    children: Array  # (nodes, BRANCHES): a node, or ~item for a leaf
+    roots: Array  # (trees,)
+
+    def walk(self, query: Array, node: Array, test: Test) -> Iterator[Pairs]:
+        """Yield batches of (query, item) for the leaves reached.
+
+        `test(query, node)` says which branches, (BRANCHES, n), each query goes on into.
+        """
+        pending = [(query, node)]
+        while pending:
+            query, node = pending.pop()
+            if len(query) > FRONTIER:
+                half = len(query) // 2
+                pending += [(query[half:], node[half:]), (query[:half], node[:half])]
+                continue
+            entered = np.flatnonzero(test(query, node).T)
+            row = entered // BRANCHES
+            query, node = query.take(row), self.children.take((node.take(row) - row) * BRANCHES + entered)
+            leaf = node < 0
+            leaves = np.count_nonzero(leaf)
+            if leaves < len(node):
+                pending.append((query[~leaf], node[~leaf]) if leaves else (query, node))
+            if leaves:
+                yield query[leaf], ~node[leaf]
+
+    def box_test(self, low: Array, high: Array) -> Test:
+        """A test for `walk` that follows boxes (2 or 3, n); two rows mean boxes in plan."""
+        axes = len(low)
+
+        def test(query: Array, node: Array) -> Array:
+            boxes = columns_of(self.boxes, node).reshape(6, BRANCHES, -1)
+            meets = boxes[:axes] <= high.take(query, axis=1)[:, None]
+            meets &= boxes[3 : 3 + axes] >= low.take(query, axis=1)[:, None]
+            return np.logical_and.reduce(meets)
+
+        return test
+
+    def overlaps(self, low: Array, high: Array, tree: Array | None = None) -> Iterator[Pairs]:
+        """Batches of (query, item) whose boxes meet. `tree` (n,) picks each query's tree."""
+        return self.search(self.box_test(low, high), low.shape[1], tree)
+
+    def along(self, start: Array, direction: Array, tree: Array | None = None) -> Iterator[Pairs]:
+        """Batches of (ray, item) for the boxes that rays (3, n) pass through."""
+        pace = 1 / np.where(np.abs(direction) < 1e-100, 1e-100, direction)
+
+        def test(query: Array, node: Array) -> Array:
+            boxes = columns_of(self.boxes, node).reshape(2, 3, BRANCHES, -1)
+            times = (boxes - start.take(query, axis=1)[:, None]) * pace.take(query, axis=1)[:, None]
+            enter, leave = np.minimum(*times).max(0), np.maximum(*times).min(0)
+            return np.maximum(enter, 0) <= leave * (1 + RAY_SLACK)
+
+        return self.search(test, start.shape[1], tree)
+
+    def search(self, test: Test, count: int, tree: Array | None = None) -> Iterator[Pairs]:
+        """Walk from the root for each of `count` queries."""
+        return self.walk(np.arange(count), self.roots[np.zeros(count, np.intp) if tree is None else tree], test)
+
+
+def build(low: Array, high: Array, order: Array) -> Tree:
+    """A tree over boxes (3, n) in which neighbours in `order` share a parent."""
+    counts = [max(1, -(-len(order) // BRANCHES))]
+    while counts[-1] > 1:
+        counts.append(-(-counts[-1] // BRANCHES))
+    boxes, children = np.empty((sum(counts), 6, BRANCHES)), np.zeros((sum(counts), BRANCHES), np.intp)
+    level, ids, start = [*low, *high], ~order, 0
+    for count in counts:
+        children[start : start + count].reshape(-1)[: len(ids)] = ids
+        for side, values in enumerate(level):
+            padded = np.full((count, BRANCHES), np.nan)
+            padded.reshape(-1)[: len(ids)] = values if start else values.take(order)
+            boxes[start : start + count, side] = padded
+            outer = np.fmin if side < 3 else np.fmax
+            level[side] = outer(outer(padded[:, 0], padded[:, 1]), outer(padded[:, 2], padded[:, 3]))
+        ids, start = np.arange(start, start + count), start + count
+    return Tree(boxes.reshape(start, -1), children, ids)
+
+
+def forest(trees: Sequence[Tree], first_items: Array) -> Tree:
+    """The trees in one, with each tree's items numbered on from its entry in `first_items`."""
+    starts = np.cumsum([0] + [len(tree.boxes) for tree in trees])
+    children = [
+        tree.children + np.where(tree.children < 0, -first, start)
+        for tree, first, start in zip(trees, first_items, starts)
+    ]
+    return Tree(np.concatenate([tree.boxes for tree in trees]), np.concatenate(children), starts[1:] - 1)
+
+
+def gathered(found: Iterator[Pairs]) -> Pairs:
+    """All the batches of a walk in one."""
+    query, item = zip((NO_INDICES, NO_INDICES), *found)
+    return np.concatenate(query), np.concatenate(item)
+
+
+def regrouped(found: Iterator[Pairs], size: int) -> Iterator[Pairs]:
+    """The batches of a walk, with small ones joined until they reach `size`."""
+    held: list[Pairs] = []
+    for batch in found:
+        held.append(batch)
+        if sum(len(query) for query, _ in held) >= size:
+            yield gathered(iter(held))
+            held = []
+    if held:
+        yield gathered(iter(held))

@@ -1,0 +1,66 @@
+"""The tilt at which a vehicle's wheels meet the ground."""
+
+import numpy as np
+
+from .align import without_roll
+from .arrays import Array, cross, length, spread, unit
+from .floors import Floors
+from .ground import Ground
+from .rest import rest_gaps
+from .rotation import tilted_to, up_of
+from .shapes import Bodies
+
+MAX_STEPS = 10
+MAX_TURN = 0.3  # Radians in one step.
+HOVER_SHARE = 0.05  # Wheels are measured from this share of the vehicle's height above the ground.
+DANGLING_SHARE = 0.5  # A wheel with this share of the vehicle's length under it hangs over a drop.
+LEVEL_SHARE = 1e-5  # Wheels whose gaps differ by less than this share of the vehicle's size all touch.
+FLATTEST_COSINE = 0.3  # Caps the leverage of a wheel on the edge of a step.
+
+
+def wheel_normals(ground: Ground, bodies: Bodies, floors: Floors) -> Array:
+    """Normals (n, 3) at which both front wheels and a rear one touch, by Newton's method.
+
+    The bodies have wheels, and start tilted to their footprint and near the ground.
+    """
+    gear, pivot = bodies.shapes.running_gear, bodies.base_centres
+    normals = up_of(bodies.linear)
+    rows = np.arange(len(bodies))
+    for _ in range(MAX_STEPS):
+        count, hover = gear.count[bodies.shape], HOVER_SHARE * bodies.extent[:, 2]
+        bodies = bodies.raised(hover)
+        owner, group = spread(gear.first[bodies.shape], count)
+        wheels = Bodies(gear.apart, group, bodies.linear[owner], bodies.origin[owner], bodies.ids[owner])
+        gap, point, normal = rest_gaps(ground, wheels, floors.at(rows[owner]))
+        first = np.cumsum(count) - count
+        # The two rear wheels, then the two front ones. With fewer, some are named twice.
+        slots = np.column_stack([first, first + (count == 4), first + np.maximum(count - 2, 1), first + count - 1])
+        gaps = np.minimum(gap[slots], 1e30)
+        reachable = (gaps.max(1) < 1e30) & (np.ptp(gaps, axis=1) < DANGLING_SHARE * bodies.extent[:, 1])
+        uneven = np.ptp([gaps[:, :2].min(1), gaps[:, 2], gaps[:, 3]], axis=0)
+        going = np.flatnonzero(reachable & (uneven > LEVEL_SHARE * bodies.size))
+        if not len(going):
+            break
+        rows, bodies, slots = rows[going], bodies[going], slots[going]
+        point[:, 2] += np.where(np.isfinite(gap), gap, 0)
+        arms = point[slots] - bodies.to_world(pivot[rows])[:, None]
+        fall, turn = _correction(bodies, gaps[going], arms, normal[slots], count[going] == 2)
+        wanted = unit(normals[rows] + cross(turn.T, normals[rows].T).T)
+        normals[rows] = np.where(count[going, None] == 2, without_roll(wanted, bodies.linear), wanted)
+        bodies = bodies.turned(tilted_to(bodies.linear, normals[rows], keep_bearing=True), pivot[rows]).raised(-fall)
+    return normals
+
+
+def _correction(bodies: Bodies, gaps: Array, arms: Array, normal: Array, single_track: Array) -> tuple[Array, Array]:
+    """The fall (n,) and turn (n, 3) that close three of the gaps (n, 4) and leave the fourth open."""
+    axes = unit(bodies.linear[:, :, :2], 1)  # Pitch, then roll.
+    leverage = cross(arms.T, normal.T).T / np.maximum(normal[:, :, 2:], FLATTEST_COSINE)
+    closing = np.concatenate([np.ones((len(bodies), 4, 1)), -leverage @ axes], axis=2)
+    closing[single_track, 3], gaps[single_track, 3] = (0, 0, 1), 0
+    left, right = (
+        np.einsum("nij,nj->ni", np.linalg.pinv(closing[:, [rear, 2, 3]]), gaps[:, [rear, 2, 3]]) for rear in (0, 1)
+    )
+    step = np.where(((closing[:, 1] * left).sum(1) <= gaps[:, 1])[:, None], left, right)
+    step[:, 1:] *= MAX_TURN / np.maximum(length(step[:, 1:]), MAX_TURN)[:, None]
+    fall = (gaps - np.einsum("nkj,nj->nk", closing[:, :, 1:], step[:, 1:]))[:, :3].min(1)
+    return fall, np.einsum("nij,nj->ni", axes, step[:, 1:])

@@ -1,0 +1,1 @@
+"""Blender to arrays and back: meshes, transforms, stored rules and markers."""

@@ -1,0 +1,105 @@
+"""What stops an object from moving or turning: locks, animation, links and stretched parents."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+from mathutils import Euler, Matrix
+
+from ..geometry.arrays import Array, apply, unit
+from ..geometry.rotation import turn_between, up_of
+from ..geometry.shapes import Bodies
+from .curves import keyed_curves, rotation_path
+from .transforms import Transforms
+
+NEEDED_SHARE = 1e-5  # A channel with less than this share in a vertical move is not needed for it.
+STRETCH_SHARE = 1e-5  # A parent scaled more unevenly than this shears a child that turns.
+LOCK_STEPS = 24
+KEYED = "its location has keyframes, which would put it back. Turn on Auto Keying, or use Follow"
+
+
+def reasons_to_stay(transforms: Transforms, keys_hold: bool) -> dict[int, str]:
+    """Why objects cannot go up or down, by row. Animated channels are added to the locks.
+
+    `keys_hold` is false when the caller will set keyframes itself.
+    """
+    upward = np.abs(unit(transforms.inverse_frame[:, :, 2])) > NEEDED_SHARE
+    locked = np.flatnonzero((transforms.location_locks & upward).any(1))
+    reasons = dict.fromkeys(locked.tolist(), "its location is locked")
+    for row, obj in enumerate(transforms.objects):
+        if obj.library is not None or (obj.override_library is not None and obj.is_property_readonly("location")):
+            reasons[row] = "it is linked from a library, which would put it back"
+        elif (animation := obj.animation_data) is not None:
+            curves = [(curve, "a driver sets its location") for curve in animation.drivers if not curve.mute]
+            curves += [(curve, KEYED) for curve in keyed_curves(obj) if keys_hold]
+            for curve, cause in curves:
+                if curve.data_path == "location":
+                    transforms.location_locks[row, curve.array_index] = True
+                    if upward[row, curve.array_index]:
+                        reasons.setdefault(row, cause)
+                elif curve.data_path == rotation_path(obj.rotation_mode):
+                    transforms.rotation_locks[row, curve.array_index if len(obj.rotation_mode) == 3 else slice(3)] = True
+    return reasons
+
+
+def what_put_back(obj: Object) -> str:
+    """The likely reason why an object did not end where it was put."""
+    for constraint in obj.constraints:
+        if constraint.enabled and constraint.influence > 0 and constraint.type != "CHILD_OF":
+            return f"its constraint '{constraint.name}' puts it back"
+    world = bpy.context.scene.rigidbody_world
+    if obj.rigid_body is not None and world is not None:
+        return f"the rigid body simulation puts it back. Go to frame {world.point_cache.frame_start}"
+    if obj.animation_data is not None and obj.animation_data.drivers:
+        return "a driver puts it back"
+    return "its locks or its parent do not allow the pose"
+
+
+class Freedom:
+    """The placement pipeline's constraint, for props that are led by these rows of the transforms."""
+
+    def __init__(self, transforms: Transforms, leader: Array, shown: Bodies) -> None:
+        self._transforms, self._leader, self._shown = transforms, leader, shown
+        frame = transforms.frame[leader]
+        metric = frame.transpose(0, 2, 1) @ frame
+        self._stretched = np.abs(metric / metric[:, :1, :1] - np.eye(3)).max((1, 2)) > STRETCH_SHARE
+        self.turn_locked = transforms.rotation_locks[leader].any(1)
+        self.heading_locked = transforms.rotation_locks[leader, 2]
+        self.limits_any = bool((self._stretched | self.turn_locked | transforms.location_locks[leader].any(1)).any())
+
+    def __call__(self, before: Bodies, wanted: Bodies, pivot: Array) -> Bodies:
+        transforms, linear = self._transforms, wanted.linear.copy()
+        rows = np.flatnonzero((self._stretched | self.turn_locked)[wanted.ids])
+        if len(rows):
+            linear[rows] = self._allowed_turns(before[rows], wanted[rows])
+        bodies, own = wanted.turned(linear, pivot), self._leader[wanted.ids]
+        step = apply(transforms.inverse_frame[own], bodies.origin - transforms.world[own, :3, 3])
+        return bodies.posed(linear, bodies.origin - apply(transforms.frame[own], step * transforms.location_locks[own]))
+
+    def _allowed_turns(self, before: Bodies, wanted: Bodies) -> Array:
+        transforms, own = self._transforms, self._leader[wanted.ids]
+        frame, scale = transforms.frame[own], transforms.scale[own, None]
+        to_shape = np.round(np.linalg.inv(transforms.world[own, :3, :3]) @ self._shown.linear[wanted.ids])
+        locked = self.turn_locked[wanted.ids]
+        start = np.where(locked[:, None, None], before.linear, wanted.linear)
+        rotation = transforms.local_rotations(own, start @ to_shape.transpose(0, 2, 1))
+        # A plane's normal goes into the parent's space by the transpose, so the base still lies flat.
+        goal = unit(apply(frame.transpose(0, 2, 1), up_of(wanted.linear)))
+        for _ in range(LOCK_STEPS if locked.any() else 1):
+            last, rotation = rotation, turn_between(up_of(rotation * scale @ to_shape), goal) @ rotation
+            for index in np.flatnonzero(locked):
+                rotation[index] = self._within_locks(own[index], last[index], rotation[index])
+            if np.allclose(last, rotation, rtol=0, atol=NEEDED_SHARE / 10):
+                break
+        return frame @ (rotation * scale) @ to_shape
+
+    def _within_locks(self, row: int, before: Any, wanted: Any) -> Array:
+        """With any rotation locked the heading is held too, or it would creep with every drop."""
+        transforms = self._transforms
+        delta: Any = transforms.delta_rotation(row)
+        order: Any = transforms.modes[row] if len(transforms.modes[row]) == 3 else "XYZ"
+        old: Any = Matrix(delta.T @ before).to_euler(order, Euler(transforms.euler[row]))
+        new: Any = Matrix(delta.T @ wanted).to_euler(order, old)
+        held = transforms.rotation_locks[row] | [False, False, True]
+        return delta @ np.array(Euler(np.where(held, old, new).tolist(), order).to_matrix())

@@ -1,0 +1,95 @@
+"""Each prop's parts as one mesh in the prop's own space, shared between props that are alike."""
+
+import re
+
+import numpy as np
+from bpy.types import Object
+
+from ..geometry.arrays import Array, length, snapped
+from ..geometry.mesh import POINT, Mesh
+from ..geometry.shapes import Bodies, Shapes
+from ..geometry.terrain import Terrain
+from ..geometry.tolerances import MAX_PROP_TRIANGLES, noise, refuse_above
+from ..geometry.upright import FRAMES, choose_frames, stood_up
+from . import storage
+from .survey import Survey
+
+WHEEL_NAME = re.compile(
+    r"wheel(?!barrow|chair)|(?<![a-z])(t[iy]res?|rad|reifen|roue|rueda|ruota|roda)(?![a-z])|колес|轮|輪|タイヤ|바퀴",
+    re.IGNORECASE,
+)
+SORTING_CELL = 0.01  # Only puts the parts of copies in the same order.
+MAX_VARIANTS = 16  # Arrangements of the same parts that are looked for, before each prop gets its own mesh.
+TOO_MANY = "triangles in the props' distinct meshes"
+
+
+def bodies_of(survey: Survey, holder: Array, world: Array, axis: Array) -> Bodies:
+    """Bodies for props with matrices (n, 4, 4) and up axes (n,). `holder` (parts,) is each part's prop."""
+    meshes, wheels, own = _merged(survey, holder, world)
+    bounds = np.array([mesh.bounds for mesh in meshes])
+    frames = FRAMES.reshape(-1, 3, 3)
+    frame = choose_frames(world[:, :3, :3], bounds[own], axis)
+    kinds, shape = np.unique(own * len(frames) + frame, return_inverse=True)
+    mesh, turn = np.divmod(kinds, len(frames))
+    shapes = Shapes([stood_up(meshes[m], frames[t]) for m, t in zip(mesh, turn)], [wheels[m] for m in mesh])
+    linear = world[:, :3, :3] @ frames[frame].transpose(0, 2, 1)
+    return Bodies(shapes, shape, linear, world[:, :3, 3].copy(), np.arange(len(world)))
+
+
+def _merged(survey: Survey, holder: Array, world: Array) -> tuple[list[Mesh], list[Array | None], Array]:
+    """The distinct meshes, their faces' wheel numbers, and each prop's mesh (n,)."""
+    own = np.zeros(len(world), np.intp)
+    parts = np.flatnonzero(holder >= 0)
+    alone = np.bincount(holder[parts], minlength=len(world))[holder[parts]] == 1
+    plain = alone & (survey.matrices[parts] == world[holder[parts]]).all((1, 2))
+    used, number = np.unique(survey.mesh[parts[plain]], return_inverse=True)
+    triangles = sum(len(survey.meshes[index]) for index in used)
+    refuse_above(triangles, MAX_PROP_TRIANGLES, TOO_MANY)
+    own[holder[parts[plain]]] = number + 1
+    meshes = [POINT, *(survey.meshes[index].without_loose_points() for index in used)]
+    wheels: list[Array | None] = [None] * len(meshes)
+
+    parts = parts[~plain]
+    relative = np.linalg.inv(world[holder[parts]]) @ survey.matrices[parts]
+    order = np.lexsort((*snapped(relative[:, :3, 3], SORTING_CELL).T, survey.mesh[parts], holder[parts]))
+    alike: dict[bytes, list[Array]] = {}
+    for rows in np.split(order, np.flatnonzero(np.diff(holder[parts[order]])) + 1) if len(order) else ():
+        alike.setdefault(survey.mesh[parts[rows]].tobytes(), []).append(rows)
+    for listed in alike.values():
+        copies = np.array(listed)
+        part_meshes = [survey.meshes[index] for index in survey.mesh[parts[copies[0]]]]
+        props = holder[parts[copies[:, 0]]]
+        for same in _same_arrangements(part_meshes, relative[copies], world[props]):
+            first = parts[copies[same[0]]]
+            triangles += sum(map(len, part_meshes))
+            refuse_above(triangles, MAX_PROP_TRIANGLES, f"{TOO_MANY}, counting '{survey.owners[first[0]].name}'")
+            own[props[same]] = len(meshes)
+            merged, part = Terrain(survey.meshes, survey.mesh[first], relative[copies[same[0]]]).flattened()
+            meshes.append(merged.without_loose_points())
+            wheels.append(_wheel_numbers([survey.sources[index] for index in first], part))
+    return meshes, wheels, own
+
+
+def _same_arrangements(part_meshes: list[Mesh], relative: Array, world: Array) -> list[Array]:
+    """Group props by the matrices (n, parts, 4, 4) of their parts, as far as Blender's rounding can tell."""
+    rows = np.arange(len(world))
+    if len(rows) == 1:
+        return [rows]
+    reach = np.array([[*np.abs(mesh.bounds).max(0), 1] for mesh in part_meshes])
+    scale = length(world[:, :3, :3], 1).max(1)
+    allowed = noise(world[:, :3, 3], scale * np.einsum("npij,pj->npi", np.abs(relative[:, :, :3]), reach).max((1, 2)))
+    groups: list[Array] = []
+    while len(rows) and len(groups) < MAX_VARIANTS:
+        error = np.einsum("npij,pj->npi", np.abs(relative[rows] - relative[rows[0]]), reach).max((1, 2))
+        same = error * scale[rows] <= allowed[rows]
+        groups.append(rows[same])
+        rows = rows[~same]
+    return groups + list(rows[:, None])
+
+
+def _wheel_numbers(sources: list[Object], part: Array) -> Array | None:
+    """For each face, its part if that is marked as a wheel or, with none marked, named like one; else -1."""
+    is_wheel = np.array([bool(obj.get(storage.WHEEL)) for obj in sources])
+    if not is_wheel.any():
+        is_wheel = np.array([WHEEL_NAME.search(obj.name) is not None for obj in sources])
+    return np.where(is_wheel[part], part, -1) if is_wheel.any() else None

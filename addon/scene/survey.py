@@ -1,0 +1,139 @@
+"""One pass over the evaluated scene, which lists every surface as a mesh under a matrix."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ..geometry.arrays import Array
+from ..geometry.terrain import Terrain
+from ..geometry.tolerances import MAX_COORDINATE, refuse_above
+from . import storage
+from .family import Family
+from .meshes import NO_FACES, SURFACE_TYPES, MeshReader
+from .table import Table
+
+MAX_PARTS = 2_000_000
+NOT_FINITE = "has coordinates that are not finite numbers (NaN) or are out of range"
+DISABLED = "is disabled in viewports, excluded from the view layer or not in this scene"
+
+
+class Survey:
+    """The parts of the scene: visible mesh objects and instances."""
+
+    def __init__(self, family: Family, wanted: set[Object] | None, even_if_hidden: Iterable[Object] = ()) -> None:
+        """Only parts whose owners are `wanted` are read; None reads all."""
+        self.depsgraph = bpy.context.evaluated_depsgraph_get()
+        self._reader = MeshReader()
+        self.meshes = self._reader.meshes
+        self.owners: list[Object] = []  # The object in the scene that each part moves with.
+        self.sources: list[Object] = []  # The same, or for a collection instance the object in the collection.
+        self._mesh: list[int] = []
+        self._own_matrices: dict[int, Any] = {}
+        self._read_visible(wanted)
+        self._seen = set(self.owners)
+        for obj in even_if_hidden:
+            if obj not in self._seen and obj.type in SURFACE_TYPES and self.is_evaluated(obj):
+                self._add(obj)
+        self.counts = ~self._use_collision_models(family, wanted)  # (n,)
+
+        self.mesh = np.array(self._mesh, np.intp)
+        self.matrices = Table(self.owners).matrices()
+        if self._own_matrices:
+            self.matrices[list(self._own_matrices)] = np.array(list(self._own_matrices.values())).reshape(-1, 4, 4)
+
+    def _read_visible(self, wanted: set[Object] | None) -> None:
+        owners, sources, meshes = self.owners, self.sources, self._mesh
+        known: dict[int, int] = {}
+        item: Any
+        for item in self.depsgraph.object_instances:
+            obj = item.object
+            if obj.type != "MESH":  # A curve or text comes again as a mesh instance.
+                continue
+            instanced = item.is_instance
+            owner = (item.parent if instanced else obj).original
+            if (wanted is not None and owner not in wanted) or not item.show_self:
+                continue
+            address = obj.data.as_pointer()
+            if (mesh := known.get(address)) is None:
+                mesh = known[address] = self._reader.read(obj)
+            if mesh == NO_FACES:
+                continue
+            if instanced:
+                first, second, third, fourth = item.matrix_world
+                self._own_matrices[len(meshes)] = first[:] + second[:] + third[:] + fourth[:]
+                if len(meshes) >= MAX_PARTS:
+                    refuse_above(len(meshes) + 1, MAX_PARTS, f"instances, counting those of '{owner.name}'")
+            owners.append(owner)
+            sources.append(obj.original if instanced else owner)
+            meshes.append(mesh)
+
+    def _use_collision_models(self, family: Family, wanted: set[Object] | None) -> Array:
+        """Add the models that are hidden, as most are. Returns the parts (n,) that models replace."""
+        stands_for = {model: top for top, own in family.children.items() for model in own if model.get(storage.COLLIDER)}
+        for model, top in stands_for.items():
+            missing = model not in self._seen and (wanted is None or model in wanted) and model.type in SURFACE_TYPES
+            if missing and (top in self._seen or top.visible_get()) and self._add(model) and not self.is_evaluated(model):
+                matrix = top.matrix_world @ model.matrix_parent_inverse @ model.matrix_basis  # Its own is stale.
+                self._own_matrices[len(self._mesh) - 1] = np.ravel(matrix)
+        if not stands_for:
+            return np.zeros(len(self.owners), bool)
+        detail = {obj: top for top in stands_for.values() for obj in family.with_descendants([top])}
+        parts = [(None if owner == source else owner, source) for owner, source in zip(self.owners, self.sources)]
+        modelled = {(instancer, stands_for[source]) for instancer, source in parts if source in stands_for}
+        replaced = [source not in stands_for and (instancer, detail.get(source)) in modelled for instancer, source in parts]
+        return np.array(replaced, bool)
+
+    def _add(self, obj: Object) -> bool:
+        mesh = self._reader.read(obj.evaluated_get(self.depsgraph))
+        if mesh != NO_FACES:
+            self._seen.add(obj)
+            self.owners.append(obj)
+            self.sources.append(obj)
+            self._mesh.append(mesh)
+        return mesh != NO_FACES
+
+    def is_evaluated(self, obj: Object) -> bool:
+        """False for an object that is disabled in viewports, excluded or in another scene."""
+        return obj.evaluated_get(self.depsgraph).is_evaluated
+
+    def holders(self, family: Family, roots: list[Object]) -> Array:
+        """For each part (n,), which of the roots it belongs to, or -1."""
+        holder = {root: index for index, root in enumerate(roots)}
+        if family.children:
+            pending = [root for root in roots if root in family.children]
+            for parent in pending:
+                for child in family.children.get(parent, ()):
+                    if child not in holder:
+                        holder[child] = holder[parent]
+                        pending.append(child)
+        return np.where(self.counts, np.array([holder.get(owner, -1) for owner in self.owners], np.intp), -1)
+
+    def terrain(self, parts: Array) -> Terrain:
+        return Terrain(self.meshes, self.mesh[parts], self.matrices[parts])
+
+    @cached_property
+    def broken(self) -> Array:
+        """The parts (n,) with coordinates that are NaN, infinite or absurdly large."""
+        sound = np.array([(np.abs(mesh.bounds) < MAX_COORDINATE).all() for mesh in self.meshes], bool)
+        return ~(sound[self.mesh] & (np.abs(self.matrices) < MAX_COORDINATE).all((1, 2)))
+
+    @cached_property
+    def boxes(self) -> tuple[Array, Array]:
+        """Low and high corners (n, 3) of the parts; zero for broken ones."""
+        low, high = np.zeros((2, len(self.mesh), 3))
+        sound = np.flatnonzero(~self.broken)
+        low[sound], high[sound] = self.terrain(sound).boxes()
+        return low, high
+
+    def plan_areas(self, holder: Array, count: int) -> Array:
+        """The area (count,) in plan of the box around each holder's parts; zero if it has none."""
+        parts = np.flatnonzero(holder >= 0)
+        low, high = np.full((count, 3), np.inf), np.full((count, 3), -np.inf)
+        for axis in (0, 1):
+            np.minimum.at(low[:, axis], holder[parts], self.boxes[0][parts, axis])
+            np.maximum.at(high[:, axis], holder[parts], self.boxes[1][parts, axis])
+        return np.maximum(high - low, 0)[:, :2].prod(1)
