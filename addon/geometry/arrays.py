@@ -103,7 +103,7 @@ def sums(group: Array, vectors: Array, count: int) -> Array:
     return np.array([np.bincount(group, row, count) for row in vectors], float)
 
 
-def flagged(indices: Array, count: int) -> Array:
+def flagged(indices: Array | list[int], count: int) -> Array:
     """A mask (count,) that is set at the indices."""
     mask = np.zeros(count, bool)
     mask[indices] = True

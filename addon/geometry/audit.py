@@ -16,7 +16,6 @@ from .relation import Relation
 from .seat import unconstrained
 from .shapes import Bodies
 from .steps import Steps, finish, stretch
-from .terrain import Terrain
 from .triangles import within
 
 KINDS = ("FLOATING", "BURIED", "OVERLAP", "NO_GROUND")
@@ -30,7 +29,7 @@ class Fault(NamedTuple):
     relation: Relation | None = None
 
 
-def audit(terrain: Terrain, job: Job, shown: Bodies, tolerance: float, buried_share: float) -> Steps[list[Fault]]:
+def audit(ground: Ground, job: Job, shown: Bodies, tolerance: float, buried_share: float) -> Steps[list[Fault]]:
     """Compare where bodies are shown with where their options would put them, without turning them."""
     untouched = [
         replace(options, contact=options.contact.replace("SETTLE", "REST"), align="KEEP", max_slope=None)
@@ -38,7 +37,6 @@ def audit(terrain: Terrain, job: Job, shown: Bodies, tolerance: float, buried_sh
     ]
     job = replace(job, options=untouched, constrain=unconstrained)
     low, high = job.regions(job.bodies)
-    ground = terrain.near(np.minimum(low, shown.boxes[0][:, :2]) - tolerance, np.maximum(high, shown.boxes[1][:, :2]) + tolerance)
     slack = tolerance + 2 * shown.margin
     seats = yield from stretch(job.seats(ground, job.bodies), 0, 0.5)
     gap = np.where(seats.placed, shown.origin[:, 2] - seats.origin[:, 2], np.inf)
@@ -56,7 +54,9 @@ def audit(terrain: Terrain, job: Job, shown: Bodies, tolerance: float, buried_sh
     faults += [Fault(row, "FLOATING", gap[row]) if gap[row] < np.inf else Fault(row, "NO_GROUND", 0.0) for row in loose]
 
     # A prop that its options sink into the prop beneath is meant to overlap it.
-    sunk = aloft & (np.abs(gap) <= slack) & ((job.each("offset") < 0) | np.isin(job.each("contact"), ["EMBED", "ORIGIN"]))
+    sunk = (
+        aloft & (np.abs(gap) <= slack) & ((job.each("offset") < 0) | np.isin(job.each("contact"), ["EMBED", "ORIGIN"]))
+    )
     meant = {frozenset(pair) for pair in zip(upper[sunk[upper]], lower[sunk[upper]])}
     clashes = yield from stretch(overlapping(shown, tolerance), 0.6, 1)
     for small, large, depth, relation in zip(*clashes):

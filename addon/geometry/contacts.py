@@ -4,7 +4,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import UP, Array, apply, columns_of, components, cross, dot, evenly_few, least, length, smallest_few, sums, unit
+from .arrays import (
+    UP,
+    Array,
+    apply,
+    columns_of,
+    components,
+    cross,
+    dot,
+    evenly_few,
+    least,
+    length,
+    smallest_few,
+    sums,
+    unit,
+)
 from .crossing import Crossings
 from .nearby import pair_margin
 from .shapes import Bodies
@@ -89,7 +103,9 @@ def _deepest_vertices(bodies: Bodies, centre: Array, normal: Array, radius: Arra
     near = np.flatnonzero(length(cross(offset.T, normal[contact].T), 0) <= radius[contact])
     height = (offset * normal[contact]).sum(1)[near]
     # The deepest, and a spread of the rest in case those have come out on the far side.
-    few = near[np.union1d(smallest_few(contact[near], height, VERTEX_SAMPLES // 4), evenly_few(contact[near], VERTEX_SAMPLES))]
+    few = near[
+        np.union1d(smallest_few(contact[near], height, VERTEX_SAMPLES // 4), evenly_few(contact[near], VERTEX_SAMPLES))
+    ]
     return contact[few], points[few]
 
 

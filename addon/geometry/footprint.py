@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import Array, cross, length, least, unit
+from .arrays import Array, cross, least, length, unit
 from .floors import Floors
 from .ground import Ground
 from .shapes import Bodies

@@ -24,7 +24,9 @@ def neighbours(bodies: Bodies, rows: Array, distance: float) -> tree.Pairs:
     index = tree.build(low, high, space_order(low + high))
     in_box = index.box_test(low[:, rows] - distance, high[:, rows] + distance)
     met, found = np.zeros(len(rows), int), []
-    for query, item in index.search(lambda query, node: in_box(query, node) & (met[query] <= MAX_NEIGHBOURS), len(rows)):
+    for query, item in index.search(
+        lambda query, node: in_box(query, node) & (met[query] <= MAX_NEIGHBOURS), len(rows)
+    ):
         np.add.at(met, query, 1)
         other = rows[query] != item
         found.append((rows[query[other]], item[other]))
@@ -51,7 +53,9 @@ def overlapping(bodies: Bodies, tolerance: float) -> Steps[tuple[Array, Array, A
     for run in batches(np.ones(len(first), int), 65536):
         deepest[run] = box_overlap(bodies[first[run]], bodies[second[run]])
     # Flat copies, such as doubled decals, have no depth and are still a fault.
-    flat_copies = (bodies.shape[first] == bodies.shape[second]) & (length(bodies.origin[first] - bodies.origin[second]) <= bodies.margin[first])
+    flat_copies = (bodies.shape[first] == bodies.shape[second]) & (
+        length(bodies.origin[first] - bodies.origin[second]) <= bodies.margin[first]
+    )
     kept = np.flatnonzero((deepest > tolerance) | flat_copies)
     kept = kept[smallest_few(first[kept], -deepest[kept], MAX_CLASHES)]
     low, high = np.minimum(first, second)[kept], np.maximum(first, second)[kept]

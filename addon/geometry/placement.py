@@ -1,6 +1,6 @@
 """Placing a whole selection: each prop by its own options, then the stacks, lowest first."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -58,14 +58,31 @@ class Job:
         if self.constrain is not unconstrained:
             radius = 2 * radius + length(bodies.to_world(pivot) - bodies.origin)
         reads_one_face = [o.contact == "ORIGIN" and o.align not in ("FOOTPRINT", "PITCH") for o in self.options]
-        radius[(np.array(reads_one_face) & [o.max_slope is None for o in self.options])[self.rule[bodies.ids]]] = 0
+        reads_one_face = np.array(reads_one_face) & [options.max_slope is None for options in self.options]
+        radius[reads_one_face[self.rule[bodies.ids]] & (self.constrain is unconstrained)] = 0
         centre = bodies.to_world(pivot)[:, :2]
         return centre - radius[:, None], centre + radius[:, None]
 
-    def ground(self, terrain: Terrain) -> Ground:
-        return terrain.near(*self.regions(self.bodies), any(options.align == "SMOOTH" for options in self.options))
+    def ground(self, terrain: Terrain, beyond: float | None = None) -> Ground:
+        """The ground that the bodies can meet, and all within `beyond` of their boxes if that is given."""
+        low, high = self.regions(self.bodies)
+        if beyond is not None:
+            start, end = self.bodies.boxes
+            low, high = np.minimum(low, start[:, :2]) - beyond, np.maximum(high, end[:, :2]) + beyond
+        return terrain.near(low, high, any(options.align == "SMOOTH" for options in self.options))
 
-    def seats(self, ground: Ground, bodies: Bodies, reach: Array | None = None, turn_only: bool = False) -> Steps[Seats]:
+    def with_options(self, rows: Array, change: Callable[[Options], Options]) -> "Job":
+        """The job with the options of some bodies changed."""
+        if not len(rows):
+            return self
+        used, number = np.unique(self.rule[rows], return_inverse=True)
+        rule = self.rule.copy()
+        rule[rows] = len(self.options) + number
+        return replace(self, options=[*self.options, *(change(self.options[index]) for index in used)], rule=rule)
+
+    def seats(
+        self, ground: Ground, bodies: Bodies, reach: Array | None = None, turn_only: bool = False
+    ) -> Steps[Seats]:
         """Seat some of the bodies, from any pose, with their offsets and without stacking."""
         seats, done = Seats.unplaced(bodies), 0
         for _, alike in members(self._batch[bodies.ids]):
@@ -82,13 +99,15 @@ class Job:
         return seats
 
 
-def place(ground: Ground, job: Job, shown: Bodies) -> Steps[Seats]:
+def place(ground: Ground, job: Job, shown: Bodies, stacking: bool = True) -> Steps[Seats]:
     """Seat the job's bodies. `shown` has the poses that the user sees, which say what stands on what."""
     seats = Seats.unplaced(job.bodies)
     free = np.flatnonzero(~job.fixed)
     seats.put(free, (yield from stretch(job.seats(ground, job.bodies[free]), 0, 0.7)))
     stay = ~seats.placed
-    seats.linear[stay], seats.origin[stay] = shown.linear[stay], shown.origin[stay]
+    seats.leave(stay, shown)
+    if not stacking:
+        return seats
 
     upper, lower = stack.candidates(shown, np.flatnonzero(job.each("stack") & ~job.fixed))
     if not len(upper):
@@ -129,6 +148,5 @@ def _land(ground: Ground, job: Job, shown: Bodies, seats: Seats, upper: Array, l
     supported = stack.with_supports(ground, *job.regions(bodies), ended[np.unique(lower)], (upper, lower))
     landed = finish(job.seats(supported, bodies))
     better = landed.placed | (seats.outcome[rows] == Outcome.NO_GROUND)
-    stay = ~landed.placed
-    landed.linear[stay], landed.origin[stay] = shown.linear[rows[stay]], shown.origin[rows[stay]]
+    landed.leave(~landed.placed, shown[rows])
     seats.put(rows[better], landed, better)

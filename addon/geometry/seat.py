@@ -54,6 +54,11 @@ class Seats:
     def placed(self) -> Array:
         return self.outcome == Outcome.PLACED
 
+    def leave(self, rows: Array, bodies: Bodies) -> None:
+        """Give up on some rows, which keep the poses that they have in `bodies`."""
+        self.linear[rows], self.origin[rows] = bodies.linear[rows], bodies.origin[rows]
+        self.outcome[rows] = np.maximum(self.outcome[rows], Outcome.NO_GROUND)
+
     def put(self, rows: Array, others: "Seats", chosen: Array | slice = slice(None)) -> None:
         for field in fields(self):
             getattr(self, field.name)[rows] = getattr(others, field.name)[chosen]
@@ -77,13 +82,13 @@ def seat(
     reach: Array | None = None,
     turn_only: bool = False,
 ) -> Seats:
-    """Place bodies, leaving out the offset. `reach` (n,) is how far above a pivot its floor may be.
+    """Place bodies, leaving out the offset. `reach` (n,) is how far above a pivot its floor may be; NaN is the default.
 
     A body that ends over another floor than it was aligned to is placed again from there, so that a
     second drop has nothing left to change.
     """
     seats, start = Seats.unplaced(bodies), bodies
-    reach = sunk_reach(bodies) if reach is None else reach
+    reach = sunk_reach(bodies) if reach is None else np.where(np.isnan(reach), sunk_reach(bodies), reach)
     by_origin = options.contact == "ORIGIN"
     rows = np.arange(len(bodies))
     for _ in range(MAX_PASSES):
@@ -104,8 +109,7 @@ def seat(
         if turn_only or not again.any():
             break
         rows, bodies = rows[again], bodies[again]
-    stay = ~seats.placed
-    seats.linear[stay], seats.origin[stay] = start.linear[stay], start.origin[stay]
+    seats.leave(~seats.placed, start)
     return seats
 
 
@@ -123,7 +127,9 @@ def _seat_on(
         up = np.tile(UP, (len(bodies), 1)) if align == "UPRIGHT" else normal
         if on_wheels and align != "UPRIGHT":
             up = _up_from_wheels(ground, bodies, floors, up)
-        up = limited(without_roll(up, bodies.linear) if align == "PITCH" else up, options.align_factor, options.max_tilt)
+        up = limited(
+            without_roll(up, bodies.linear) if align == "PITCH" else up, options.align_factor, options.max_tilt
+        )
         bodies = _storable(constrain(bodies, bodies.turned(tilted_to(bodies.linear, up, by_bearing), pivot), pivot))
 
     point = bodies.to_world(pivot)

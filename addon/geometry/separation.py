@@ -1,8 +1,8 @@
-"""The shortest straight move found that takes one body out of another."""
+"""The shortest straight moves found that take bodies out of others."""
 
 import numpy as np
 
-from .arrays import Array, distinct, length, snapped, unit
+from .arrays import Array, apply, arg_least, distinct, least, length, snapped, unit
 from .mesh import area_vectors
 from .nearby import faces_within, pair_margin
 from .relation import PROBE_DEPTH, Relation, relations
@@ -17,46 +17,54 @@ CLEARANCE = 2 * PROBE_DEPTH  # In margins; leaves a true gap where the test woul
 MAX_HALVINGS = 40
 
 
-def way_apart(a: Bodies, b: Bodies, hints: Array, b_is_ground: bool) -> Steps[Array | None]:
-    """The move (3,) of a single body `a`, checked to end clear of `b`. `hints` (k, 3) are directions to try.
+def ways_apart(a: Bodies, b: Bodies, ways: Array, precision: Array) -> Steps[Array]:
+    """Moves (n, 3) of each `a` along one of its directions (n, d, 3), checked to end clear of its `b`.
 
-    Where `b` is a sheet of ground, coming out underneath it is no way out.
+    Zero directions are passed over. A move is within `precision` (n,) of the shortest, or NaN if none clears.
     """
-    margin = float(pair_margin(a, b)[0])
-    ways = _directions(a, b, hints)
-    if b_is_ground:
-        ways = ways[ways[:, 2] > SAME_DIRECTION]
-    own, other = a.vertices()[1], b.vertices()[1]
-    clear = np.array([(way @ other).max() - (way @ own).min() for way in ways]) + margin
-    ways, clear = ways[clear > 0], clear[clear > 0]
-    if not len(ways):
-        return None
-    stuck, longest = np.zeros(len(ways)), clear.min()
+    count = len(a)
+    pair, slot = np.nonzero(ways.any(2))
+    ways = unit(ways[pair, slot])
 
-    def collides(moves: Array) -> Array:
-        same = np.zeros(len(moves), int)
-        return relations(a[same].posed(a.linear[same], a.origin + moves), b[same]) > Relation.TOUCHING
+    def collides(rows: Array, distance: Array) -> Array:
+        moved = a[pair[rows]]
+        moved = moved.posed(moved.linear, moved.origin + ways[rows] * distance[:, None])
+        return relations(moved, b[pair[rows]]) > Relation.TOUCHING
 
+    clear = np.maximum(_reach(b[pair], ways) + _reach(a[pair], -ways), 0) + precision[pair]
+    stuck, longest = np.zeros(len(ways)), least(pair, clear, count)[pair]
     for step in range(len(SCAN) + MAX_HALVINGS):
-        best = clear.min()
-        rows = np.flatnonzero(stuck < best - margin)
+        best = least(pair, clear, count)[pair]
+        rows = np.flatnonzero(stuck < best - precision[pair])
         if not len(rows):
             break
         # From near to far first, so that a pocket close by is found before the far side.
-        scanning = step < len(SCAN) and SCAN[step] * longest < best
-        trial = np.full(len(rows), SCAN[step] * longest) if scanning else (stuck[rows] + best) / 2
-        hit = collides(ways[rows] * trial[:, None])
+        scan = longest[rows] * (SCAN[step] if step < len(SCAN) else np.inf)
+        trial = np.where((scan < best[rows]) & (scan > stuck[rows]), scan, (stuck[rows] + best[rows]) / 2)
+        hit = collides(rows, trial)
         stuck[rows[hit]], clear[rows[~hit]] = trial[hit], trial[~hit]
-        yield step / (len(SCAN) + MAX_HALVINGS / 2 + step)
-    for row in np.argsort(clear, kind="stable"):
-        for spare in (CLEARANCE * margin, 0):
-            move = ways[row] * (clear[row] + spare)
-            if not collides(move[None])[0]:
-                return move
-    return None
+        yield step / (step + len(SCAN))
+    moves = np.full((count, 3), np.nan)
+    rows = arg_least(pair, clear, count)
+    rows = rows[rows >= 0]
+    spare = (CLEARANCE * pair_margin(a, b) + precision)[pair[rows]]
+    for distance in (clear[rows], clear[rows] + spare):
+        free = ~collides(rows, distance)
+        moves[pair[rows[free]]] = (ways[rows] * distance[:, None])[free]
+    return moves
 
 
-def _directions(a: Bodies, b: Bodies, hints: Array) -> Array:
+def _reach(bodies: Bodies, ways: Array) -> Array:
+    """How far (n,) the bodies' boxes go along directions (n, 3)."""
+    local = apply(bodies.linear.transpose(0, 2, 1), ways)
+    return (bodies.bounds * local[:, None]).max(1).sum(1) + (bodies.origin * ways).sum(1)
+
+
+def likely_ways(a: Bodies, b: Bodies, hints: Array, allowed: Array) -> Array:
+    """Directions (d, 3) for a single pair: hints (k, 3), world axes and the normals of big faces nearby.
+
+    `allowed` (3, 3) projects onto the directions in which `a` may move.
+    """
     found = [np.eye(3)[::-1], hints]
     for own, other in [(b, a), (a, b)]:
         row, face = gathered(faces_within(own, other, pair_margin(a, b)))
@@ -67,6 +75,13 @@ def _directions(a: Bodies, b: Bodies, hints: Array) -> Array:
         first, label = distinct(snapped(unit(normals, 0), SAME_DIRECTION))
         largest = np.argsort(-np.bincount(label, length(normals, 0)), kind="stable")[:FACE_DIRECTIONS]
         found.append(normals.T[first[largest]])
-    ways = unit(np.concatenate([*found, *(-ways for ways in found)]))
-    ways = ways[ways.any(1)]
+    ways = unit(np.concatenate([*found, *(-ways for ways in found)])) @ allowed
+    ways = unit(ways[length(ways) > SAME_DIRECTION])
     return ways[np.sort(distinct(snapped(ways.T, SAME_DIRECTION))[0])]
+
+
+def level_ways(a: Bodies, b: Bodies) -> Array:
+    """Directions (n, 9, 3) in plan: along the sides of either body, and from one's middle to the other's."""
+    sides = np.concatenate([a.linear[:, :, :2], b.linear[:, :, :2]], axis=2).transpose(0, 2, 1)
+    away = np.add(*a.boxes) - np.add(*b.boxes)
+    return np.concatenate([sides, -sides, away[:, None]], axis=1) * (1, 1, 0)

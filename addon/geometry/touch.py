@@ -77,7 +77,9 @@ class _Search:
     ) -> None:
         self.ground, self.sign, self.counts = ground, sign, counts
         self.flip = np.array([1.0, 1.0, sign])
-        self.bodies = bodies if sign > 0 else bodies.posed(bodies.linear * self.flip[:, None], bodies.origin * self.flip)
+        self.bodies = (
+            bodies if sign > 0 else bodies.posed(bodies.linear * self.flip[:, None], bodies.origin * self.flip)
+        )
         self.reach = np.broadcast_to(reach, len(bodies))
         self.keeps_close = band is not None
         self.band = -NO_BETTER_SHARE * bodies.size if band is None else band
@@ -87,7 +89,9 @@ class _Search:
         # A face of a body's boxes bounds them best along the local axis that is nearest to vertical.
         axis = np.abs(unit(self.bodies.inverse)[:, :, 2]).argmax(1)
         underside = self.bodies.inverse[np.arange(len(bodies)), axis]
-        self.poses = np.column_stack([self.bodies.linear.reshape(-1, 9), self.bodies.origin, underside / underside[:, 2:]])
+        self.poses = np.column_stack(
+            [self.bodies.linear.reshape(-1, 9), self.bodies.origin, underside / underside[:, 2:]]
+        )
 
     def candidates(self, top: Array | float) -> Iterable[Pairs]:
         bodies = self.bodies

@@ -30,3 +30,10 @@ def keyed_curves(obj: Object) -> Iterator[FCurve]:
     strips = [strip for track in animation.nla_tracks if not track.mute for strip in track.strips if not strip.mute]
     for player in [animation, *strips]:
         yield from (curve for curve in active_curves(player) if not curve.mute and not curve.is_empty)
+
+
+def is_animated(obj: Object) -> bool:
+    """Whether keyframes, a constraint or a parent with either may move the object."""
+    data = obj.animation_data
+    keyed = data is not None and bool(data.action or data.nla_tracks or data.drivers)
+    return keyed or bool(obj.constraints) or (obj.parent is not None and is_animated(obj.parent))

@@ -16,30 +16,33 @@ from .transforms import Transforms
 NEEDED_SHARE = 1e-5  # A channel with less than this share in a vertical move is not needed for it.
 STRETCH_SHARE = 1e-5  # A parent scaled more unevenly than this shears a child that turns.
 LOCK_STEPS = 24
+LINKED = "it is linked from a library, which would put it back"
 KEYED = "its location has keyframes, which would put it back. Turn on Auto Keying, or use Follow"
 
 
-def reasons_to_stay(transforms: Transforms, keys_hold: bool) -> dict[int, str]:
+def reasons_to_stay(transforms: Transforms, will_key: bool) -> dict[int, str]:
     """Why objects cannot go up or down, by row. Animated channels are added to the locks.
 
-    `keys_hold` is false when the caller will set keyframes itself.
+    Keyframes are no reason if the caller `will_key` the new pose.
     """
     upward = np.abs(unit(transforms.inverse_frame[:, :, 2])) > NEEDED_SHARE
     locked = np.flatnonzero((transforms.location_locks & upward).any(1))
     reasons = dict.fromkeys(locked.tolist(), "its location is locked")
     for row, obj in enumerate(transforms.objects):
         if obj.library is not None or (obj.override_library is not None and obj.is_property_readonly("location")):
-            reasons[row] = "it is linked from a library, which would put it back"
+            reasons[row] = LINKED
         elif (animation := obj.animation_data) is not None:
             curves = [(curve, "a driver sets its location") for curve in animation.drivers if not curve.mute]
-            curves += [(curve, KEYED) for curve in keyed_curves(obj) if keys_hold]
+            curves += [(curve, KEYED) for curve in keyed_curves(obj) if not will_key]
             for curve, cause in curves:
                 if curve.data_path == "location":
                     transforms.location_locks[row, curve.array_index] = True
                     if upward[row, curve.array_index]:
                         reasons.setdefault(row, cause)
                 elif curve.data_path == rotation_path(obj.rotation_mode):
-                    transforms.rotation_locks[row, curve.array_index if len(obj.rotation_mode) == 3 else slice(3)] = True
+                    transforms.rotation_locks[row, curve.array_index if len(obj.rotation_mode) == 3 else slice(3)] = (
+                        True
+                    )
     return reasons
 
 

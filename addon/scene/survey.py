@@ -73,10 +73,17 @@ class Survey:
 
     def _use_collision_models(self, family: Family, wanted: set[Object] | None) -> Array:
         """Add the models that are hidden, as most are. Returns the parts (n,) that models replace."""
-        stands_for = {model: top for top, own in family.children.items() for model in own if model.get(storage.COLLIDER)}
+        stands_for = {
+            model: top for top, own in family.children.items() for model in own if model.get(storage.COLLIDER)
+        }
         for model, top in stands_for.items():
             missing = model not in self._seen and (wanted is None or model in wanted) and model.type in SURFACE_TYPES
-            if missing and (top in self._seen or top.visible_get()) and self._add(model) and not self.is_evaluated(model):
+            if (
+                missing
+                and (top in self._seen or top.visible_get())
+                and self._add(model)
+                and not self.is_evaluated(model)
+            ):
                 matrix = top.matrix_world @ model.matrix_parent_inverse @ model.matrix_basis  # Its own is stale.
                 self._own_matrices[len(self._mesh) - 1] = np.ravel(matrix)
         if not stands_for:
@@ -84,7 +91,9 @@ class Survey:
         detail = {obj: top for top in stands_for.values() for obj in family.with_descendants([top])}
         parts = [(None if owner == source else owner, source) for owner, source in zip(self.owners, self.sources)]
         modelled = {(instancer, stands_for[source]) for instancer, source in parts if source in stands_for}
-        replaced = [source not in stands_for and (instancer, detail.get(source)) in modelled for instancer, source in parts]
+        replaced = [
+            source not in stands_for and (instancer, detail.get(source)) in modelled for instancer, source in parts
+        ]
         return np.array(replaced, bool)
 
     def _add(self, obj: Object) -> bool:
@@ -137,3 +146,11 @@ class Survey:
             np.minimum.at(low[:, axis], holder[parts], self.boxes[0][parts, axis])
             np.maximum.at(high[:, axis], holder[parts], self.boxes[1][parts, axis])
         return np.maximum(high - low, 0)[:, :2].prod(1)
+
+    def surface_sizes(self, holder: Array, count: int) -> Array:
+        """A rough size (count,) of each holder's largest part, which turning it does not change."""
+        parts = np.flatnonzero((holder >= 0) & ~self.broken)
+        sizes = np.array([mesh.size for mesh in self.meshes])[self.mesh[parts]]
+        found = np.zeros(count)
+        np.maximum.at(found, holder[parts], sizes * np.linalg.norm(self.matrices[parts, :3, :3], axis=(1, 2)))
+        return np.round(np.log1p(found), 3)

@@ -20,6 +20,10 @@ AIMING = {"TRACK_TO", "DAMPED_TRACK", "LOCKED_TRACK", "STRETCH_TO", "COPY_ROTATI
 UNTURNED = 4e-7  # A rotation matrix that changes by less is not written, so that typed angles stay.
 
 
+def auto_key() -> bool:
+    return bpy.context.scene.tool_settings.use_keyframe_insert_auto
+
+
 class Transforms:
     """The channels of objects as they were when this was made, and how they map to the world."""
 
@@ -43,6 +47,10 @@ class Transforms:
         self.location_locks = table.read("lock_location", 3, bool)
         self.rotation_locks = table.read("lock_rotation", 3, bool)
         self.moved, self._turned = np.zeros((2, len(objects)), bool)
+
+    def refresh_table(self) -> None:
+        """To be called after objects were added to the file."""
+        self.table = Table(self.objects)
 
     def _unaimed(self) -> Array:
         """World matrices (n, 4, 4) as they would be without aiming constraints."""

@@ -1,0 +1,1 @@
+"""One file for each thing that a user does, and the steps that they share."""

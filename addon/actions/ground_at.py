@@ -1,0 +1,55 @@
+"""The height and normal of the ground at points."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..geometry.arrays import Array
+from ..geometry.floors import Columns
+from ..geometry.tolerances import MAX_COORDINATE, GroundSnapError, noise
+from ..scene import terrain as terrains
+from ..scene.family import Family
+from ..scene.survey import Survey
+
+POINTS_AT_ONCE = 1 << 16
+
+
+class GroundSamples(NamedTuple):
+    heights: Array  # (n,) NaN where there is no ground
+    normals: Array  # (n, 3) unit and upward; NaN where there is no ground
+
+
+def ground_at(points: Any, terrain: terrains.Source | str | None = None) -> GroundSamples:
+    """The ground at world points: the top surface for (n, 2), and each point's own floor for (n, 3)."""
+    points = _checked(points)
+    source, family = terrains.find_terrain(terrain), Family()
+    objects = None if source is None else terrains.objects_of(family, source)
+    survey = Survey(family, None if objects is None else set(objects), (objects or [])[:1])
+    parts = terrains.ground_parts(survey, family, source, np.ones(len(survey.mesh), bool))
+    if source is not None:
+        terrains.require_surface(survey, source, parts)
+    heights, normals = np.empty(len(points)), np.empty((len(points), 3))
+    if len(points):
+        ground = survey.terrain(np.flatnonzero(parts)).near(points[:, :2], points[:, :2])
+    for start in range(0, len(points), POINTS_AT_ONCE):
+        run = slice(start, start + POINTS_AT_ONCE)
+        slack = noise(points[run, :2], 0.0)
+        columns = Columns(ground, points[run], slack)
+        level = points[run, 2] if points.shape[1] == 3 else np.full(len(slack), MAX_COORDINATE)
+        floors = columns.floors(columns.surfacing(level, columns.standing(level + 2 * noise(points[run], 0.0))))
+        heights[run], normals[run] = floors.height, np.where(floors.triangle[:, None] < 0, np.nan, floors.normal)
+    return GroundSamples(heights, normals)
+
+
+def _checked(points: Any) -> Array:
+    try:
+        array = np.array(points, float, ndmin=2)
+    except (TypeError, ValueError):
+        raise GroundSnapError("The points must be numbers in an array of shape (n, 2) or (n, 3)") from None
+    if not array.size:
+        return np.empty((0, 2))
+    if array.ndim != 2 or array.shape[1] not in (2, 3):
+        raise GroundSnapError(f"The points must have shape (n, 2) or (n, 3), not {array.shape}")
+    for row in np.flatnonzero(~(np.abs(array) < MAX_COORDINATE).all(1)):
+        raise GroundSnapError(f"Point {row} is {array[row].tolist()}, which is not finite or is out of range")
+    return array

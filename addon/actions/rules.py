@@ -1,0 +1,88 @@
+"""Pinning placement options on props, and the flags that objects carry."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import bpy
+from bpy.types import Collection, Object
+
+from ..geometry.options import Options
+from ..geometry.tolerances import GroundSnapError
+from ..scene import storage
+from ..scene.family import Family, as_objects
+from ..scene.table import Table
+from ..scene.terrain import Source, find_terrain, name_of
+from .cast import store_anchors
+from .drop import options_from
+from .report import metres
+
+PRESETS = {
+    "PROP": Options(),
+    "TREE": Options("EMBED", "UPRIGHT", stack=False),
+    "BUILDING": Options("EMBED", "UPRIGHT"),
+    "VEHICLE": Options("WHEELS"),
+    "RUBBLE": Options("SETTLE"),
+    "FENCE": Options("EMBED", "PITCH", stack=False),
+    "CAMERA": Options("ORIGIN", "KEEP", offset=1.7),  # In metres.
+}
+# Unreal's collision prefixes, and Godot's suffixes before any number that Blender adds.
+COLLISION_NAME = re.compile(r"^U(CX|BX|CP|SP)_|[-_$](conv)?colonly(\.\d+)?$", re.IGNORECASE)
+
+
+def set_rule(holders: Iterable[Object | Collection], terrain: Source | str | None = None, **options: Any) -> int:
+    """Pin placement options on props, or on collections for their instances. Returns how many got the rule."""
+    return pin(holders, terrain, options_from(options))
+
+
+def preset_options(name: str) -> Options:
+    return replace(PRESETS[name], offset=metres(PRESETS[name].offset))
+
+
+def pin(holders: Iterable[Object | Collection], terrain: Source | str | None, options: Options) -> int:
+    objects, collections = _sorted_out(holders)
+    objects = Family().roots(objects)
+    text = storage.Settings(options, name_of(find_terrain(terrain)) if terrain else None).text
+    for holder in [*objects, *collections]:
+        storage.require_editable(holder)
+    if options.together and objects:
+        bpy.context.view_layer.update()
+        store_anchors(objects, Table(objects).matrices())
+    for holder in [*objects, *collections]:
+        holder[storage.RULE] = text
+    return len(objects) + len(collections)
+
+
+def clear_rule(holders: Iterable[Object | Collection]) -> int:
+    """Remove the rules of props or collections. Returns how many had one."""
+    objects, collections = _sorted_out(holders)
+    return set_flag([holder for holder in [*objects, *collections] if storage.RULE in holder], storage.RULE, False)
+
+
+def set_flag(holders: Iterable[Object | Collection], key: str, value: bool) -> int:
+    holders = list(holders)
+    for holder in holders:
+        storage.require_editable(holder)
+    for holder in holders:
+        storage.store(holder, key, value)
+    return len(holders)
+
+
+def offered_collision_models(props: list[Object]) -> list[Object]:
+    """The props' children that are named as collision models, or marked as such."""
+    children = props[0].children if len(props) == 1 else Family().with_descendants(props)[len(props) :]
+    return [child for child in children if COLLISION_NAME.search(child.name) or child.get(storage.COLLIDER)]
+
+
+def instanced_collections(objects: Iterable[Object]) -> list[Collection]:
+    found = list(dict.fromkeys(obj.instance_collection for obj in objects if obj.instance_collection))
+    if not found:
+        raise GroundSnapError("None of the selected objects is an instance of a collection")
+    return found
+
+
+def _sorted_out(holders: Any) -> tuple[list[Object], list[Collection]]:
+    listed = [holders] if isinstance(holders, Object | Collection | str) else list(holders)
+    collections = [holder for holder in listed if isinstance(holder, Collection)]
+    return as_objects([holder for holder in listed if not isinstance(holder, Collection)]), collections

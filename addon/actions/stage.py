@@ -1,0 +1,183 @@
+"""A cast of props as a job for the placement pipeline, and the way back from its result to the scene."""
+
+import hashlib
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+from bpy.types import Object
+
+from ..geometry.arrays import UP, Array
+from ..geometry.floors import has_floor_at
+from ..geometry.ground import Ground
+from ..geometry.options import UP_AXES, Options
+from ..geometry.placement import Job
+from ..geometry.rotation import axis_angle
+from ..geometry.seat import Outcome, Seats, unconstrained
+from ..geometry.shapes import Bodies
+from ..geometry.stack import base_levels
+from ..geometry.upright import EXACTLY_UP, axis_tilts, choose_axes
+from ..scene import storage
+from ..scene.freedom import Freedom, reasons_to_stay
+from ..scene.shapes import bodies_of
+from ..scene.storage import AXIS, FLOOR, SHIFT, TILT, Settings, X, Z
+from ..scene.transforms import Transforms, auto_key
+from .cast import Cast, store_anchors
+from .report import Report, Skipped, some_names
+
+AIMED_TYPES = {"CAMERA", "LIGHT", "SPEAKER"}
+
+
+class Stage:
+    def __init__(self, cast: Cast, will_key: bool = False, axis: Array | None = None) -> None:
+        """The cast has at least one prop. `axis` (n,) overrides the choice of up axes."""
+        self.cast = cast
+        self.leaders = [group[0] for group in cast.groups]
+        self.objects = [obj for group in cast.groups for obj in group]
+        sizes = np.array([len(group) for group in cast.groups])
+        self.prop = np.repeat(np.arange(len(sizes)), sizes)  # (objects,)
+        self.transforms = Transforms(self.objects)
+        self._poses = np.array([storage.numbers(obj, storage.POSE, 7) or storage.NO_POSE for obj in self.leaders])
+
+        numbers: dict[Settings, int] = {}
+        rule = np.array([numbers.setdefault(settings, len(numbers)) for settings in cast.settings])
+        options = [settings.options for settings in numbers]
+        chosen = np.array([UP_AXES.index(own.up_axis) - 1 for own in options])[rule]
+        remembered = np.nan_to_num(self._poses[:, AXIS]).clip(-1, 5).astype(int)
+        found = choose_axes(cast.world[:, :3, :3], remembered, self._poses[:, TILT])
+        self.axis = np.where(chosen >= 0, chosen, found) if axis is None else axis
+        self.shown = bodies_of(cast.survey, cast.holder, cast.world, self.axis)
+
+        self.held: dict[int, str] = {}  # Why props must stay.
+        for row, reason in reasons_to_stay(self.transforms, will_key or auto_key()).items():
+            self.hold(row, reason)
+        self.freedom = Freedom(self.transforms, np.cumsum(sizes) - sizes, self.shown)
+        constrain = self.freedom if self.freedom.limits_any else unconstrained
+        job = Job(self.shown, options, rule, np.zeros(len(rule), bool), constrain)
+        aimed = [row for row in np.flatnonzero(self.shown.size == 0) if self.leaders[row].type in AIMED_TYPES]
+        self.job = job.with_options(np.array(aimed, int), _keeping_aim)
+
+    def hold(self, row: int, reason: str) -> None:
+        """Keep the prop of an object's row from moving."""
+        alone = len(self.cast.groups[self.prop[row]]) == 1
+        self.held.setdefault(
+            int(self.prop[row]), reason if alone else f"it moves with '{self.objects[row].name}', and {reason}"
+        )
+
+    def resumed(self, job: Job, ground: Ground) -> Job:
+        """The job, with props that are as a drop left them put back to where they met their floor.
+
+        So an offset or a deep embedding cannot take a prop to another floor on the next drop.
+        """
+        poses, shown = self._poses, job.bodies
+        unmoved = (poses[:, AXIS] >= 0) & (np.abs(shown.origin[:, 2] - poses[:, Z]) <= shown.margin)
+        settling = unmoved & (job.each("contact") == "SETTLE")
+        rows = np.flatnonzero((unmoved & (poses[:, SHIFT] > 0)) | settling)
+        same_floor = np.zeros(len(shown), bool)
+        if len(rows):
+            own = shown[rows]
+            by_origin = job.each("contact")[rows, None] == "ORIGIN"
+            points = np.where(by_origin, own.origin, own.to_world(own.base_centres))
+            same_floor[rows] = has_floor_at(ground, own, points, poses[rows, FLOOR])
+        shift = np.where(unmoved & (same_floor | (poses[:, SHIFT] < 0)), poses[:, SHIFT], 0)
+        # A round prop stops tipping at the limit of its travel, and must not go on from there.
+        rows = np.flatnonzero(settling & same_floor)
+        rows = rows[np.abs(shown.origin[rows] - poses[rows, X : Z + 1]).max(1) <= shown.margin[rows]]
+        rows = rows[np.abs(self._tilts(self.cast.world)[rows] - poses[rows, TILT]) <= EXACTLY_UP]
+        rows = rows[[_was_settled(self.leaders[row]) for row in rows]]
+        job = job.with_options(rows, lambda options: replace(options, contact="REST", align="KEEP"))
+        return replace(job, bodies=shown.raised(-shift))
+
+    def yawed(self, bodies: Bodies, angles: Array) -> Bodies:
+        """Turned about the vertical through their bases by angles (n,), as far as their locks allow."""
+        turn = axis_angle(UP, angles * ~self.freedom.heading_locked)
+        bodies = bodies.turned(turn @ bodies.linear, self.pivots)
+        return self.job.constrain(bodies, bodies, self.pivots)
+
+    @property
+    def pivots(self) -> Array:
+        return np.where(self.job.each("contact")[:, None] == "ORIGIN", 0, self.shown.base_centres)
+
+    def random_yaws(self) -> Array:
+        """Angles (n,) that depend on each prop's name and seed, and not on what else is selected."""
+        angles = self.job.each("random_yaw").astype(float)
+        for row in np.flatnonzero(angles):
+            key = f"{self.job.each('seed')[row]} {self.leaders[row].name}".encode()
+            angles[row] *= int.from_bytes(hashlib.sha256(key).digest()[:4]) / 2**31 - 1
+        return angles
+
+    def worlds(self, seats: Seats) -> Array:
+        """The world matrices (objects, 4, 4) that put the props on their seats."""
+        old, shown = self.transforms.world, self.shown
+        turn = (seats.linear @ shown.inverse)[self.prop]
+        new = old.copy()
+        new[:, :3, :3] = turn @ old[:, :3, :3]
+        new[:, :3, 3] = seats.origin[self.prop] + np.einsum("nij,nj->ni", turn, old[:, :3, 3] - shown.origin[self.prop])
+        return new
+
+    def _tilts(self, world: Array) -> Array:
+        return axis_tilts(world[:, :3, :3])[np.arange(len(world)), self.axis]
+
+    def remember(self, seats: Seats, groups: list[list[Object]] | None = None, placed: bool = True) -> None:
+        """Store each placed prop's up axis and, if it was `placed` and not only turned, how it was placed.
+
+        `groups` names copies to store on instead.
+        """
+        job, world = self.job, self.worlds(seats)
+        leading = world[np.searchsorted(self.prop, np.arange(len(self.leaders)))]
+        offset = job.each("offset") * placed
+        sunk = np.fmin(base_levels(self.shown.posed(seats.linear, seats.origin)) - offset - seats.floor, 0)
+        shift = offset + sunk * placed * (job.each("contact") == "EMBED")
+        poses = np.column_stack(
+            [self.axis, self._tilts(leading), seats.origin, shift, np.nan_to_num(seats.floor)]
+        ).tolist()
+        text = cache(_record_text)
+        for row in np.flatnonzero(seats.placed).tolist():
+            group = (groups or self.cast.groups)[row]
+            group[0][storage.POSE] = poses[row]
+            if placed:
+                for obj in group:
+                    obj[storage.PLACED] = text(self.cast.settings[row], len(group) > 1)
+                if len(group) > 1:
+                    start = np.searchsorted(self.prop, row)
+                    store_anchors(group, world[start : start + len(group)])
+
+    def report(self, seats: Seats) -> Report:
+        report = Report([], list(self.cast.skipped), list(self.cast.notes))
+        for row, (group, outcome) in enumerate(zip(self.cast.groups, seats.outcome.tolist())):
+            if row in self.held:
+                report.skipped += [Skipped(obj, self.held[row]) for obj in group]
+            elif outcome == Outcome.PLACED:
+                report.placed += group
+            elif outcome == Outcome.TOO_STEEP:
+                reason = f"the ground slopes {np.degrees(seats.slope[row]):.0f}°, which is over the limit"
+                report.skipped += [Skipped(obj, reason) for obj in group]
+            else:
+                report.skipped += [Skipped(obj, "there is no ground above or below it") for obj in group]
+        wheeled = seats.placed & (self.job.each("contact") == "WHEELS")
+        if wheeled.any():
+            self._note(report, wheeled & (self.shown.shapes.running_gear.count[self.shown.shape] == 0), NO_WHEELS)
+        self._note(report, seats.placed & self.freedom.turn_locked & (self.job.each("align") != "KEEP"), TURN_LOCKED)
+        return report
+
+    def _note(self, report: Report, which: Array, text: str) -> None:
+        if which.any():
+            report.notes.append(text.format(some_names([self.leaders[row] for row in np.flatnonzero(which)])))
+
+
+NO_WHEELS = "No wheels were found on {}, so it was placed by its first touch"
+TURN_LOCKED = "Locked or animated rotation was kept on {}"
+
+
+def _keeping_aim(options: Options) -> Options:
+    """A camera or light has no footprint, and is aimed on purpose."""
+    return replace(options, align="KEEP") if options.align == "FOOTPRINT" else options
+
+
+def _was_settled(obj: Object) -> bool:
+    record = storage.stored_settings(obj, storage.PLACED)
+    return record is not None and record.options.contact == "SETTLE"
+
+
+def _record_text(settings: Settings, together: bool) -> str:
+    return Settings(replace(settings.options, random_yaw=0.0, together=together), settings.terrain).text

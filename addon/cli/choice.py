@@ -1,0 +1,41 @@
+"""The objects that a command's filters pick."""
+
+from argparse import Namespace
+from fnmatch import fnmatchcase
+
+import bpy
+from bpy.types import Object
+
+from ..actions.level import level_props
+from ..geometry.tolerances import GroundSnapError
+from ..scene.terrain import find_terrain, near_matches
+
+
+def matching(patterns: list[str]) -> list[Object]:
+    """A name as it stands comes first, since names may hold brackets and stars."""
+    objects = bpy.context.scene.objects
+    found: list[Object] = []
+    for pattern in patterns:
+        matches = (
+            [objects[pattern]] if pattern in objects else [obj for obj in objects if fnmatchcase(obj.name, pattern)]
+        )
+        if not matches:
+            raise GroundSnapError(f"No object matches '{pattern}'{near_matches(pattern.strip('*'), objects.keys())}")
+        found += matches
+    return list(dict.fromkeys(found))
+
+
+def filtered(request: Namespace) -> list[Object]:
+    objects = matching(request.objects) if request.objects else list(bpy.context.scene.objects)
+    if (name := request.collection) is None:
+        return objects
+    if name not in bpy.data.collections:
+        raise GroundSnapError(f"No collection is called '{name}'{near_matches(name, bpy.data.collections.keys())}")
+    inside = set(bpy.data.collections[name].all_objects)
+    return [obj for obj in objects if obj in inside]
+
+
+def chosen_props(request: Namespace) -> tuple[list[Object], list[str]]:
+    """The props, and notes on how they were picked."""
+    objects = filtered(request)
+    return (objects, []) if request.objects else level_props(objects, find_terrain(request.terrain))

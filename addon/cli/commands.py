@@ -1,0 +1,159 @@
+"""What each subcommand does."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from .. import ui
+from ..actions.check import checking
+from ..actions.collide import colliding
+from ..actions.drop import dropping, redropping
+from ..actions.follow import FollowReport, following
+from ..actions.mark import mark_collisions
+from ..actions.report import counted, some_names
+from ..geometry.tolerances import GroundSnapError
+from ..scene.curves import is_animated
+from . import files
+from .choice import chosen_props, filtered, matching
+from .console import CLEAN, FINDINGS, MISTAKE, Console
+from .demo import demo
+from .junit import write_junit
+from .parser import placement_options
+
+
+def carry_out(request: Namespace, console: Console) -> int:
+    if not hasattr(bpy.types.Scene, "groundsnap"):
+        ui.register()  # The terrain that was picked in a file's sidebar is read through its settings.
+    return {"collide": _collide, "check": _check, "demo": demo}.get(request.command, _place)(request, console)
+
+
+def _place(request: Namespace, console: Console) -> int:
+    options = placement_options(request)
+    source = files.load(request.file)
+    output = files.destination(source, request.output, request.in_place)
+    notes: list[str] = []
+    if request.command == "redrop":
+        report = console.watch("Placing", redropping(filtered(request), request.terrain))
+    elif request.command == "drop":
+        props, notes = chosen_props(request)
+        report = console.watch("Placing", dropping(props, request.terrain, options))
+    else:
+        props, notes = chosen_props(request)
+        props = props if request.objects else [obj for obj in props if is_animated(obj)]
+        limits = request.frame_start, request.frame_end, request.step_height, request.smoothing
+        report = console.watch("Baking", following(props, request.terrain, options, *limits))
+    if not report.placed and not report.skipped:
+        kind = {"redrop": "that were placed before", "follow": "that are animated"}.get(
+            request.command, "other than the terrain"
+        )
+        raise GroundSnapError(f"'{source}' has no props {kind}. Name some with --objects or the ground with --terrain")
+    report.notes[:0] = notes
+    content: dict[str, Any] = {
+        "placed": [obj.name for obj in report.placed],
+        "skipped": _skipped(report),
+        "notes": report.notes,
+    }
+    if isinstance(report, FollowReport):
+        content["frames_without_ground"] = {obj.name: frames for obj, frames in report.frames_without_ground.items()}
+    if output is not None:
+        files.save(output)
+    console.table(["Skipped", "Because"], [[obj.name, reason] for obj, reason in report.skipped])
+    for line in [*report.notes, report.summary()]:
+        console.say(line)
+    console.say(f"Wrote {output}" if output else "Nothing was written. Use --output or --in-place")
+    console.data({**content, "output": output and str(output)})
+    return FINDINGS if report.skipped or content.get("frames_without_ground") else CLEAN
+
+
+def _skipped(report: Any) -> list[dict[str, str]]:
+    return [{"object": obj.name, "reason": reason} for obj, reason in report.skipped]
+
+
+def _collide(request: Namespace, console: Console) -> int:
+    words = list(request.words)
+    source = files.load(Path(words.pop(0)) if len(words) % 2 or (words and not bpy.data.filepath) else None)
+    output = files.destination(source, request.output, request.in_place)
+    pair = matching(words + (request.objects or []))
+    if len(pair) != 2:
+        raise GroundSnapError(f"collide needs exactly two objects, but got {some_names(pair) or 'none'}")
+    if output is None:
+        collision = console.watch("Comparing", colliding(pair[0], pair[1], request.direction))
+    else:
+        collision = mark_collisions(pair[0], pair[1], request.markers, direction=request.direction).collision
+        files.save(output)
+
+    def vector(values: Any) -> str:
+        return " ".join(f"{value + 0:.4f}" for value in values.round(4))
+
+    rows = [[vector(each.point), vector(each.normal), f"{each.depth:.4f}"] for each in collision.contacts]
+    console.table(["Contact at", "Normal", "Depth"], rows)
+    console.say(str(collision))
+    if output is not None:
+        console.say(f"Wrote {output}")
+    contacts = [{name: np.asarray(value).tolist() for name, value in vars(each).items()} for each in collision.contacts]
+    average = None if collision.average is None else collision.average.tolist()
+    facts = {"objects": [obj.name for obj in pair], "colliding": collision.colliding, "kind": collision.kind}
+    console.data({**facts, "average": average, "contacts": contacts, "points": collision.points.tolist()})
+    return FINDINGS if collision.colliding else CLEAN
+
+
+def _check(request: Namespace, console: Console) -> int:
+    placement_options(request)
+    if request.junit is not None:
+        files.require_writable(request.junit, [*request.files, Path(bpy.data.filepath)])
+    levels = []
+    for path in request.files or [None]:
+        level: dict[str, Any] = {
+            "file": str(path or bpy.data.filepath),
+            "props": [],
+            "findings": [],
+            "skipped": [],
+            "notes": [],
+        }
+        try:
+            _check_level(level, path, request, console)
+        except GroundSnapError as cause:  # The other files are still worth checking.
+            level["error"] = str(cause) if level["file"] in str(cause) else f"{level['file']}: {cause}"
+            console.complain(level["error"])
+        levels.append(level)
+    if request.junit is not None:
+        write_junit(request.junit, levels)
+    findings = [finding for level in levels for finding in level["findings"]]
+    summaries = [
+        {**{key: value for key, value in level.items() if key != "findings"}, "props": len(level["props"])}
+        for level in levels
+    ]
+    console.data({"findings": findings, "files": summaries})
+    if any("error" in level for level in levels):
+        return MISTAKE
+    return FINDINGS if findings or any(level["skipped"] for level in levels) else CLEAN
+
+
+def _check_level(level: dict[str, Any], path: Path | None, request: Namespace, console: Console) -> None:
+    files.load(path)
+    props, notes = chosen_props(request)
+    steps = checking(props, False, request.terrain, request.tolerance, request.buried, placement_options(request))
+    found = console.watch("Checking", steps)
+    level.update(props=[obj.name for obj in found.props], skipped=_skipped(found), notes=notes + found.notes)
+    level["findings"] = [
+        {
+            "file": level["file"],
+            "object": finding.object.name,
+            "kind": finding.kind,
+            "amount": finding.amount,
+            "other": finding.other and finding.other.name,
+            "text": finding.text,
+        }
+        for finding in found.findings
+    ]
+    rows = [[finding.kind, finding.object.name, finding.text] for finding in found.findings]
+    console.table(
+        ["Kind", "Object", "Problem"], rows + [["SKIPPED", obj.name, reason] for obj, reason in found.skipped]
+    )
+    for note in level["notes"]:
+        console.say(note)
+    ignored = f" ({len(found.ignored):,} ignored)" if found.ignored else ""
+    console.say(f"{level['file']}: {counted(len(rows), 'problem')} in {counted(found.checked, 'prop')}{ignored}")

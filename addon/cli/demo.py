@@ -1,0 +1,66 @@
+"""The main job on a generated level, with a picture of before and after."""
+
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..actions.check import check
+from ..actions.drop import drop
+from ..actions.mark import mark_collisions
+from ..actions.report import counted
+from ..geometry.arrays import Array
+from . import files, sample_level
+from .console import CLEAN, Console
+
+WIDTH, HEIGHT, SAMPLES, DIVIDER = 640, 440, 24, 6
+
+
+def demo(request: Namespace, console: Console) -> int:
+    folder: Path = request.output
+    folder.mkdir(parents=True, exist_ok=True)
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    terrain, props = sample_level.build()
+    faults_before, before = len(check(props, terrain)), render(WIDTH, HEIGHT)
+    report = drop(props, terrain)
+    faults_after = len(check(props, terrain))
+    marked = mark_collisions(bpy.data.objects["Boulder"], terrain)
+    after = render(WIDTH, HEIGHT)
+    level, picture = folder / "demo.blend", folder / "before-after.png"
+    files.save(level)
+    write_picture(picture, np.concatenate([before, np.ones((HEIGHT, DIVIDER, 4), np.float32), after], axis=1))
+    console.say(f"Drop: {report.summary()}")
+    console.say(f"Check: {counted(faults_before, 'problem')} before, {faults_after} after")
+    console.say(f"Collision: {marked.summary}")
+    console.say(f"Wrote {level} and {picture}")
+    counts = {"placed": len(report.placed), "problems_before": faults_before, "problems_after": faults_after}
+    console.data({**counts, "markers": len(marked.markers), "files": [str(level), str(picture)]})
+    return CLEAN
+
+
+def render(width: int, height: int) -> Array:
+    """The scene's camera view as pixels (height, width, 4). Cycles needs no screen or graphics card."""
+    scene: Any = bpy.context.scene
+    scene.render.engine, scene.render.resolution_x, scene.render.resolution_y = "CYCLES", width, height
+    scene.cycles.samples, scene.cycles.use_denoising, scene.cycles.max_bounces = SAMPLES, False, 2
+    scene.view_settings.view_transform = "Standard"
+    bpy.ops.render.render()
+    with tempfile.TemporaryDirectory() as folder:
+        path = str(Path(folder, "render.png"))
+        bpy.data.images["Render Result"].save_render(path)
+        image: Any = bpy.data.images.load(path)
+        pixels = np.empty((height, width, 4), np.float32)
+        image.pixels.foreach_get(pixels.ravel())
+        bpy.data.images.remove(image)
+    return pixels
+
+
+def write_picture(path: Path, pixels: Array) -> None:
+    image: Any = bpy.data.images.new("Picture", pixels.shape[1], pixels.shape[0])
+    image.pixels.foreach_set(pixels.ravel())
+    with files.whole(path) as scratch:
+        image.save(filepath=str(scratch))
+    bpy.data.images.remove(image)

@@ -1,0 +1,84 @@
+"""The operators that work on a pair of objects."""
+
+from typing import Any
+
+import numpy as np
+
+from ..actions.mark import clear_markers, marking
+from ..actions.report import counted, distance_text, some_names
+from ..actions.separate import separating
+from ..geometry.steps import Steps
+from ..scene import storage
+from ..scene.family import ancestors
+from .options import MarkerOptions, draw_markers, form
+from .state import results
+from .task import Action, Status, Task, active_first
+
+MOST_SORTED_OUT = 500  # A bigger selection is no pair, and too slow to sort out on every redraw.
+
+
+def _pair(context: Any) -> list[Any]:
+    """The selection less markers. Two whole hierarchies count as their two roots."""
+    chosen = [obj for obj in active_first(context) if storage.MARKER not in obj]
+    if len(chosen) <= 2:
+        return chosen
+    selected = set(chosen)
+    return list(dict.fromkeys([each for each in (obj, *ancestors(obj)) if each in selected][-1] for obj in chosen))
+
+
+class _PairTask(Task):
+    @classmethod
+    def problem(cls, context: Any) -> str | None:
+        selected = context.selected_objects
+        pair = _pair(context) if len(selected) <= MOST_SORTED_OUT else selected
+        if len(pair) == 2:
+            return None
+        return f"Select exactly two objects. The selection is {some_names(pair) or 'empty'}"
+
+
+class GROUNDSNAP_OT_mark_collisions(MarkerOptions, _PairTask):
+    """Put empties where the edges of the two selected meshes cross each other's triangles"""
+
+    bl_idname = "groundsnap.mark_collisions"
+    bl_label = "Mark Collisions"
+
+    def steps(self: Any, context: Any) -> Steps[Status]:
+        a, b = _pair(context)
+        marked = yield from marking(a, b, self.markers, self.max_markers, self.response, self.direction[:])
+        results(context).collision = marked.summary
+        self.report({"INFO"}, marked.summary)
+        return {"FINISHED"}
+
+    def draw(self, context: Any) -> None:
+        draw_markers(form(self.layout), self)
+
+
+class GROUNDSNAP_OT_clear_markers(Action):
+    """Remove the collision markers, and nothing else"""
+
+    bl_idname = "groundsnap.clear_markers"
+    bl_label = "Clear Markers"
+    needs_selection = False
+
+    def run(self, context: Any) -> Status:
+        results(context).collision = ""
+        self.report({"INFO"}, f"Removed {counted(clear_markers(), 'marker')}")
+        return {"FINISHED"}
+
+
+class GROUNDSNAP_OT_separate(_PairTask):
+    """Move the active object out of the other selected one, by the shortest way found"""
+
+    bl_idname = "groundsnap.separate"
+    bl_label = "Separate"
+
+    def steps(self, context: Any) -> Steps[Status]:
+        a, b = _pair(context)
+        distance = float(np.linalg.norm((yield from separating(a, b))))
+        done = f"Moved '{a.name}' out of '{b.name}' by {distance_text(distance)}"
+        results(context).collision = summary = done if distance else f"'{a.name}' and '{b.name}' do not collide"
+        self.report({"INFO"}, summary)
+        return {"FINISHED"}
+
+
+CLASSES = (GROUNDSNAP_OT_mark_collisions, GROUNDSNAP_OT_clear_markers, GROUNDSNAP_OT_separate)

@@ -1,0 +1,111 @@
+"""What is drawn over the viewport: boxes around findings, and the contacts of sliding props."""
+
+import math
+from contextlib import ExitStack
+from typing import Any
+
+import blf
+import bpy
+import gpu
+import numpy as np
+from bpy_extras.view3d_utils import location_3d_to_region_2d
+from gpu_extras.batch import batch_for_shader
+
+from ..actions.slide import Drag
+from ..geometry.arrays import Array
+from .settings import sidebar
+from .state import listed, results
+
+# These stay apart for colour-blind eyes, and from Blender's orange selection.
+COLOURS = {
+    "FLOATING": (0.2, 0.7, 1.0, 1.0),
+    "BURIED": (1.0, 0.9, 0.2, 1.0),
+    "OVERLAP": (1.0, 0.15, 0.2, 1.0),
+    "NO_GROUND": (0.85, 0.45, 1.0, 1.0),
+}
+CONTACT_COLOUR = (1.0, 0.9, 0.2, 1.0)
+NORMAL_COLOUR = (0.2, 0.7, 1.0, 1.0)
+LINE_PIXELS = 2.5
+CROSS_SHARE = 0.012  # Of the view's distance.
+# The ends of a box's twelve edges: for each axis, whether the end is on the high side.
+EDGES = (
+    np.array([(end, end | 1 << axis) for axis in range(3) for end in range(8) if not end >> axis & 1]).reshape(-1, 1)
+    >> np.arange(3)
+    & 1
+).astype(bool)
+
+_finding_lines: dict[Any, dict[str, Array]] = {}  # For the filter that was last drawn.
+
+
+def forget_findings() -> None:
+    _finding_lines.clear()
+
+
+def _draw_lines(ends: Array, colour: tuple[float, ...]) -> None:
+    shader: Any = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
+    shader.bind()
+    shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+    shader.uniform_float("lineWidth", LINE_PIXELS * bpy.context.preferences.system.ui_scale)
+    shader.uniform_float("color", colour)
+    gpu.state.blend_set("ALPHA")
+    batch_for_shader(shader, "LINES", {"pos": np.ascontiguousarray(ends.reshape(-1, 3), np.float32)}).draw(shader)  # type: ignore[dict-item]
+    gpu.state.blend_set("NONE")
+
+
+def _draw_findings() -> None:
+    context: Any = bpy.context
+    state = results(context)
+    if not state.findings or not sidebar(context).show_findings or not context.space_data.overlay.show_overlays:
+        return
+    key = frozenset(state.kinds), state.show_ignored
+    if key not in _finding_lines:
+        rows = [row for row, shown in zip(state.findings, listed(state)) if shown]
+        boxes = {
+            kind: np.array([row.box[:] for row in rows if row.kind == kind]).reshape(-1, 2, 1, 3) for kind in COLOURS
+        }
+        _finding_lines[key] = {kind: np.where(EDGES, own[:, 1], own[:, 0]) for kind, own in boxes.items() if len(own)}
+    for kind, ends in _finding_lines[key].items():
+        _draw_lines(ends, COLOURS[kind])
+
+
+def _draw_contacts(drag: Drag) -> None:
+    if drag.seats.placed.any():
+        view: Any = bpy.context.region_data
+        arms = np.eye(3)[:, None] * np.array([[-1], [1]]) * CROSS_SHARE * view.view_distance
+        _draw_lines(drag.contacts()[:, None, None] + arms, CONTACT_COLOUR)
+        _draw_lines(_normal_line(drag), NORMAL_COLOUR)
+
+
+def _normal_line(drag: Drag) -> Array:
+    view: Any = bpy.context.region_data
+    pivot, normal, _ = drag.lead
+    return np.array([pivot, pivot + normal * max(drag.size, 8 * CROSS_SHARE * view.view_distance)])
+
+
+def _draw_slope(drag: Drag) -> None:
+    context: Any = bpy.context
+    place = location_3d_to_region_2d(context.region, context.region_data, _normal_line(drag)[1].tolist())
+    if drag.seats.placed.any() and place is not None:
+        scale = context.preferences.system.ui_scale
+        blf.size(0, 15 * scale)
+        blf.enable(0, blf.SHADOW)
+        blf.shadow(0, 5, 0, 0, 0, 1)
+        blf.color(0, 1, 1, 1, 1)
+        blf.position(0, place.x + 8 * scale, place.y, 0)
+        blf.draw(0, f"{math.degrees(drag.lead[2]):.0f}°")
+        blf.disable(0, blf.SHADOW)
+
+
+def _add(undo: ExitStack, draw: Any, arguments: tuple[Any, ...], stage: str) -> None:
+    handle = bpy.types.SpaceView3D.draw_handler_add(draw, arguments, "WINDOW", stage)
+    undo.callback(bpy.types.SpaceView3D.draw_handler_remove, handle, "WINDOW")
+
+
+def show_drag(undo: ExitStack, drag: Drag) -> None:
+    _add(undo, _draw_contacts, (drag,), "POST_VIEW")
+    _add(undo, _draw_slope, (drag,), "POST_PIXEL")
+
+
+def install(undo: ExitStack) -> None:
+    _add(undo, _draw_findings, (), "POST_VIEW")
+    undo.callback(forget_findings)

@@ -1,0 +1,278 @@
+"""The Ground Snap tab of the sidebar."""
+
+import math
+import textwrap
+from typing import TYPE_CHECKING, Any
+
+import bpy
+
+from ..actions.report import distance_text
+from ..actions.rules import offered_collision_models
+from ..geometry.options import Options
+from ..geometry.tolerances import GroundSnapError
+from ..scene import storage
+from . import options
+from .icons import icon
+from .options import form
+from .presets import PRESETS, GROUNDSNAP_MT_presets
+from .settings import sidebar
+from .state import listed, results
+
+CHARACTER_PIXELS = 6.4
+MARGIN_PIXELS = 70
+
+
+def _paragraph(layout: Any, context: Any, text: str, sign: str = "NONE") -> None:
+    """Labels do not wrap by themselves."""
+    pixels = context.region.width / context.preferences.system.ui_scale - MARGIN_PIXELS - 20 * (sign != "NONE")
+    column = layout.column(align=True)
+    column.scale_y = 0.85
+    for index, line in enumerate(textwrap.wrap(text, max(int(pixels / CHARACTER_PIXELS), 10))):
+        column.label(text=line, icon="BLANK1" if index and sign != "NONE" else sign, translate=False)
+
+
+def _button(layout: Any, name: str, **look: Any) -> Any:
+    return layout.operator(f"groundsnap.{name}", icon_value=icon(name), **look)
+
+
+def _flag(layout: Any, flag: str, text: str, is_set: bool) -> None:
+    row = layout.row()
+    row.alignment = "LEFT"
+    sign = "CHECKBOX_HLT" if is_set else "CHECKBOX_DEHLT"
+    button = row.operator("groundsnap.set_flag", text=text, icon=sign, emboss=False, translate=False)
+    button.flag, button.value = flag, not is_set
+
+
+class _Panel(bpy.types.Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Ground Snap"
+    if TYPE_CHECKING:
+        layout: Any
+
+
+class _Closed(_Panel):
+    bl_options = {"DEFAULT_CLOSED"}
+
+
+class GROUNDSNAP_UL_skipped(bpy.types.UIList):
+    def draw_item(self, context: Any, layout: Any, data: Any, item: Any, sign: Any, owner: Any, name: Any) -> None:
+        layout.label(text=item.name, icon="ERROR", translate=False)
+
+
+class GROUNDSNAP_UL_findings(bpy.types.UIList):
+    def draw_item(self, context: Any, layout: Any, data: Any, item: Any, sign: Any, owner: Any, name: Any) -> None:
+        layout.active = not item.ignored
+        layout.label(text=f"{item.name} {item.text}", icon_value=icon(item.kind.lower()), translate=False)
+
+    def draw_filter(self, context: Any, layout: Any) -> None:
+        layout.prop(self, "filter_name", text="")
+
+    def filter_items(self, context: Any, data: Any, property: Any) -> Any:
+        wanted = self.filter_name.casefold()
+        shown = [passes and wanted in row.name.casefold() for row, passes in zip(data.findings, listed(data))]
+        return [self.bitflag_filter_item * each for each in shown], []
+
+
+class GROUNDSNAP_PT_place(_Panel):
+    bl_label = "Place"
+
+    def draw(self, context: Any) -> None:
+        layout, settings, state = self.layout, sidebar(context), results(context)
+        row = layout.row()
+        row.scale_y = 2
+        if state.progress >= 0:
+            row.progress(factor=state.progress, text="Esc to cancel")
+        else:
+            _button(row, "drop")
+        row = layout.row(align=True)
+        for name in ("align", "slide"):
+            _button(row, name)
+        row = layout.row(align=True)
+        _button(row, "redrop", text="Re-drop All")
+        row.operator("groundsnap.redrop", text="", icon="RESTRICT_SELECT_OFF").selected_only = True
+        row = layout.row(align=True)
+        row.prop(settings, "terrain_kind", expand=True, icon_only=True)
+        row.prop(settings, f"terrain_{settings.terrain_kind.lower()}", text="", placeholder="Terrain: all visible")
+        if state.result:
+            self._draw_result(layout.box(), context, state)
+
+    def _draw_result(self, box: Any, context: Any, state: Any) -> None:
+        box.label(text=state.result, icon="ERROR" if state.skipped else "CHECKMARK")
+        for note in state.notes:
+            _paragraph(box, context, note.text, "INFO")
+        if state.skipped:
+            rows = min(len(state.skipped), 4)
+            box.template_list(
+                "GROUNDSNAP_UL_skipped", "", state, "skipped", state, "active_skipped", rows=rows, maxrows=rows
+            )
+            row = state.skipped[min(max(state.active_skipped, 0), len(state.skipped) - 1)]
+            _paragraph(box, context, f"{row.name}: {row.text}")
+            box.operator("groundsnap.select_skipped", icon="RESTRICT_SELECT_OFF")
+
+
+class GROUNDSNAP_PT_options(_Panel):
+    bl_label = "Options"
+    bl_parent_id = "GROUNDSNAP_PT_place"
+
+    def draw(self, context: Any) -> None:
+        row = self.layout.row(align=True)
+        row.menu(GROUNDSNAP_MT_presets.__name__, text=GROUNDSNAP_MT_presets.bl_label)
+        row.operator("groundsnap.save_preset", text="", icon="ADD")
+        row.operator("groundsnap.save_preset", text="", icon="REMOVE").remove_active = True
+        options.draw_main(form(self.layout), sidebar(context))
+        if context.object is not None and storage.rule_holder(context.object) is not None:
+            _paragraph(self.layout, context, f"{context.object.name} has its own rule", "PINNED")
+
+
+class GROUNDSNAP_PT_tilt(_Closed):
+    bl_label = "Tilt"
+    bl_parent_id = "GROUNDSNAP_PT_place"
+
+    def draw(self, context: Any) -> None:
+        options.draw_tilt(form(self.layout), sidebar(context))
+
+
+class GROUNDSNAP_PT_groups(_Closed):
+    bl_label = "Many Props"
+    bl_parent_id = "GROUNDSNAP_PT_place"
+
+    def draw(self, context: Any) -> None:
+        options.draw_groups(form(self.layout), sidebar(context))
+
+
+class GROUNDSNAP_PT_rule(_Closed):
+    bl_label = "Prop Rule"
+
+    def draw(self, context: Any) -> None:
+        layout, obj = self.layout, context.object
+        if obj is not None:
+            self._draw_rule(layout.box(), context, obj)
+        grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        for name, label, *_ in PRESETS:
+            grid.operator("groundsnap.set_rule", text=label).preset = name
+        grid.operator("groundsnap.set_rule", text="Options", icon="PINNED")
+        column = layout.column(align=True)
+        if obj is not None:
+            _flag(column, "NEVER_GROUND", "Never Ground", bool(obj.get(storage.NEVER_GROUND)))
+        if (collection := context.collection) != context.scene.collection:
+            _flag(
+                column,
+                "NEVER_GROUND_COLLECTION",
+                f"Never Ground: {collection.name}",
+                bool(collection.get(storage.NEVER_GROUND)),
+            )
+        if obj is not None and (models := offered_collision_models([obj])):
+            _flag(
+                column, "NAMED_COLLIDERS", f"Use {models[0].name}", any(each.get(storage.COLLIDER) for each in models)
+            )
+        if obj is not None and obj.parent is not None:
+            _flag(column, "COLLIDER", "Parent's Collision Model", bool(obj.get(storage.COLLIDER)))
+        if obj is not None:
+            _flag(column, "WHEEL", "Wheel", bool(obj.get(storage.WHEEL)))
+
+    def _draw_rule(self, box: Any, context: Any, obj: Any) -> None:
+        holder = storage.rule_holder(obj)
+        row = box.row()
+        row.label(text=obj.name, icon="UNPINNED" if holder is None else "PINNED", translate=False)
+        if holder is not None:
+            row.operator("groundsnap.clear_rule", text="", icon="X", emboss=False).target = (
+                "OBJECT" if holder == obj else "COLLECTION"
+            )
+        try:
+            rule = storage.rule_of(obj)
+            text = "No rule; the options apply" if rule is None else _rule_text(rule)
+        except GroundSnapError as cause:
+            text = str(cause)
+        _paragraph(box, context, text if holder in (None, obj) else f"{text} (from {holder and holder.name})")
+
+
+def _rule_text(rule: storage.Settings) -> str:
+    own, default = rule.options, Options()
+    words = [own.contact.title(), own.align.title()]
+    for name, value in vars(own).items():
+        if name not in ("contact", "align") and value != getattr(default, name):
+            if name in ("max_tilt", "max_slope", "random_yaw"):
+                value = f"{math.degrees(value):.3g}°"
+            elif isinstance(value, bool):
+                value = "on" if value else "off"
+            elif isinstance(value, float):
+                value = distance_text(value) if name == "offset" else f"{value:.2g}"
+            words.append(f"{name.replace('_', ' ')} {value}")
+    return ", ".join(words + ([f"on {rule.terrain[1]}"] if rule.terrain else []))
+
+
+class GROUNDSNAP_PT_collisions(_Panel):
+    bl_label = "Collisions"
+
+    def draw(self, context: Any) -> None:
+        row = self.layout.row(align=True)
+        _button(row, "mark_collisions")
+        row.operator("groundsnap.clear_markers", text="", icon="TRASH")
+        _button(self.layout, "separate")
+        if summary := results(context).collision:
+            _paragraph(self.layout.box(), context, summary)
+
+
+class GROUNDSNAP_PT_markers(_Closed):
+    bl_label = "Markers"
+    bl_parent_id = "GROUNDSNAP_PT_collisions"
+
+    def draw(self, context: Any) -> None:
+        options.draw_markers(form(self.layout), sidebar(context))
+
+
+class GROUNDSNAP_PT_check(_Closed):
+    bl_label = "Level Check"
+
+    def draw(self, context: Any) -> None:
+        layout, settings, state = self.layout, sidebar(context), results(context)
+        _button(layout, "check")
+        column = form(layout.column())
+        for name in ("scope", "tolerance", "buried"):
+            column.prop(settings, name)
+        if state.check_result:
+            layout.label(text=state.check_result, icon="ERROR" if state.findings else "CHECKMARK")
+        if not state.findings:
+            return
+        row = layout.row()
+        row.row(align=True).prop(state, "kinds", icon_only=True)
+        row = row.row(align=True)
+        row.prop(state, "show_ignored", text="", icon="HIDE_ON")
+        row.prop(settings, "show_findings", text="", icon="OVERLAY")
+        layout.template_list("GROUNDSNAP_UL_findings", "", state, "findings", state, "active_finding", rows=5)
+        if 0 <= state.active_finding < len(state.findings):
+            finding = state.findings[state.active_finding]
+            _paragraph(layout, context, f"{finding.name} {finding.text}")
+            row = layout.row(align=True)
+            row.operator("groundsnap.fix").index = state.active_finding
+            row.operator(
+                "groundsnap.ignore", text="Report Again" if finding.ignored else "Ignore"
+            ).index = state.active_finding
+        layout.operator("groundsnap.fix", text="Fix All")
+
+
+class GROUNDSNAP_PT_follow(_Closed):
+    bl_label = "Animation"
+
+    def draw(self, context: Any) -> None:
+        _button(self.layout, "follow")
+        column = form(self.layout.column())
+        column.prop(sidebar(context), "step_height")
+        column.prop(sidebar(context), "smoothing")
+        self.layout.operator("groundsnap.unfollow", icon="LOOP_BACK")
+
+
+CLASSES = (
+    GROUNDSNAP_UL_skipped,
+    GROUNDSNAP_UL_findings,
+    GROUNDSNAP_PT_place,
+    GROUNDSNAP_PT_options,
+    GROUNDSNAP_PT_tilt,
+    GROUNDSNAP_PT_groups,
+    GROUNDSNAP_PT_rule,
+    GROUNDSNAP_PT_collisions,
+    GROUNDSNAP_PT_markers,
+    GROUNDSNAP_PT_check,
+    GROUNDSNAP_PT_follow,
+)

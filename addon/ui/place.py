@@ -1,0 +1,119 @@
+"""The operators that place props."""
+
+from typing import TYPE_CHECKING, Any
+
+from bpy.props import BoolProperty, IntProperty
+
+from ..actions.drop import aligning, dropping, redropping
+from ..actions.follow import following, unfollow
+from ..actions.report import counted
+from ..geometry.steps import Steps
+from ..scene import storage
+from . import options
+from .options import FRESH, FollowOptions, PlacementOptions, TerrainOption, form, read_options
+from .task import Action, Status, Task
+
+
+class GROUNDSNAP_OT_drop(TerrainOption, PlacementOptions, Task):
+    """Align the selected props to the ground and bring them into exact contact with it"""
+
+    bl_idname = "groundsnap.drop"
+    bl_label = "Drop"
+
+    def steps(self, context: Any) -> Steps[Status]:
+        return self.tell(context, (yield from dropping(context.selected_objects, self.terrain, read_options(self))))
+
+    def draw(self, context: Any) -> None:
+        layout = form(self.layout)
+        layout.prop(self, "terrain")
+        for section in (options.draw_main, options.draw_tilt, options.draw_groups):
+            section(layout, self)
+            layout.separator()
+
+
+class GROUNDSNAP_OT_align(TerrainOption, PlacementOptions, Task):
+    """Turn the selected props to the ground about their base centres, without dropping them"""
+
+    bl_idname = "groundsnap.align"
+    bl_label = "Align"
+
+    def steps(self, context: Any) -> Steps[Status]:
+        report = yield from aligning(context.selected_objects, self.terrain, read_options(self))
+        return self.tell(context, report, "aligned")
+
+    def draw(self, context: Any) -> None:
+        layout = form(self.layout)
+        layout.prop(self, "terrain")
+        options.draw_main(layout, self, with_contact=False)
+        options.draw_tilt(layout, self)
+
+
+class GROUNDSNAP_OT_redrop(TerrainOption, Task):
+    """Seat again the props that were placed before, each as it was placed. Use it after editing the terrain"""
+
+    bl_idname = "groundsnap.redrop"
+    bl_label = "Re-drop"
+    needs_selection = False
+
+    if TYPE_CHECKING:
+        selected_only: bool
+    else:
+        selected_only: BoolProperty(name="Selected Only", description="Leave unselected props alone", options=FRESH)
+
+    def steps(self, context: Any) -> Steps[Status]:
+        report = yield from redropping(context.selected_objects if self.selected_only else None, self.terrain)
+        if not report.placed and not report.skipped:
+            report.notes.append(f"No prop in the {'selection' if self.selected_only else 'scene'} has been dropped yet")
+        return self.tell(context, report)
+
+
+class GROUNDSNAP_OT_follow(TerrainOption, PlacementOptions, FollowOptions, Task):
+    """Bake the selected animated props onto the ground on every frame, keeping their route and timing"""
+
+    bl_idname = "groundsnap.follow"
+    bl_label = "Follow Ground"
+
+    if TYPE_CHECKING:
+        smoothing: int
+    else:
+        frame_start: IntProperty(name="Start", description="First frame; the scene's by default", options=FRESH)
+        frame_end: IntProperty(name="End", description="Last frame; the scene's by default", options=FRESH)
+
+    def steps(self, context: Any) -> Steps[Status]:
+        for name in ("frame_start", "frame_end"):
+            if self.given(name) is None:
+                setattr(self, name, getattr(context.scene, name))
+        limits = map(self.given, ("frame_start", "frame_end", "step_height"))
+        report = yield from following(
+            context.selected_objects, self.terrain, read_options(self), *limits, self.smoothing
+        )
+        return self.tell(context, report, "baked")
+
+    def draw(self, context: Any) -> None:
+        layout = form(self.layout)
+        for name in ("terrain", "frame_start", "frame_end", "step_height", "smoothing"):
+            layout.prop(self, name)
+        layout.separator()
+        options.draw_main(layout, self)
+        options.draw_tilt(layout, self)
+
+
+class GROUNDSNAP_OT_unfollow(Action):
+    """Give the selected props back the animation that they had before they were baked"""
+
+    bl_idname = "groundsnap.unfollow"
+    bl_label = "Restore Animation"
+
+    @classmethod
+    def problem(cls, context: Any) -> str | None:
+        baked = any(
+            storage.BAKE in obj or (obj.parent and storage.BAKE in obj.parent) for obj in context.selected_objects
+        )
+        return None if baked else "No selected object has been baked onto the ground"
+
+    def run(self, context: Any) -> Status:
+        self.report({"INFO"}, f"Restored the animation of {counted(len(unfollow(context.selected_objects)), 'prop')}")
+        return {"FINISHED"}
+
+
+CLASSES = (GROUNDSNAP_OT_drop, GROUNDSNAP_OT_align, GROUNDSNAP_OT_redrop, GROUNDSNAP_OT_follow, GROUNDSNAP_OT_unfollow)

@@ -1,0 +1,147 @@
+"""What all operators share: the sidebar's settings, clear errors, and progress with Esc for long work."""
+
+import time
+from typing import Any
+
+import bpy
+
+from ..actions.report import Report
+from ..geometry.steps import Steps
+from ..geometry.tolerances import GroundSnapError
+from ..scene.family import mode_problem
+from .settings import sidebar
+from .state import results, show_report
+
+BLOCKING_SECONDS = 0.4  # Work that takes longer goes on in slices, with a progress bar.
+SLICE_SECONDS = 0.1
+REASONS_SHOWN = 5
+
+Status = Any  # The set of words that an operator returns.
+
+
+class Action(bpy.types.Operator):
+    """An operator that is one undo step, and whose grey button says why."""
+
+    bl_options: Any = {"REGISTER", "UNDO"}
+    needs_selection = True
+
+    @classmethod
+    def problem(cls, context: bpy.types.Context) -> str | None:
+        if cls.needs_selection and not context.selected_objects:
+            return "Nothing is selected. Select the props first"
+        return None
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        problem = mode_problem() or cls.problem(context)
+        if problem:
+            cls.poll_message_set(problem)
+        return not problem
+
+    def run(self, context: bpy.types.Context) -> Status:
+        raise NotImplementedError
+
+    def execute(self, context: Any) -> Status:
+        try:
+            return self.run(context)
+        except GroundSnapError as cause:
+            return self.refuse(cause)
+
+    def refuse(self, cause: Exception) -> Status:
+        self.report({"ERROR"}, str(cause))
+        return {"CANCELLED"}
+
+    def given(self, name: str) -> Any:
+        """A property's value, or None if the caller left it out."""
+        return getattr(self, name) if self.properties.is_property_set(name) else None
+
+    def use_sidebar(self, context: bpy.types.Context) -> None:
+        """Take from the sidebar every option that the caller left out."""
+        settings = sidebar(context)
+        for name in self.properties.bl_rna.properties.keys():  # noqa: SIM118
+            if name not in ("rna_type", "name") and hasattr(settings, name) and self.given(name) is None:
+                setattr(self, name, getattr(settings, name))
+
+    def tell(self, context: bpy.types.Context, report: Report, verb: str = "placed") -> Status:
+        summary = report.summary(verb)
+        show_report(context, report, summary)
+        for note in report.notes:
+            self.report({"WARNING"}, note)
+        reasons = [f"'{obj.name}': {reason}" for obj, reason in report.skipped[:REASONS_SHOWN]]
+        self.report({"WARNING" if reasons else "INFO"}, ". ".join([summary, *reasons]))
+        return {"FINISHED"}  # Even with none placed, so that the redo panel can mend the options.
+
+
+class Task(Action):
+    """An action that may take long. Its steps change the scene only at their very end."""
+
+    def steps(self, context: bpy.types.Context) -> Steps[Status]:
+        raise NotImplementedError
+
+    def execute(self, context: Any) -> Status:
+        self._steps = self.steps(bpy.context)
+        context.window_manager.progress_begin(0, 100)
+        try:
+            return self._advance(context, float("inf"))
+        finally:
+            context.window_manager.progress_end()
+            results(context).progress = -1
+
+    def invoke(self, context: Any, event: Any) -> Status:
+        self.use_sidebar(context)
+        self._steps = self.steps(bpy.context)
+        status = self._advance(context, BLOCKING_SECONDS)
+        if status is not None:
+            self._clear(context)
+            return status
+        self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> Status:
+        status: Status = {"CANCELLED"}
+        try:
+            if event.type == "ESC":
+                self.report({"INFO"}, f"{self.bl_label} was cancelled")
+            else:
+                status = self._advance(context, SLICE_SECONDS) if event.type == "TIMER" else None
+        finally:
+            if status is not None:
+                self.cancel(context)
+        if status is None:
+            context.workspace.status_text_set(f"{self.bl_label}: {results(context).progress:.0%}. Esc to cancel")
+            redraw(context)
+        return status or {"RUNNING_MODAL"}
+
+    def cancel(self, context: Any) -> None:
+        self._steps.close()
+        context.window_manager.event_timer_remove(self._timer)
+        self._clear(context)
+
+    def _clear(self, context: Any) -> None:
+        results(context).progress = -1
+        context.workspace.status_text_set(None)
+        redraw(context)
+
+    def _advance(self, context: Any, seconds: float) -> Status:
+        """Work for a while. Returns None if there is more to do."""
+        deadline = time.monotonic() + seconds
+        try:
+            while time.monotonic() < deadline:
+                results(context).progress = share = next(self._steps)
+                context.window_manager.progress_update(100 * share)
+        except StopIteration as end:
+            return end.value
+        except GroundSnapError as cause:
+            return self.refuse(cause)
+        return None
+
+
+def redraw(context: Any) -> None:
+    for area in context.screen.areas if context.screen else ():
+        area.tag_redraw()
+
+
+def active_first(context: bpy.types.Context) -> list[bpy.types.Object]:
+    active = context.view_layer.objects.active
+    return sorted(context.selected_objects, key=lambda obj: obj != active)
