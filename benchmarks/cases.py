@@ -1,0 +1,175 @@
+"""Each case builds a scene, and gives the work to time with a baseline to time beside it."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import bpy
+import levels
+import numpy as np
+from bpy.types import Object
+from mathutils import Vector
+from mathutils.bvhtree import BVHTree
+
+import addon as groundsnap
+from addon.actions.slide import Drag
+from addon.geometry.options import Options
+
+SLIDE_MOVES = 200
+
+
+class Case(NamedTuple):
+    work: Callable[[], object]
+    baseline: Callable[[], object]
+    baseline_name: str
+    repeats: int = 1  # Both times are divided by this.
+
+
+def one_ray_each(terrain: Object, props: list[Object]) -> None:
+    """The fastest thing a script can do, and far from exact."""
+    tree, up = BVHTree.FromObject(terrain, bpy.context.evaluated_depsgraph_get()), Vector((0, 0, 1))
+    for prop in props:
+        place, normal, _, _ = tree.ray_cast(prop.location, -up)
+        if place is not None:
+            prop.location = place
+            prop.rotation_euler = (up.rotation_difference(normal) @ prop.rotation_euler.to_quaternion()).to_euler()
+
+
+def drop_all(props: list[Object], terrain: Object, **options: Any) -> None:
+    report = groundsnap.drop(props, terrain, **options)
+    if report.skipped:
+        raise RuntimeError(f"The benchmark's drop did not do its job: {report.summary()}")
+
+
+def against_rays(terrain: Object, props: list[Object], **options: Any) -> Case:
+    return Case(partial(drop_all, props, terrain, **options), partial(one_ray_each, terrain, props), "one ray each")
+
+
+def dropping(count: int, scale: int, again: bool = False, **options: Any) -> Case:
+    terrain = levels.terrain(scale)
+    props = levels.props(levels.scattered(count * scale if count > 1 else 1, 980 * scale**0.5))
+    if again:
+        groundsnap.drop(props, terrain)
+        for prop in props:
+            prop.location += Vector((3, 3, 5))
+    return against_rays(terrain, props, **options)
+
+
+def in_mode(contact: str, scale: int) -> Case:
+    terrain = levels.terrain(scale)
+    props = levels.props(levels.scattered(1000 * scale, 980 * scale**0.5), ["Car"] * (contact == "WHEELS"))
+    return Case(partial(drop_all, props, terrain, contact=contact), partial(drop_all, props, terrain), "REST")
+
+
+def checking(scale: int) -> Case:
+    terrain = levels.terrain(scale)
+    props = levels.props(levels.scattered(10_000 * scale, 980 * scale**0.5))
+    groundsnap.drop(props, terrain)
+
+    def drop_from_above() -> None:
+        for prop in props:
+            prop.location.z = 30
+        drop_all(props, terrain)
+
+    return Case(partial(groundsnap.check, props, terrain), drop_from_above, "their drop")
+
+
+def stacking(scale: int) -> Case:
+    terrain = levels.terrain(scale)
+    places = np.repeat(levels.scattered(2500 * scale, 980 * scale**0.5), 4, axis=0)
+    places[:, 2] += np.arange(len(places)) % 4 * 2
+    props = levels.props(places, ["Crate"])
+    return Case(partial(drop_all, props, terrain), partial(drop_all, props, terrain, stack=False), "stack off")
+
+
+def sliding(count: int, scale: int) -> Case:
+    terrain = levels.terrain(scale)
+    props = levels.props(np.c_[np.arange(count) % 8 * 5.0, np.arange(count) // 8 * 5.0, np.full(count, 30)])
+    drag = Drag(props, terrain, Options())
+    tree = BVHTree.FromObject(terrain, bpy.context.evaluated_depsgraph_get())
+    eyes, gaze = levels.scattered(SLIDE_MOVES, 700, 60, 60), np.array([0.3, 0.4, -1])
+
+    def moves() -> None:
+        for eye in eyes:
+            if not drag.move(*drag.ground.cast(eye, gaze), 0.3):
+                raise RuntimeError("The benchmark's slide left the ground")
+
+    def rays() -> None:
+        for eye in eyes:
+            for prop in props:
+                prop.location = tree.ray_cast(eye, gaze)[0]
+
+    return Case(moves, rays, "one ray each", SLIDE_MOVES)
+
+
+def colliding(shift: tuple[float, float, float], scale: int) -> Case:
+    pair = levels.ball("A", 330_000 * scale, (0, 0, 0)), levels.ball("B", 330_000 * scale, shift, phase=1)
+
+    def pair_list() -> None:
+        first, second = (BVHTree.FromObject(obj, bpy.context.evaluated_depsgraph_get()) for obj in pair)
+        first.overlap(second)
+
+    return Case(lambda: groundsnap.collide(*pair).points, pair_list, "BVHTree pairs")
+
+
+def slivers(scale: int) -> Case:
+    """100,000 triangles, each a kilometre long and a centimetre or two wide, on the diagonal."""
+    points, faces = levels.sheet(lambda x, y: 8 * np.sin(x / 37), 1000, (50_000 * scale, 1))
+    points[:, :2] = points[:, :2] @ np.array([(1, 1), (-1, 1)]) / 2**0.5
+    return against_rays(levels.mesh_object("Terrain", points, faces), levels.props(levels.scattered(1000, 680)))
+
+
+def huge_quad(scale: int) -> Case:
+    """A 2 km quad under a million triangles of a centimetre each."""
+    points, faces = levels.sheet(
+        lambda x, y: 0.3 + levels.hills(50 * x, 50 * y) / 50, 7, (round(708 * scale**0.5),) * 2
+    )
+    quad, corners = levels.sheet(lambda x, y: 0, 2000, (1, 1))
+    terrain = levels.mesh_object("Terrain", np.r_[points, quad], np.r_[faces, corners + len(points)])
+    places = np.r_[levels.scattered(990, 1900), levels.scattered(10, 6)]
+    return against_rays(terrain, levels.props(places))
+
+
+def floors(scale: int) -> Case:
+    points, faces = levels.sheet(lambda x, y: levels.hills(x, y) / 20, 200, (round(158 * scale**0.5),) * 2)
+    storeys = np.arange(20)[:, None, None]
+    points, faces = (points + storeys * [0, 0, 8]).reshape(-1, 3), (faces + storeys * len(points)).reshape(-1, 4)
+    places = levels.scattered(1000 * scale, 190, 2, 2)
+    places[:, 2] += np.arange(len(places)) % 20 * 8
+    return against_rays(levels.mesh_object("Terrain", points, faces), levels.props(places))
+
+
+def heap(scale: int) -> Case:
+    return against_rays(
+        levels.terrain(), levels.props(levels.scattered(1000 * scale, 10, 20, 20 + 100 * scale), ["Crate"])
+    )
+
+
+def dense_prop(scale: int) -> Case:
+    ground = levels.sheet(lambda x, y: levels.hills(40 * x, 40 * y) / 60, 10, (round(708 * scale**0.5),) * 2)
+    prop = levels.ball("Scan", 300_000 * scale, (0, 0, 0), 2)
+    prop.location.z = 5
+    return against_rays(levels.mesh_object("Terrain", *ground), [prop])
+
+
+CASES: dict[str, Callable[[int], Case]] = {
+    "first-click": partial(dropping, 1),
+    "next-click": partial(dropping, 1, again=True),
+    "rest-1k": partial(dropping, 1000),
+    "rest-10k": partial(dropping, 10_000),
+    "origin-10k": partial(dropping, 10_000, contact="ORIGIN", align="FACE"),
+    "embed-1k": partial(in_mode, "EMBED"),
+    "wheels-1k": partial(in_mode, "WHEELS"),
+    "settle-1k": partial(in_mode, "SETTLE"),
+    "stacks-10k": stacking,
+    "check-10k": checking,
+    "slide-1": partial(sliding, 1),
+    "slide-50": partial(sliding, 50),
+    "collide": partial(colliding, (0.7, 0.31, 0.2)),
+    "slivers": slivers,
+    "huge-quad": huge_quad,
+    "20-floors": floors,
+    "heap-1k": heap,
+    "dense-prop": dense_prop,
+    "near-twins": partial(colliding, (1e-4, 0, 0)),
+}
