@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object
 from mathutils.kdtree import KDTree
 
-from ..geometry.arrays import Array, components, length, members
+from ..geometry.arrays import Array, components, determinants, flagged, length
 from ..geometry.terrain import Terrain
 from ..geometry.tolerances import MAX_COORDINATE, MAX_PROPS, noise, refuse_above
 from ..scene import storage, terrain
@@ -118,56 +118,56 @@ class Cast:
         return [self._roots[row] for row in rows]
 
     def _usable_roots(self) -> Array:
-        table = Table(self._roots)
+        self._table = table = Table(self._roots)
         self._world = world = table.matrices()
         reasons: dict[int, str] = {}
         sound = (np.abs(world) < MAX_COORDINATE).all((1, 2))
         for matrices in (world[sound, :3, :3], table.matrices("matrix_basis")[sound, :3, :3]):
-            flat = ~(np.abs(np.linalg.det(matrices)) > FLAT_SHARE * length(matrices, 1).prod(1))
+            flat = ~(np.abs(determinants(matrices)) > FLAT_SHARE * length(matrices, 1).prod(1))
             reasons |= dict.fromkeys(np.flatnonzero(sound)[flat].tolist(), "it has zero scale, or its parent has")
         reasons |= dict.fromkeys(np.flatnonzero(~sound).tolist(), f"it {NOT_FINITE}")
         for part in np.flatnonzero(self.survey.broken & (self._holder >= 0)):
             owner, row = self.survey.owners[part], int(self._holder[part])
             reasons[row] = f"it {NOT_FINITE}" if owner == self._roots[row] else f"its child '{owner.name}' {NOT_FINITE}"
-        for row in np.setdiff1d(np.arange(len(world)), self._holder).tolist():
+        for row in np.flatnonzero(~flagged(self._holder, len(world) + 1)[:-1]).tolist():
             if not self.survey.is_evaluated(self._roots[row]):
                 reasons[row] = f"it {DISABLED}"
         self.skipped += [Skipped(self._roots[row], reason) for row, reason in sorted(reasons.items())]
-        return np.setdiff1d(np.arange(len(world)), list(reasons))
+        return np.flatnonzero(~flagged(list(reasons), len(world)))
 
     def _group(self, rows: Array, together: bool) -> None:
-        label = np.zeros(len(rows), int) if together else self._anchor_groups(rows)
-        if len(np.unique(label)) == len(rows):
-            self._set_groups(rows[:, None].tolist())
-        else:
-            areas = self.survey.surface_sizes(self._holder, len(self._roots))
-            largest_first = [(-area, root.name) for area, root in zip(areas.tolist(), self._roots)]
-            self._set_groups([sorted(rows[own].tolist(), key=largest_first.__getitem__) for _, own in members(label)])
+        if not together and not any(settings.options.together for settings in set(self._settings)):
+            self._set_groups(rows, np.arange(len(rows)))
+            return
+        prop = np.zeros(len(rows), int) if together else np.unique(self._anchor_groups(rows), return_inverse=True)[1]
+        sizes = self.survey.surface_sizes(self._holder, len(self._roots))[rows]
+        order = np.lexsort(([self._roots[row].name for row in rows], -sizes, prop))  # The largest leads.
+        self._set_groups(rows[order], prop[order])
 
-    def regroup(self, groups: list[list[Object]]) -> None:
+    def regroup(self, other: "Cast") -> None:
         """Group the props as another cast of the same objects does."""
         row = {root: index for index, root in enumerate(self._roots)}
-        self._set_groups([[row[obj] for obj in group] for group in groups])
+        self._set_groups(np.array([row[obj] for obj in other.objects]), other.prop)
 
-    def _set_groups(self, groups: list[list[int]]) -> None:
-        self.groups = [[self._roots[row] for row in group] for group in groups]
-        group_of = np.full(len(self._roots) + 1, -1)
-        group_of[[row for group in groups for row in group]] = [
-            index for index, group in enumerate(groups) for _ in group
-        ]
-        self.holder = group_of[self._holder]  # (parts,) the group of each part of the survey, or -1
-        self.world = self._world[[group[0] for group in groups]]
-        self.settings = [self._settings[group[0]] for group in groups]
+    def _set_groups(self, rows: Array, prop: Array) -> None:
+        self.objects = [self._roots[row] for row in rows.tolist()]
+        self.prop = prop  # (objects,) sorted
+        self.table = self._table.some(rows)
+        starts = np.flatnonzero(np.diff(prop, prepend=-1)).tolist()
+        self.groups = [self.objects[start:end] for start, end in zip(starts, [*starts[1:], None])]
+        prop_of_root = np.full(len(self._roots) + 1, -1)
+        prop_of_root[rows] = prop
+        self.holder = prop_of_root[self._holder]  # (parts,) the prop of each part of the survey, or -1
+        self.world = self._world[rows[starts]]
+        self.settings = [self._settings[row] for row in rows[starts].tolist()]
 
     def _anchor_groups(self, rows: Array) -> Array:
         """Parts that were joined share a point in the world. Their copies share another."""
         anchors = {}
-        if any(settings.options.together for settings in set(self._settings)):
-            for index, row in enumerate(rows.tolist()):
-                if self._settings[row].options.together and (
-                    local := storage.numbers(self._roots[row], storage.ANCHOR, 3)
-                ):
-                    anchors[index] = (self._world[row] @ [*local, 1], length(self._world[row, :3, :3] @ local))
+        for index, row in enumerate(rows.tolist()):
+            local = storage.numbers(self._roots[row], storage.ANCHOR, 3)
+            if local and self._settings[row].options.together:
+                anchors[index] = (self._world[row] @ [*local, 1], length(self._world[row, :3, :3] @ local))
         points = KDTree(len(anchors))
         for index, (point, _) in anchors.items():
             points.insert(point[:3], index)

@@ -93,5 +93,5 @@ def encounter_of(a: Object, b: Object) -> Encounter:
             raise GroundSnapError(f"'{survey.owners[part].name}' {NOT_FINITE}")
         if (np.linalg.matrix_rank(survey.matrices[parts, :3, :3]) < 2).all():
             raise GroundSnapError(f"'{obj.name}' has zero scale")
-        meshes.append(survey.terrain(parts).flattened()[0])
+        meshes.append(survey.terrain(parts).flattened()[0].exact())
     return Encounter(*meshes)

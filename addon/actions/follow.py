@@ -88,7 +88,7 @@ def following(
     cast = cast_for(objects, terrain, options)
     if not cast.groups:
         return FollowReport([], cast.skipped, cast.notes)
-    frames, movers = np.arange(int(first), int(last) + 1), [obj for group in cast.groups for obj in group]
+    frames, movers = np.arange(int(first), int(last) + 1), cast.objects
     refuse_above(len(frames) * len(movers), MAX_POSES, "poses (frames times objects)")
 
     playing = {obj: Animation.playing(obj) for obj in movers}
@@ -120,7 +120,7 @@ class _Walk:
 
     def __init__(self, cast: Cast, terrain: Source | str | None, options: Options, frames: Array, step: float) -> None:
         self._cast, self._terrain, self._options, self._frames, self._step = cast, terrain, options, frames, step
-        self._objects = [obj for group in cast.groups for obj in group]
+        self._objects = cast.objects
         shape = len(frames), len(cast.groups)
         self.placed, self.level, self.up = np.zeros(shape, bool), np.zeros(shape), np.zeros((*shape, 3))
         shape = len(frames), len(self._objects)
@@ -136,7 +136,7 @@ class _Walk:
             raise GroundSnapError(
                 f"On frame {self._frames[index]}, '{skipped.object.name}' cannot be placed: {skipped.reason}"
             )
-        cast.regroup(self._cast.groups)
+        cast.regroup(self._cast)
         stage = Stage(cast, will_key=True, axis=self._first and self._first.axis)
         self._first = self._first or stage
         self._held |= stage.held
@@ -179,14 +179,8 @@ class _Walk:
 
     def _record(self, index: int, stage: Stage, world: Array) -> None:
         transforms = stage.transforms
-        near = (
-            [self.rotation[index - 1, row, : len(old)] for row, old in enumerate(transforms.rotations)]
-            if index
-            else None
-        )
-        self.location[index], values, turned = transforms.channels(np.arange(len(world)), world, near)
-        for row, value in enumerate(values):
-            self.rotation[index, row, : len(value)] = value
+        near = self.rotation[index - 1] if index else None
+        self.location[index], self.rotation[index], turned = transforms.channels(np.arange(len(world)), world, near)
         moved = np.abs(self.location[index] - transforms.location) > stage.shown.noise[stage.prop, None] / 8
         self.changed |= np.column_stack([moved, turned])
         self.lift[index], self.height[index] = transforms.inverse_frame[:, :, 2], world[:, 2, 3]

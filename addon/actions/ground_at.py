@@ -4,14 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, chunks
 from ..geometry.floors import Columns
 from ..geometry.tolerances import MAX_COORDINATE, GroundSnapError, noise
 from ..scene import terrain as terrains
 from ..scene.family import Family
 from ..scene.survey import Survey
-
-POINTS_AT_ONCE = 1 << 16
 
 
 class GroundSamples(NamedTuple):
@@ -31,8 +29,7 @@ def ground_at(points: Any, terrain: terrains.Source | str | None = None) -> Grou
     heights, normals = np.empty(len(points)), np.empty((len(points), 3))
     if len(points):
         ground = survey.terrain(np.flatnonzero(parts)).near(points[:, :2], points[:, :2])
-    for start in range(0, len(points), POINTS_AT_ONCE):
-        run = slice(start, start + POINTS_AT_ONCE)
+    for run in chunks(len(points)):
         slack = noise(points[run, :2], 0.0)
         columns = Columns(ground, points[run], slack)
         level = points[run, 2] if points.shape[1] == 3 else np.full(len(slack), MAX_COORDINATE)

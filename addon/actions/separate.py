@@ -11,6 +11,7 @@ from ..geometry.steps import Steps, finish
 from ..geometry.tolerances import GroundSnapError
 from ..scene.family import Family, ancestors
 from ..scene.freedom import LINKED, reasons_to_stay, what_put_back
+from ..scene.table import Table
 from ..scene.transforms import Transforms, auto_key
 from .collide import encounter_of
 
@@ -32,7 +33,7 @@ def separating(a: Object, b: Object) -> Steps[Array]:
         raise GroundSnapError(f"'{a.name}' cannot leave '{b.name}', which is its child and would move with it")
     if np.linalg.det(mover.matrix_world) == 0:
         raise GroundSnapError(f"'{mover.name}' has zero scale")
-    transforms = Transforms([mover])
+    transforms = Transforms([mover], Table([mover]))
     if reasons_to_stay(transforms, auto_key()).get(0) == LINKED:
         raise GroundSnapError(f"'{mover.name}' cannot be moved: {LINKED}")
     barred = transforms.inverse_frame[0][transforms.location_locks[0]]

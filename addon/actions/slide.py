@@ -106,6 +106,7 @@ class Drag:
         roots = [obj for obj, placed in zip(stage.objects, self.seats.placed[stage.prop]) if placed]
         copies = {obj: obj.copy() for obj in stage.cast.family.with_descendants(roots)}
         self._copies += copies.values()
+        stage.transforms.table.refresh()
         for collection in [bpy.context.scene.collection, *bpy.context.scene.collection.children_recursive]:
             for obj in [obj for obj in collection.objects if obj in copies and collection.library is None]:
                 collection.objects.link(copies[obj])
@@ -123,7 +124,6 @@ class Drag:
             return Report()
         stage.transforms.restore()
         bpy.context.view_layer.update()
-        stage.transforms.refresh_table()
         while not write_seats(stage, self.seats):
             self.seats.leave(np.array(list(stage.held), int), stage.shown)
         stage.remember(self.seats)

@@ -2,12 +2,11 @@
 
 import hashlib
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 from bpy.types import Object
 
-from ..geometry.arrays import UP, Array
+from ..geometry.arrays import UP, Array, rows_of
 from ..geometry.floors import has_floor_at
 from ..geometry.ground import Ground
 from ..geometry.options import UP_AXES, Options
@@ -32,12 +31,13 @@ class Stage:
     def __init__(self, cast: Cast, will_key: bool = False, axis: Array | None = None) -> None:
         """The cast has at least one prop. `axis` (n,) overrides the choice of up axes."""
         self.cast = cast
+        self.objects, self.prop = cast.objects, cast.prop
+        leader = np.flatnonzero(np.diff(self.prop, prepend=-1))
         self.leaders = [group[0] for group in cast.groups]
-        self.objects = [obj for group in cast.groups for obj in group]
-        sizes = np.array([len(group) for group in cast.groups])
-        self.prop = np.repeat(np.arange(len(sizes)), sizes)  # (objects,)
-        self.transforms = Transforms(self.objects)
-        self._poses = np.array([storage.numbers(obj, storage.POSE, 7) or storage.NO_POSE for obj in self.leaders])
+        self.transforms = Transforms(self.objects, cast.table)
+        self._poses = np.tile(storage.NO_POSE, (len(leader), 1))
+        for row in [row for row, obj in enumerate(self.leaders) if storage.POSE in obj]:
+            self._poses[row] = storage.numbers(self.leaders[row], storage.POSE, 7) or storage.NO_POSE
 
         numbers: dict[Settings, int] = {}
         rule = np.array([numbers.setdefault(settings, len(numbers)) for settings in cast.settings])
@@ -51,7 +51,7 @@ class Stage:
         self.held: dict[int, str] = {}  # Why props must stay.
         for row, reason in reasons_to_stay(self.transforms, will_key or auto_key()).items():
             self.hold(row, reason)
-        self.freedom = Freedom(self.transforms, np.cumsum(sizes) - sizes, self.shown)
+        self.freedom = Freedom(self.transforms, leader, self.shown)
         constrain = self.freedom if self.freedom.limits_any else unconstrained
         job = Job(self.shown, options, rule, np.zeros(len(rule), bool), constrain)
         aimed = [row for row in np.flatnonzero(self.shown.size == 0) if self.leaders[row].type in AIMED_TYPES]
@@ -83,7 +83,7 @@ class Stage:
         # A round prop stops tipping at the limit of its travel, and must not go on from there.
         rows = np.flatnonzero(settling & same_floor)
         rows = rows[np.abs(shown.origin[rows] - poses[rows, X : Z + 1]).max(1) <= shown.margin[rows]]
-        rows = rows[np.abs(self._tilts(self.cast.world)[rows] - poses[rows, TILT]) <= EXACTLY_UP]
+        rows = rows[np.abs(axis_tilts(shown.linear[rows])[:, 2] - poses[rows, TILT]) <= EXACTLY_UP]
         rows = rows[[_was_settled(self.leaders[row]) for row in rows]]
         job = job.with_options(rows, lambda options: replace(options, contact="REST", align="KEEP"))
         return replace(job, bodies=shown.raised(-shift))
@@ -115,32 +115,33 @@ class Stage:
         new[:, :3, 3] = seats.origin[self.prop] + np.einsum("nij,nj->ni", turn, old[:, :3, 3] - shown.origin[self.prop])
         return new
 
-    def _tilts(self, world: Array) -> Array:
-        return axis_tilts(world[:, :3, :3])[np.arange(len(world)), self.axis]
-
     def remember(self, seats: Seats, groups: list[list[Object]] | None = None, placed: bool = True) -> None:
         """Store each placed prop's up axis and, if it was `placed` and not only turned, how it was placed.
 
         `groups` names copies to store on instead.
         """
-        job, world = self.job, self.worlds(seats)
-        leading = world[np.searchsorted(self.prop, np.arange(len(self.leaders)))]
+        job, groups = self.job, groups or self.cast.groups
         offset = job.each("offset") * placed
         sunk = np.fmin(base_levels(self.shown.posed(seats.linear, seats.origin)) - offset - seats.floor, 0)
         shift = offset + sunk * placed * (job.each("contact") == "EMBED")
-        poses = np.column_stack(
-            [self.axis, self._tilts(leading), seats.origin, shift, np.nan_to_num(seats.floor)]
-        ).tolist()
-        text = cache(_record_text)
-        for row in np.flatnonzero(seats.placed).tolist():
-            group = (groups or self.cast.groups)[row]
-            group[0][storage.POSE] = poses[row]
-            if placed:
-                for obj in group:
-                    obj[storage.PLACED] = text(self.cast.settings[row], len(group) > 1)
-                if len(group) > 1:
-                    start = np.searchsorted(self.prop, row)
-                    store_anchors(group, world[start : start + len(group)])
+        # The bodies stand on their up axes, which makes that their Z.
+        poses = [self.axis, axis_tilts(seats.linear)[:, 2], seats.origin, shift, np.nan_to_num(seats.floor)]
+        rows = np.flatnonzero(seats.placed).tolist()
+        for row, pose in zip(rows, rows_of(np.column_stack(poses)[seats.placed])):
+            groups[row][0][storage.POSE] = pose
+        if not placed:
+            return
+        alone = {settings: _record_text(settings, False) for settings in set(self.cast.settings)}
+        world = self.worlds(seats) if len(self.objects) > len(groups) else self.transforms.world
+        for row in rows:
+            group, settings = groups[row], self.cast.settings[row]
+            if len(group) == 1:
+                group[0][storage.PLACED] = alone[settings]
+                continue
+            store_anchors(group, world[self.prop == row])
+            text = _record_text(settings, True)
+            for obj in group:
+                obj[storage.PLACED] = text
 
     def report(self, seats: Seats) -> Report:
         report = Report([], list(self.cast.skipped), list(self.cast.notes))

@@ -32,12 +32,15 @@ def cross(a: Array, b: Array) -> Array:
 
 
 def length(vectors: Array, axis: int = -1) -> Array:
-    return np.sqrt(np.add.reduce(vectors * vectors, axis))
+    if axis == 0:
+        return np.sqrt(np.add.reduce(vectors * vectors))
+    vectors = vectors.swapaxes(axis, -1)  # einsum is much faster than a sum over a short axis.
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
 
 
 def unit(vectors: Array, axis: int = -1) -> Array:
     """Vectors of length one; zero vectors stay zero."""
-    return vectors / np.maximum(np.sqrt(np.add.reduce(vectors * vectors, axis, keepdims=True)), 1e-300)
+    return vectors / np.expand_dims(np.maximum(length(vectors, axis), 1e-300), axis)
 
 
 def ratio(top: Array, bottom: Array) -> Array:
@@ -50,6 +53,29 @@ def apply(linear: Array, vectors: Array) -> Array:
     if vectors.ndim == 2:
         return np.einsum("nij,nj->ni", linear, vectors)
     return vectors @ linear.transpose(0, 2, 1)
+
+
+def determinants(linear: Array) -> Array:
+    """(n,) of matrices (n, 3, 3)."""
+    a, b, c = linear.transpose(2, 1, 0)
+    return dot(a, cross(b, c))
+
+
+def inverted(linear: Array) -> Array:
+    """The inverses of matrices (n, 3, 3). Several times faster than `np.linalg.inv` on so small a size."""
+    a, b, c = np.ascontiguousarray(linear.transpose(2, 1, 0))
+    rows = np.array([cross(b, c), cross(c, a), cross(a, b)])
+    return np.ascontiguousarray((rows / dot(a, rows[0])).transpose(2, 0, 1))
+
+
+def rows_of(values: Array) -> Iterator[tuple[float, ...]]:
+    """The rows of (n, k) as tuples, one at a time. A list of lists would set off the garbage collector."""
+    return zip(*values.T.tolist())
+
+
+def chunks(count: int, size: int = 1 << 15) -> Iterator[slice]:
+    """Slices over `count` items. Big arrays worked in these stay in the cache and need no big temporaries."""
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
 
 
 def spread(starts: Array, counts: Array) -> tuple[Array, Array]:

@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from . import slivers, tree
-from .arrays import NEXT, NO_INDICES, Array, length, ratio, unit
+from .arrays import NEXT, NO_INDICES, Array, chunks, length, ratio, unit
 from .mesh import Mesh, area_vectors
 from .ordering import plan_order
 from .rays import ray_times
 from .tolerances import WALL_COSINE
 
 VERTICAL_COSINE = 1e-9  # A triangle that faces up less than this has no height.
-NORMALS_CHUNK = 1 << 16
 
 Sight = Callable[[Array, Array], Array]
 
@@ -31,7 +30,8 @@ class Hits(NamedTuple):
 class Ground:
     def __init__(self, mesh: Mesh, part: Array, sees: Sight | None = None) -> None:
         """`part` (f,) tells objects apart. `sees(prop ids, parts)` hides some parts from some props."""
-        self.mesh, self.part, self.sees = mesh, part, sees
+        self.mesh = mesh = mesh.exact()
+        self.part, self.sees = part, sees
         low, high = mesh.boxes()
         order = plan_order(low[:2] + high[:2]) if len(mesh) else NO_INDICES
         self.tree = tree.build(low, high, order)
@@ -89,8 +89,7 @@ class Ground:
     def walls(self) -> "Ground":
         """The triangles that are too steep to be floor."""
         steep = np.empty(len(self.mesh), bool)
-        for start in range(0, len(steep), NORMALS_CHUNK):
-            run = np.arange(start, min(start + NORMALS_CHUNK, len(steep)))
-            normal = area_vectors(self.mesh.corners(run))
+        for run in chunks(len(steep)):
+            normal = area_vectors(self.mesh.corners(np.arange(run.start, run.stop)))
             steep[run] = np.abs(normal[2]) < WALL_COSINE * length(normal, 0)
         return Ground(self.mesh.subset(steep), self.part[steep], self.sees)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Array, components, cross, distinct, dot, length, snapped
+from .arrays import Array, chunks, components, cross, distinct, dot, length, snapped
 
 WELD_SHARE = 1e-6  # Vertices closer than this share of the mesh's size are one vertex.
 CLOSED_SHARE = 1e-6  # A closed surface's area vectors cancel to within this share of its area.
@@ -16,7 +16,7 @@ FLAT_VOLUME_SHARE = 1e-9  # A mesh with less than this share of its size cubed h
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
-    points: Array  # (3, v) float64
+    points: Array  # (3, v) float64. A mesh fresh from Blender is float32, until it is culled or `exact`.
     faces: Array  # (f, 3) int32
 
     def __len__(self) -> int:
@@ -30,7 +30,7 @@ class Mesh:
     @cached_property
     def bounds(self) -> Array:
         """Low and high corner, (2, 3)."""
-        return np.array([self.points.min(1), self.points.max(1)])
+        return np.array([[axis.min() for axis in self.points], [axis.max() for axis in self.points]], float)
 
     @property
     def size(self) -> float:
@@ -39,22 +39,27 @@ class Mesh:
     def boxes(self) -> tuple[Array, Array]:
         """Low and high corners, (3, f) each, of every face."""
         low, high = np.empty((2, 3, len(self)))
-        index = self.faces.T.astype(np.intp)
-        for axis in range(3):
-            values = self.points[axis].take(index)
-            values.min(0, out=low[axis])
-            values.max(0, out=high[axis])
+        for run in chunks(len(self)):
+            corners = self.points.take(self.faces[run].T.astype(np.intp, order="C"), axis=1)
+            corners.min(1, out=low[:, run])
+            corners.max(1, out=high[:, run])
         return low, high
 
     def subset(self, faces: Array) -> "Mesh":
         """The faces chosen by index or mask, with only the vertices that they use."""
         chosen = self.faces.take(np.flatnonzero(faces) if faces.dtype == bool else faces, axis=0)
         used = np.zeros(self.points.shape[1], bool)
-        used[chosen] = True
+        for run in chunks(len(chosen)):
+            used[chosen[run].astype(np.intp)] = True
         kept = np.flatnonzero(used)
         renumbered = np.empty(len(used), np.int32)
         renumbered[kept] = np.arange(len(kept))
-        return Mesh(self.points.take(kept, axis=1), renumbered.take(chosen))
+        for run in chunks(len(chosen)):
+            chosen[run] = renumbered.take(chosen[run])
+        return Mesh(np.array([axis[kept] for axis in self.points], float), chosen)
+
+    def exact(self) -> "Mesh":
+        return Mesh(np.ascontiguousarray(self.points, float), self.faces)
 
     def without_loose_points(self) -> "Mesh":
         return self.subset(np.arange(len(self)))
@@ -64,8 +69,10 @@ class Mesh:
 
     def copies(self, matrices: Array) -> "Mesh":
         """One copy under each (n, 4, 4) matrix. Mirrored copies are rewound to keep facing outwards."""
+        if len(matrices) == 1 and (matrices[0] == np.eye(4)).all():
+            return self
         linear = matrices[:, :3, :3]
-        points = np.einsum("nij,jv->inv", linear, self.points)
+        points = np.einsum("nij,jv->inv", linear, self.exact().points)
         points += matrices[:, :3, 3].T[:, :, None]
         mirrored = np.linalg.det(linear) < 0
         if len(matrices) == 1:

@@ -4,10 +4,12 @@ from itertools import product
 
 import numpy as np
 
-from .arrays import Array
+from .arrays import Array, chunks
 from .mesh import Mesh
+from .threads import in_parallel
 
-CHUNK = 1 << 15  # Faces looked up in one step, to stay in the cache.
+AT_ONCE = 1 << 16
+SPARSE = 16  # With this many cells to a block, sorting the blocks beats a pass over the grid.
 
 
 class Grid:
@@ -23,27 +25,44 @@ class Grid:
     def cells(self, points: Array) -> Array:
         """Cells (d, n) of points (d or more, n)."""
         found = np.empty((len(self.low), points.shape[1]), np.int16)
-        for axis, row in enumerate(found):
-            row[:] = np.clip((points[axis] - self.low[axis]) / self.cell, 0, self.shape[axis] - 1)
+        for run in chunks(points.shape[1]):
+            for axis, row in enumerate(found):
+                offset = np.subtract(points[axis, run], self.low[axis], dtype=float)
+                row[run] = np.clip(offset * (1 / self.cell), 0, self.shape[axis] - 1)
         return found
 
     def face_cells(self, mesh: Mesh) -> tuple[Array, Array]:
         """First and last cells, (d, f) each, of every face."""
         cells = self.cells(mesh.points)
         first, last = np.empty((2, len(cells), len(mesh)), np.int16)
-        for start in range(0, len(mesh), CHUNK):
-            run = slice(start, start + CHUNK)
+
+        def look_up(run: slice) -> None:
             corners = cells.take(mesh.faces[run].T.astype(np.intp, order="C"), axis=1)
             corners.min(1, out=first[:, run])
             corners.max(1, out=last[:, run])
+
+        in_parallel(look_up, chunks(len(mesh), AT_ONCE))
         return first, last
+
+    def occupied_faces(self, mesh: Mesh) -> Array:
+        """Indices of the faces whose blocks hold an occupied cell."""
+        cells = self.cells(mesh.points)
+
+        def look_up(run: slice) -> Array:
+            corners = cells.take(mesh.faces[run].T.astype(np.intp, order="C"), axis=1)
+            return np.flatnonzero(self.meets(corners.min(1), corners.max(1))) + run.start
+
+        return np.concatenate(in_parallel(look_up, chunks(len(mesh), AT_ONCE)))
 
     def fill(self, first: Array, last: Array) -> None:
         """Make exactly these blocks of cells, (d, n) each, the occupied ones."""
-        size = int(np.prod(self.shape + 1))
-        marks = np.zeros(size, np.int32)
+        marks = np.zeros(int(np.prod(self.shape + 1)), np.int32)
         for sign, corner in self._corners(first, last):
-            marks += sign * np.bincount(corner, minlength=size).astype(np.int32)
+            if len(corner) < len(marks) // SPARSE:
+                cell, count = np.unique(corner, return_counts=True)
+                marks[cell] += (sign * count).astype(np.int32)
+            else:
+                marks += sign * np.bincount(corner, minlength=len(marks)).astype(np.int32)
         inner = (slice(-1),) * len(self.shape)
         occupied = self._running(marks.reshape(self.shape + 1))[inner] != 0
         self._sums = self._running(np.pad(occupied, [(1, 0)] * len(self.shape))).ravel()
@@ -51,19 +70,21 @@ class Grid:
     def meets(self, first: Array, last: Array) -> Array:
         """Which blocks of cells, (d, n) each, hold an occupied one."""
         found = np.empty(first.shape[1], bool)
-        for start in range(0, len(found), CHUNK):
-            run = slice(start, start + CHUNK)
+
+        def count(run: slice) -> None:
             total = np.zeros(len(found[run]), np.int32)
             for sign, corner in self._corners(first[:, run], last[:, run]):
                 (np.add if sign > 0 else np.subtract)(total, self._sums.take(corner), out=total)
             found[run] = total != 0
+
+        in_parallel(count, chunks(len(found), AT_ONCE))
         return found
 
     def _corners(self, first: Array, last: Array) -> list[tuple[int, Array]]:
         """The signed corners of blocks in a table of running sums, as flat indices."""
         strides = np.append(np.cumprod(self.shape[:0:-1] + 1)[::-1], 1)
         sides = [
-            ((1, start.astype(np.intp) * stride), (-1, (end.astype(np.intp) + 1) * stride))
+            ((1, start.astype(np.int32) * int(stride)), (-1, (end.astype(np.int32) + 1) * int(stride)))
             for start, end, stride in zip(first, last, strides)
         ]
         return [
@@ -73,8 +94,9 @@ class Grid:
 
     @staticmethod
     def _running(values: Array) -> Array:
+        values = values.astype(np.int32, copy=False)
         for axis in range(values.ndim):
-            values = values.cumsum(axis, dtype=np.int32)
+            values.cumsum(axis, out=values)
         return values
 
 
@@ -85,7 +107,7 @@ def faces_in_box(mesh: Mesh, low: Array, high: Array) -> Array:
         outside |= (mesh.points[axis] < low[axis]).view(np.uint8) * np.uint8(1 << 2 * axis)
         outside |= (mesh.points[axis] > high[axis]).view(np.uint8) * np.uint8(2 << 2 * axis)
     shared = np.empty(len(mesh), np.uint8)
-    for start in range(0, len(mesh), CHUNK):
-        corners = outside.take(mesh.faces[start : start + CHUNK])
-        shared[start : start + CHUNK] = corners[:, 0] & corners[:, 1] & corners[:, 2]
+    for run in chunks(len(mesh)):
+        corners = outside.take(mesh.faces[run])
+        shared[run] = corners[:, 0] & corners[:, 1] & corners[:, 2]
     return np.flatnonzero(shared == 0)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from . import stack
-from .arrays import Array, batches, length, members
+from .arrays import Array, batches, chunks, length, members
 from .ground import Ground
 from .options import Options
 from .ordering import plan_order
@@ -16,6 +16,7 @@ from .settle import TRAVEL_SHARE
 from .shapes import Bodies
 from .steps import Steps, finish, stretch
 from .terrain import Terrain
+from .threads import WORKERS, in_parallel
 
 PROPS_AT_ONCE = 2048
 
@@ -89,10 +90,17 @@ class Job:
             options = self.options[self.rule[bodies.ids[alike[0]]]]
             if len(alike) > PROPS_AT_ONCE:
                 alike = alike[plan_order(bodies.origin[alike].T)]
-            for run in np.array_split(alike, -(-len(alike) // PROPS_AT_ONCE)):
+            count = -(-len(alike) // PROPS_AT_ONCE)
+            runs = np.array_split(alike, count if count == 1 else count + -count % WORKERS)
+
+            def seat_run(run: Array, options: Options = options) -> Seats:
                 own_reach = None if reach is None else reach[run]
-                seats.put(run, seat(ground, bodies[run], options, self.constrain, reach=own_reach, turn_only=turn_only))
-                done += len(run)
+                return seat(ground, bodies[run], options, self.constrain, reach=own_reach, turn_only=turn_only)
+
+            for some in chunks(len(runs), WORKERS):
+                for run, found in zip(runs[some], in_parallel(seat_run, runs[some])):
+                    seats.put(run, found)
+                    done += len(run)
                 yield done / len(bodies)
         if not turn_only:
             seats.origin[:, 2] += seats.placed * self.each("offset")[bodies.ids]

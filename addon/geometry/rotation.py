@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import UP, Array, cross, length, unit
+from .arrays import UP, Array, cross, inverted, length, unit
 
 POLAR_STEPS = 40
 POLAR_SETTLED = 1e-6  # The error left is about the square of this.
@@ -76,9 +76,7 @@ def limited(normal: Array, factor: float, max_tilt: float | None) -> Array:
 def nearest_rotation(linear: Array) -> Array:
     """The rotations (n, 3, 3) closest to matrices that keep handedness, by Newton's polar iteration."""
     for _ in range(POLAR_STEPS):
-        a, b, c = linear.transpose(2, 1, 0)
-        cofactors = np.array([cross(b, c), cross(c, a), cross(a, b)])
-        change = ((cofactors / (a * cofactors[0]).sum(0)).transpose(2, 1, 0) - linear) / 2
+        change = (inverted(linear).transpose(0, 2, 1) - linear) / 2
         linear = linear + change
         if not (np.abs(change) > POLAR_SETTLED).any():
             break

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from . import tree
-from .arrays import Array, apply, length, spread
+from .arrays import Array, apply, inverted, length, spread
 from .base import DIAGONALS, Base, base_of, sole_of
 from .mesh import Mesh, centre_of_mass, joined
 from .ordering import space_order
@@ -109,10 +109,15 @@ class Bodies:
         return len(self.shape)
 
     def __getitem__(self, rows: Array) -> "Bodies":
-        return Bodies(self.shapes, self.shape[rows], self.linear[rows], self.origin[rows], self.ids[rows])
+        some = Bodies(self.shapes, self.shape[rows], self.linear[rows], self.origin[rows], self.ids[rows])
+        return some._measured(self._measures[rows])
 
     def posed(self, linear: Array, origin: Array) -> "Bodies":
-        return Bodies(self.shapes, self.shape, linear, origin, self.ids)
+        return Bodies(self.shapes, self.shape, linear, origin, self.ids)._measured(self._measures)
+
+    def _measured(self, measures: Array) -> "Bodies":
+        vars(self)["_measures"] = measures
+        return self
 
     def raised(self, distance: Array) -> "Bodies":
         origin = self.origin.copy()
@@ -163,7 +168,7 @@ class Bodies:
 
     @cached_property
     def inverse(self) -> Array:
-        return np.linalg.inv(self.linear)
+        return inverted(self.linear)
 
     @cached_property
     def bounds(self) -> Array:
@@ -176,17 +181,27 @@ class Bodies:
         return world_boxes(self.bounds, self.linear, self.origin)
 
     @cached_property
+    def _measures(self) -> Array:
+        """The extent, the size, and the size plus the way from the origin to the mesh, (n, 5).
+
+        Moving and turning change none of them, so copies in other poses share them.
+        """
+        scale = length(self.linear, 1)
+        extent = (self.bounds[:, 1] - self.bounds[:, 0]) * scale
+        return np.column_stack([extent, length(extent), length(extent) + length(self.bounds[:, 0] * scale)])
+
+    @property
     def extent(self) -> Array:
         """Width, length and height (n, 3) along the bodies' own axes, in world units."""
-        return (self.bounds[:, 1] - self.bounds[:, 0]) * length(self.linear, 1)
+        return self._measures[:, :3]
 
-    @cached_property
+    @property
     def size(self) -> Array:
-        return length(self.extent)
+        return self._measures[:, 3]
 
     @cached_property
     def noise(self) -> Array:
-        return noise(self.origin, self.size + length(self.boxes[0] - self.origin))
+        return noise(self.origin, self._measures[:, 4])
 
     @cached_property
     def margin(self) -> Array:

@@ -11,7 +11,7 @@ from .mesh import Mesh, joined
 from .occupancy import Grid, faces_in_box
 from .tolerances import MAX_GROUND_TRIANGLES, noise, refuse_above
 
-GRID_CELLS = 1024
+GRID_CELLS = 768
 WORTH_CULLING = 2000  # Fewer triangles than this are indexed faster than they are culled.
 REGION_SLACK = 16  # In steps of rounding noise; covers the slack of a height query.
 
@@ -43,9 +43,10 @@ class Terrain:
         parts = np.arange(len(self.mesh)) if parts is None else parts
         groups = [(self.meshes[index], parts[rows]) for index, rows in members(self.mesh[parts])]
         refuse_above(sum(len(mesh) * len(own) for mesh, own in groups), MAX_GROUND_TRIANGLES, "triangles")
-        labels = [np.repeat(own.astype(np.int32), len(mesh)) for mesh, own in groups]
         whole = joined([mesh.copies(self.matrices[own]) for mesh, own in groups])
-        return whole, labels[0] if len(labels) == 1 else np.concatenate([NO_INDICES, *labels])
+        if len(parts) == 1:
+            return whole, np.broadcast_to(parts, len(whole))
+        return whole, np.concatenate([NO_INDICES, *(np.repeat(own, len(mesh)) for mesh, own in groups)], dtype=np.int32)
 
     def whole(self) -> Ground:
         return Ground(*self.flattened(), self.sees)
@@ -69,7 +70,7 @@ class Terrain:
                 kept = faces_in_box(mesh, *outer)
                 mesh, part = mesh.subset(kept), part[kept]
         if len(mesh) > WORTH_CULLING and len(low) > 1:
-            kept = np.flatnonzero(grid.meets(*grid.face_cells(mesh)))
+            kept = grid.occupied_faces(mesh)
             mesh, part = mesh.subset(kept), part[kept]
         if with_neighbours and len(mesh):
             face_low, face_high = mesh.boxes()

@@ -25,7 +25,7 @@ class GroundSnapError(ValueError):
 
 def noise(position: Array, size: Array | float) -> Array:
     """How far Blender's own rounding can move things of this size at these (n, 3) positions."""
-    return FLOAT32_STEP * (np.abs(position).max(-1) + 8 * size) + ROUNDING
+    return FLOAT32_STEP * (np.maximum.reduce(np.abs(position.T, order="C")) + 8 * size) + ROUNDING
 
 
 def refuse_above(count: int, limit: int, what: str) -> None:

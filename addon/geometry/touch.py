@@ -136,7 +136,7 @@ class _Search:
         def visit(pair: Array, node: Array) -> Array:
             terms = columns_of(bounds, pair).reshape(5, 4, -1)
             vertex = shapes.lowest_points.take(node, axis=1)
-            values = np.einsum("fan,an->fn", terms[:, :3], vertex) + terms[:, 3]
+            values = _values(terms, vertex[:, None])[:, 0]
             own = body.take(pair)
             better = np.flatnonzero((values[0] < self.gap.take(own)) & (values[2:].max(0) < 0))
             better = better[(upward[2, pair[better]] > PLANE_COSINE) & self._promising(own[better], values[0, better])]
@@ -146,15 +146,16 @@ class _Search:
                 point[2] -= gap
                 self._offer(body[at], triangle[at], gap, point, upward[:, at])
             boxes = columns_of(shapes.branch_extents, node).reshape(2, 3, BRANCHES, -1)
-            least = np.einsum("fan,abn->fbn", terms[:, :3], boxes[0])
-            least -= np.einsum("fan,abn->fbn", np.abs(terms[:, :3]), boxes[1])
-            least += terms[:, 3:]
+            least = _values(terms, boxes[0])
+            spans = np.abs(terms[:, :3, None])
+            for axis in range(3):
+                least -= spans[:, axis] * boxes[1, axis]
             return open_to(pair, least)
 
         leaves = shapes.tree.search(visit, len(body), self.bodies.shape.take(body))
         for pair, face in regrouped(leaves, PAIRS_AT_ONCE // 4):
             terms = columns_of(bounds, pair).reshape(5, 4, -1)
-            least = np.einsum("fan,acn->fcn", terms[:, :3], shapes.mesh.corners(face)).min(1) + terms[:, 3]
+            least = _values(terms, shapes.mesh.corners(face)).min(1)
             kept = open_to(pair, least)
             pair, face = pair[kept], face[kept]
             self._measure(body[pair], triangle[pair], self.bodies.corners(body[pair], face), corners.take(pair, axis=2))
@@ -189,6 +190,15 @@ class _Search:
         body, point, gap = (np.concatenate(field, axis=-1) for field in zip(*self.close))
         close = gap <= self.gap[body] + self.band[body]
         return Touch(self.gap, self.point.T, self.normal.T, body[close], point[:, close].T)
+
+
+def _values(terms: Array, points: Array) -> Array:
+    """Linear functions (5, 4, n) at points (3, k, n), as (5, k, n)."""
+    values = terms[:, 0, None] * points[0]
+    values += terms[:, 1, None] * points[1]
+    values += terms[:, 2, None] * points[2]
+    values += terms[:, 3, None]
+    return values
 
 
 def _bounds(corners: Array, linear: Array, underside: Array) -> tuple[Array, Array]:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import NO_INDICES, Array, columns_of
+from .arrays import NO_INDICES, Array, chunks, columns_of
 
 BRANCHES = 4
 FRONTIER = 8192  # Pairs tested in one step: small enough for the cache, and it bounds memory.
+NODES_AT_ONCE = 2048
 RAY_SLACK = 1e-9  # Relative; keeps a ray that grazes a flat box.
 
 Test = Callable[[Array, Array], Array]
@@ -87,13 +88,17 @@ def build(low: Array, high: Array, order: Array) -> Tree:
     level, ids, start = [*low, *high], ~order, 0
     for count in counts:
         children[start : start + count].reshape(-1)[: len(ids)] = ids
-        for side, values in enumerate(level):
-            padded = np.full((count, BRANCHES), np.nan)
-            padded.reshape(-1)[: len(ids)] = values if start else values.take(order)
-            boxes[start : start + count, side] = padded
-            outer = np.fmin if side < 3 else np.fmax
-            level[side] = outer(outer(padded[:, 0], padded[:, 1]), outer(padded[:, 2], padded[:, 3]))
-        ids, start = np.arange(start, start + count), start + count
+        outer = np.empty((6, count))
+        for nodes in chunks(count, NODES_AT_ONCE):
+            run = slice(BRANCHES * nodes.start, BRANCHES * nodes.stop)
+            block = np.full((6, nodes.stop - nodes.start, BRANCHES), np.nan)
+            for padded, values in zip(block.reshape(6, -1), level):
+                padded[: len(ids[run])] = values[run] if start else values.take(order[run])
+            boxes[start:][nodes] = block.transpose(1, 0, 2)
+            for side, pick in [(slice(3), np.fmin), (slice(3, 6), np.fmax)]:
+                first, second, third, fourth = block[side].transpose(2, 0, 1)
+                outer[side, nodes] = pick(pick(first, second), pick(third, fourth))
+        level, ids, start = list(outer), np.arange(start, start + count), start + count
     return Tree(boxes.reshape(start, -1), children, ids)
 
 

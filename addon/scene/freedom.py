@@ -1,11 +1,8 @@
 """What stops an object from moving or turning: locks, animation, links and stretched parents."""
 
-from typing import Any
-
 import bpy
 import numpy as np
 from bpy.types import Object
-from mathutils import Euler, Matrix
 
 from ..geometry.arrays import Array, apply, unit
 from ..geometry.rotation import turn_between, up_of
@@ -91,18 +88,9 @@ class Freedom:
         goal = unit(apply(frame.transpose(0, 2, 1), up_of(wanted.linear)))
         for _ in range(LOCK_STEPS if locked.any() else 1):
             last, rotation = rotation, turn_between(up_of(rotation * scale @ to_shape), goal) @ rotation
-            for index in np.flatnonzero(locked):
-                rotation[index] = self._within_locks(own[index], last[index], rotation[index])
+            # With any rotation locked the heading is held too, or it would creep with every drop.
+            held = transforms.rotation_locks[own[locked]] | [False, False, True]
+            rotation[locked] = transforms.within_locks(own[locked], last[locked], rotation[locked], held)
             if np.allclose(last, rotation, rtol=0, atol=NEEDED_SHARE / 10):
                 break
         return frame @ (rotation * scale) @ to_shape
-
-    def _within_locks(self, row: int, before: Any, wanted: Any) -> Array:
-        """With any rotation locked the heading is held too, or it would creep with every drop."""
-        transforms = self._transforms
-        delta: Any = transforms.delta_rotation(row)
-        order: Any = transforms.modes[row] if len(transforms.modes[row]) == 3 else "XYZ"
-        old: Any = Matrix(delta.T @ before).to_euler(order, Euler(transforms.euler[row]))
-        new: Any = Matrix(delta.T @ wanted).to_euler(order, old)
-        held = transforms.rotation_locks[row] | [False, False, True]
-        return delta @ np.array(Euler(np.where(held, old, new).tolist(), order).to_matrix())

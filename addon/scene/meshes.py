@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, chunks
 from ..geometry.mesh import Mesh
 from ..geometry.tolerances import MAX_GROUND_TRIANGLES, refuse_above
 
@@ -43,13 +43,15 @@ class MeshReader:
             if count == len(data.polygons):
                 faces = corners.reshape(-1, 3)
             else:
-                faces = corners.take(read_array(data.loop_triangles, "loops", 3, np.uint32))
+                faces = read_array(data.loop_triangles, "loops", 3, np.uint32).view(np.int32)
+                for run in chunks(count):
+                    faces[run] = corners.take(faces[run])
         finally:
             obj.to_mesh_clear()
         number = len(self.meshes)
         if len(points) < WORTH_COMPARING:
             number = self._by_content.setdefault((points.tobytes(), faces.tobytes()), number)
         if number == len(self.meshes):
-            self.meshes.append(Mesh(points.T.astype(np.float64, order="C"), faces))
+            self.meshes.append(Mesh(points.T, faces))
             self._triangles += count
         return number

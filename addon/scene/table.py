@@ -1,5 +1,7 @@
 """Properties of many objects, read in bulk."""
 
+from copy import copy
+
 import bpy
 import numpy as np
 
@@ -8,16 +10,32 @@ from .meshes import read_array
 
 
 class Table:
-    """A row for each of the objects. Adding, removing or renaming any object outdates it."""
+    """A row for each of the objects."""
 
     def __init__(self, objects: list[bpy.types.Object]) -> None:
+        self._uids = np.array([obj.session_uid for obj in objects], np.int32)
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Find the rows again. Blender sorts objects by name, so adding or renaming any moves them."""
         every = read_array(bpy.data.objects, "session_uid", 1, np.int32)[:, 0]
         order = np.argsort(every)
-        self._rows = order[np.searchsorted(every, [obj.session_uid for obj in objects], sorter=order)]
+        self._rows = order[np.searchsorted(every[order], self._uids)]
+
+    def some(self, rows: Array) -> "Table":
+        table = copy(self)
+        table._uids, table._rows = self._uids[rows], self._rows[rows]
+        return table
 
     def read(self, name: str, width: int = 3, dtype: type = np.float32) -> Array:
         values = read_array(bpy.data.objects, name, width, dtype)[self._rows]
         return values.astype(np.float64) if dtype is np.float32 else values
+
+    def write(self, name: str, rows: Array, values: Array) -> None:
+        """Set a float property (k, width) of some rows. Blender does not notice until the objects are tagged."""
+        every = read_array(bpy.data.objects, name, values.shape[1], np.float32)
+        every[self._rows[rows]] = values
+        bpy.data.objects.foreach_set(name, every.ravel())
 
     def matrices(self, name: str = "matrix_world") -> Array:
         """(n, 4, 4). Blender hands them over column by column."""

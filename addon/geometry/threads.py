@@ -1,0 +1,21 @@
+"""Running numpy work on several cores. numpy lets go of the interpreter lock inside its loops."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# More than this spend their time waiting for the lock. A process may be allowed fewer cores than exist.
+WORKERS = min(4, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """The results in order. No thread outlives the call, which Blender requires."""
+    items = list(items)
+    if min(len(items), WORKERS) < 2:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(WORKERS) as pool:
+        return list(pool.map(work, items))
