@@ -109,7 +109,9 @@ def checking(
     yield 0.0
     stage = Stage(cast)
     ground = stage.job.ground(cast.terrain(), tolerance)
-    faults = yield from stretch(audit(ground, stage.resumed(stage.job, ground), stage.shown, tolerance, buried), 0.1, 1)
+    faults = yield from stretch(
+        audit(ground, stage.memory.resumed(stage.job, ground), stage.shown, tolerance, buried), 0.1, 1
+    )
     found.props = stage.objects
     for fault in sorted(faults, key=lambda fault: (fault.kind != "NO_GROUND", -fault.amount)):
         obj = stage.leaders[fault.body]

@@ -119,7 +119,7 @@ def placing(stage: Stage, nudges: Array | None = None) -> Steps[Report]:
         job = replace(job, bodies=job.constrain(nudged, nudged, stage.pivots))
     ground = job.ground(stage.cast.terrain())
     yield 0.0
-    job = stage.resumed(job, ground)
+    job = stage.memory.resumed(job, ground)
     if (angles := stage.random_yaws()).any():
         job = replace(job, bodies=stage.yawed(job.bodies, angles))
     while True:  # A prop that turns out to be put back is held, and those on top of it land on it there.

@@ -6,22 +6,18 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Object
 
-from ..geometry.arrays import UP, Array, rows_of
-from ..geometry.floors import has_floor_at
-from ..geometry.ground import Ground
+from ..geometry.arrays import UP, Array
+from ..geometry.job import Job
 from ..geometry.options import UP_AXES, Options
-from ..geometry.placement import Job
 from ..geometry.rotation import axis_angle
 from ..geometry.seat import Outcome, Seats, unconstrained
 from ..geometry.shapes import Bodies
-from ..geometry.stack import base_levels
-from ..geometry.upright import EXACTLY_UP, axis_tilts, choose_axes
-from ..scene import storage
 from ..scene.freedom import Freedom, reasons_to_stay
 from ..scene.shapes import bodies_of
-from ..scene.storage import AXIS, FLOOR, SHIFT, TILT, Settings, X, Z
+from ..scene.storage import Settings
 from ..scene.transforms import Transforms, auto_key
-from .cast import Cast, store_anchors
+from .cast import Cast
+from .memory import Memory
 from .report import Report, Skipped, some_names
 
 AIMED_TYPES = {"CAMERA", "LIGHT", "SPEAKER"}
@@ -35,17 +31,13 @@ class Stage:
         leader = np.flatnonzero(np.diff(self.prop, prepend=-1))
         self.leaders = [group[0] for group in cast.groups]
         self.transforms = Transforms(self.objects, cast.table)
-        self._poses = np.tile(storage.NO_POSE, (len(leader), 1))
-        for row in [row for row, obj in enumerate(self.leaders) if storage.POSE in obj]:
-            self._poses[row] = storage.numbers(self.leaders[row], storage.POSE, 7) or storage.NO_POSE
+        self.memory = Memory(cast)
 
         numbers: dict[Settings, int] = {}
         rule = np.array([numbers.setdefault(settings, len(numbers)) for settings in cast.settings])
         options = [settings.options for settings in numbers]
         chosen = np.array([UP_AXES.index(own.up_axis) - 1 for own in options])[rule]
-        remembered = np.nan_to_num(self._poses[:, AXIS]).clip(-1, 5).astype(int)
-        found = choose_axes(cast.world[:, :3, :3], remembered, self._poses[:, TILT])
-        self.axis = np.where(chosen >= 0, chosen, found) if axis is None else axis
+        self.axis = np.where(chosen >= 0, chosen, self.memory.up_axes()) if axis is None else axis
         self.shown = bodies_of(cast.survey, cast.holder, cast.world, self.axis)
 
         self.held: dict[int, str] = {}  # Why props must stay.
@@ -64,30 +56,6 @@ class Stage:
             int(self.prop[row]), reason if alone else f"it moves with '{self.objects[row].name}', and {reason}"
         )
 
-    def resumed(self, job: Job, ground: Ground) -> Job:
-        """The job, with props that are as a drop left them put back to where they met their floor.
-
-        So an offset or a deep embedding cannot take a prop to another floor on the next drop.
-        """
-        poses, shown = self._poses, job.bodies
-        unmoved = (poses[:, AXIS] >= 0) & (np.abs(shown.origin[:, 2] - poses[:, Z]) <= shown.margin)
-        settling = unmoved & (job.each("contact") == "SETTLE")
-        rows = np.flatnonzero((unmoved & (poses[:, SHIFT] > 0)) | settling)
-        same_floor = np.zeros(len(shown), bool)
-        if len(rows):
-            own = shown[rows]
-            by_origin = job.each("contact")[rows, None] == "ORIGIN"
-            points = np.where(by_origin, own.origin, own.to_world(own.base_centres))
-            same_floor[rows] = has_floor_at(ground, own, points, poses[rows, FLOOR])
-        shift = np.where(unmoved & (same_floor | (poses[:, SHIFT] < 0)), poses[:, SHIFT], 0)
-        # A round prop stops tipping at the limit of its travel, and must not go on from there.
-        rows = np.flatnonzero(settling & same_floor)
-        rows = rows[np.abs(shown.origin[rows] - poses[rows, X : Z + 1]).max(1) <= shown.margin[rows]]
-        rows = rows[np.abs(axis_tilts(shown.linear[rows])[:, 2] - poses[rows, TILT]) <= EXACTLY_UP]
-        rows = rows[[_was_settled(self.leaders[row]) for row in rows]]
-        job = job.with_options(rows, lambda options: replace(options, contact="REST", align="KEEP"))
-        return replace(job, bodies=shown.raised(-shift))
-
     def yawed(self, bodies: Bodies, angles: Array) -> Bodies:
         """Turned about the vertical through their bases by angles (n,), as far as their locks allow."""
         turn = axis_angle(UP, angles * ~self.freedom.heading_locked)
@@ -96,7 +64,7 @@ class Stage:
 
     @property
     def pivots(self) -> Array:
-        return np.where(self.job.each("contact")[:, None] == "ORIGIN", 0, self.shown.base_centres)
+        return self.job.pivots(self.shown)
 
     def random_yaws(self) -> Array:
         """Angles (n,) that depend on each prop's name and seed, and not on what else is selected."""
@@ -120,28 +88,10 @@ class Stage:
 
         `groups` names copies to store on instead.
         """
-        job, groups = self.job, groups or self.cast.groups
-        offset = job.each("offset") * placed
-        sunk = np.fmin(base_levels(self.shown.posed(seats.linear, seats.origin)) - offset - seats.floor, 0)
-        shift = offset + sunk * placed * (job.each("contact") == "EMBED")
-        # The bodies stand on their up axes, which makes that their Z.
-        poses = [self.axis, axis_tilts(seats.linear)[:, 2], seats.origin, shift, np.nan_to_num(seats.floor)]
-        rows = np.flatnonzero(seats.placed).tolist()
-        for row, pose in zip(rows, rows_of(np.column_stack(poses)[seats.placed])):
-            groups[row][0][storage.POSE] = pose
-        if not placed:
-            return
-        alone = {settings: _record_text(settings, False) for settings in set(self.cast.settings)}
-        world = self.worlds(seats) if len(self.objects) > len(groups) else self.transforms.world
-        for row in rows:
-            group, settings = groups[row], self.cast.settings[row]
-            if len(group) == 1:
-                group[0][storage.PLACED] = alone[settings]
-                continue
-            store_anchors(group, world[self.prop == row])
-            text = _record_text(settings, True)
-            for obj in group:
-                obj[storage.PLACED] = text
+        self.memory.store_poses(seats, self.axis, groups or self.cast.groups)
+        if placed:
+            world = self.worlds(seats) if len(self.objects) > len(self.leaders) else self.transforms.world
+            self.memory.store_settings(seats, world, groups or self.cast.groups)
 
     def report(self, seats: Seats) -> Report:
         report = Report([], list(self.cast.skipped), list(self.cast.notes))
@@ -173,12 +123,3 @@ TURN_LOCKED = "Locked or animated rotation was kept on {}"
 def _keeping_aim(options: Options) -> Options:
     """A camera or light has no footprint, and is aimed on purpose."""
     return replace(options, align="KEEP") if options.align == "FOOTPRINT" else options
-
-
-def _was_settled(obj: Object) -> bool:
-    record = storage.stored_settings(obj, storage.PLACED)
-    return record is not None and record.options.contact == "SETTLE"
-
-
-def _record_text(settings: Settings, together: bool) -> str:
-    return Settings(replace(settings.options, random_yaw=0.0, together=together), settings.terrain).text

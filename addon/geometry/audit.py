@@ -9,9 +9,9 @@ from . import stack
 from .arrays import Array, components, flagged
 from .floors import Columns, find_floors, sunk_reach
 from .ground import Ground
+from .job import Job
 from .nearby import near_each_other, near_ground
 from .overlaps import neighbours, overlapping
-from .placement import Job
 from .relation import Relation
 from .seat import unconstrained
 from .shapes import Bodies
@@ -31,11 +31,7 @@ class Fault(NamedTuple):
 
 def audit(ground: Ground, job: Job, shown: Bodies, tolerance: float, buried_share: float) -> Steps[list[Fault]]:
     """Compare where bodies are shown with where their options would put them, without turning them."""
-    untouched = [
-        replace(options, contact=options.contact.replace("SETTLE", "REST"), align="KEEP", max_slope=None)
-        for options in job.options
-    ]
-    job = replace(job, options=untouched, constrain=unconstrained)
+    job = replace(job, options=[options.unturned() for options in job.options], constrain=unconstrained)
     low, high = job.regions(job.bodies)
     slack = tolerance + 2 * shown.margin
     seats = yield from stretch(job.seats(ground, job.bodies), 0, 0.5)

@@ -1,7 +1,7 @@
 """How props are placed. The same options serve the buttons, Python and the command line."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 
 from .tolerances import MAX_COORDINATE, GroundSnapError
@@ -38,6 +38,10 @@ class Options:
                 require_number(f"{name} in radians", getattr(self, name), 0, math.pi)
         if not isinstance(self.seed, Integral):
             raise GroundSnapError(f"seed is {self.seed!r}, but must be a whole number")
+
+    def unturned(self) -> "Options":
+        """The same contact for a prop that keeps the rotation that it has."""
+        return replace(self, contact=self.contact.replace("SETTLE", "REST"), align="KEEP", max_slope=None)
 
 
 def require_number(name: str, value: object, low: float, high: float) -> None:

@@ -18,11 +18,11 @@ CONTACTS_MEASURED = 2  # The widest contacts of a pair, whose depth is its amoun
 TRIANGLES_AT_ONCE = 400_000
 
 
-def neighbours(bodies: Bodies, rows: Array, distance: float) -> tree.Pairs:
-    """(one of the rows, any other body) whose boxes are within a distance; a negative one asks for overlap."""
-    low, high = (side.T.copy() for side in bodies.boxes)
+def neighbours(bodies: Bodies, rows: Array, distance: float, others: Bodies | None = None) -> tree.Pairs:
+    """(one of the rows, any other body) whose boxes are within a distance. `others` has other poses for the latter."""
+    low, high = (side.T.copy() for side in (bodies if others is None else others).boxes)
     index = tree.build(low, high, space_order(low + high))
-    in_box = index.box_test(low[:, rows] - distance, high[:, rows] + distance)
+    in_box = index.box_test(bodies.boxes[0].T[:, rows] - distance, bodies.boxes[1].T[:, rows] + distance)
     met, found = np.zeros(len(rows), int), []
     for query, item in index.search(
         lambda query, node: in_box(query, node) & (met[query] <= MAX_NEIGHBOURS), len(rows)

@@ -1,110 +1,19 @@
-"""Placing a whole selection: each prop by its own options, then the stacks, lowest first."""
-
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+"""Placing a whole selection: each prop on the ground, then the stacks, lowest first."""
 
 import numpy as np
 
 from . import stack
-from .arrays import Array, batches, chunks, length, members
+from .arrays import Array, chunks, components, flagged, members
+from .floors import Columns, sunk_reach
 from .ground import Ground
+from .job import PROPS_AT_ONCE, Job
 from .options import Options
-from .ordering import plan_order
-from .seat import Constraint, Outcome, Seats, seat, unconstrained
-from .settle import TRAVEL_SHARE
+from .overlaps import neighbours
+from .seat import Outcome, Seats
 from .shapes import Bodies
 from .steps import Steps, finish, stretch
-from .terrain import Terrain
-from .threads import WORKERS, in_parallel
 
-PROPS_AT_ONCE = 2048
-
-
-@dataclass(frozen=True)
-class Job:
-    """Bodies, whose ids are their rows, and how to place each."""
-
-    bodies: Bodies
-    options: Sequence[Options]
-    rule: Array  # (n,) index into `options`
-    fixed: Array  # (n,) stays where it is, but others may land on it
-    constrain: Constraint = unconstrained
-
-    def each(self, option: str) -> Array:
-        """One option's value (n,) for every body."""
-        if option not in self._values:
-            self._values[option] = np.array([getattr(options, option) for options in self.options])[self.rule]
-        return self._values[option]
-
-    @cached_property
-    def _values(self) -> dict[str, Array]:
-        return {}
-
-    @cached_property
-    def _batch(self) -> Array:
-        """Bodies (n,) with the same number differ only in options that are applied afterwards."""
-        numbers: dict[Options, int] = {}
-        alike = (replace(options, offset=0.0, random_yaw=0.0, seed=0, stack=True) for options in self.options)
-        return np.array([numbers.setdefault(options, len(numbers)) for options in alike])[self.rule]
-
-    def regions(self, bodies: Bodies) -> tuple[Array, Array]:
-        """Rectangles (n, 2) in plan that hold the bodies however they turn."""
-        contact = self.each("contact")[bodies.ids]
-        pivot = np.where((contact == "ORIGIN")[:, None], 0, bodies.base_centres)
-        corner = np.abs(bodies.bounds - pivot[:, None]).max(1)
-        metric = np.abs(bodies.linear.transpose(0, 2, 1) @ bodies.linear)
-        radius = np.sqrt(np.einsum("ni,nij,nj->n", corner, metric, corner))
-        radius += (contact == "SETTLE") * (1 + TRAVEL_SHARE) * bodies.size
-        if self.constrain is not unconstrained:
-            radius = 2 * radius + length(bodies.to_world(pivot) - bodies.origin)
-        reads_one_face = [o.contact == "ORIGIN" and o.align not in ("FOOTPRINT", "PITCH") for o in self.options]
-        reads_one_face = np.array(reads_one_face) & [options.max_slope is None for options in self.options]
-        radius[reads_one_face[self.rule[bodies.ids]] & (self.constrain is unconstrained)] = 0
-        centre = bodies.to_world(pivot)[:, :2]
-        return centre - radius[:, None], centre + radius[:, None]
-
-    def ground(self, terrain: Terrain, beyond: float | None = None) -> Ground:
-        """The ground that the bodies can meet, and all within `beyond` of their boxes if that is given."""
-        low, high = self.regions(self.bodies)
-        if beyond is not None:
-            start, end = self.bodies.boxes
-            low, high = np.minimum(low, start[:, :2]) - beyond, np.maximum(high, end[:, :2]) + beyond
-        return terrain.near(low, high, any(options.align == "SMOOTH" for options in self.options))
-
-    def with_options(self, rows: Array, change: Callable[[Options], Options]) -> "Job":
-        """The job with the options of some bodies changed."""
-        if not len(rows):
-            return self
-        used, number = np.unique(self.rule[rows], return_inverse=True)
-        rule = self.rule.copy()
-        rule[rows] = len(self.options) + number
-        return replace(self, options=[*self.options, *(change(self.options[index]) for index in used)], rule=rule)
-
-    def seats(
-        self, ground: Ground, bodies: Bodies, reach: Array | None = None, turn_only: bool = False
-    ) -> Steps[Seats]:
-        """Seat some of the bodies, from any pose, with their offsets and without stacking."""
-        seats, done = Seats.unplaced(bodies), 0
-        for _, alike in members(self._batch[bodies.ids]):
-            options = self.options[self.rule[bodies.ids[alike[0]]]]
-            if len(alike) > PROPS_AT_ONCE:
-                alike = alike[plan_order(bodies.origin[alike].T)]
-            count = -(-len(alike) // PROPS_AT_ONCE)
-            runs = np.array_split(alike, count if count == 1 else count + -count % WORKERS)
-
-            def seat_run(run: Array, options: Options = options) -> Seats:
-                own_reach = None if reach is None else reach[run]
-                return seat(ground, bodies[run], options, self.constrain, reach=own_reach, turn_only=turn_only)
-
-            for some in chunks(len(runs), WORKERS):
-                for run, found in zip(runs[some], in_parallel(seat_run, runs[some])):
-                    seats.put(run, found)
-                    done += len(run)
-                yield done / len(bodies)
-        if not turn_only:
-            seats.origin[:, 2] += seats.placed * self.each("offset")[bodies.ids]
-        return seats
+STILL = 4  # In margins: a prop that would move less is on its seat already.
 
 
 def place(ground: Ground, job: Job, shown: Bodies, stacking: bool = True) -> Steps[Seats]:
@@ -112,29 +21,77 @@ def place(ground: Ground, job: Job, shown: Bodies, stacking: bool = True) -> Ste
     seats = Seats.unplaced(job.bodies)
     free = np.flatnonzero(~job.fixed)
     seats.put(free, (yield from stretch(job.seats(ground, job.bodies[free]), 0, 0.7)))
-    stay = ~seats.placed
-    seats.leave(stay, shown)
-    if not stacking:
-        return seats
+    seats.leave(~seats.placed, shown)
+    on_props = np.zeros(len(shown), bool)
+    if stacking and len(shown) > 1:
+        on_props = yield from stretch(_stack(ground, job, shown, seats), 0.7, 1)
+    rows = np.flatnonzero(seats.placed & (on_props | (job.each("contact") == "SETTLE")))
+    if len(rows):  # The floor that is remembered is the ground's, under where the pivot ended.
+        ended = shown.posed(seats.linear, seats.origin)[rows]
+        points = ended.to_world(job.pivots(ended))
+        columns = Columns(ground, points, ended.noise, ended.ids)
+        seats.floor[rows] = columns.heights(columns.standing(points[:, 2] - seats.shift[rows] + sunk_reach(ended)))
+    return seats
 
-    upper, lower = stack.candidates(shown, np.flatnonzero(job.each("stack") & ~job.fixed))
-    if not len(upper):
-        return seats
-    moves = (shown.travel_to(shown.posed(seats.linear, seats.origin)) > 4 * shown.margin) | (stay & ~job.fixed)
-    # Two props that both sit on the ground already are not a stack, however they overlap.
+
+def _stack(ground: Ground, job: Job, shown: Bodies, seats: Seats) -> Steps[Array]:
+    """Change the seats of the props that land on others, and return which (n,) those are."""
+    climbers = job.each("stack") & ~job.fixed
+    if job.undisturbed is None:
+        upper, lower = stack.candidates(shown, np.flatnonzero(climbers))
+        if not len(upper):
+            return np.zeros(len(shown), bool)
+    moves = shown.travel_to(shown.posed(seats.linear, seats.origin)) > STILL * shown.margin
+    moves |= ~seats.placed & ~job.fixed
+    piled = np.zeros(len(shown), bool)
+    if job.undisturbed is not None:
+        piled = _still_piled(ground, job, shown, moves, climbers & job.undisturbed & seats.placed)
+        seats.linear[piled], seats.origin[piled] = shown.linear[piled], shown.origin[piled]
+        moves &= ~piled
+        upper, lower = stack.candidates(shown, np.flatnonzero(climbers & ~piled))
+    # Two props that both sit where they belong are not a stack, however they overlap.
     upper, lower = (side[moves[upper] | moves[lower]] for side in (upper, lower))
     above = np.zeros(len(upper), bool)
     unsunk = shown.raised(np.maximum(stack.base_levels(job.bodies) - stack.base_levels(shown), 0))
-    for run in batches(np.ones(len(upper), int), PROPS_AT_ONCE):
+    for run in chunks(len(upper), PROPS_AT_ONCE):
         above[run] = stack.starts_above(unsunk[upper[run]], shown[lower[run]])
-        yield 0.7
+        yield 0.3 * run.stop / len(upper)
     upper, lower = upper[above], lower[above]
-    layer = stack.layers(shown, upper, lower)
-    for number, pairs in members(layer[upper]):
+    layer, done = stack.layers(shown, upper, lower), 0
+    for _, pairs in members(layer[upper]):
         for some in stack.in_runs(shown, upper[pairs], lower[pairs]):
             _land(ground, job, shown, seats, *some)
-            yield 0.7 + 0.3 * number / layer.max()
-    return seats
+            done += len(some[0])
+            yield 0.3 + 0.7 * done / len(upper)
+    return piled | flagged(upper, len(shown))
+
+
+def _still_piled(ground: Ground, job: Job, shown: Bodies, moves: Array, undisturbed: Array) -> Array:
+    """Which props (n,) rest on others as the last drop left them, with nothing beneath about to move.
+
+    A tumbled pile no longer shows which prop started above which, so it must not be worked out anew.
+    """
+    waiting = moves & undisturbed & ~np.isin(job.each("contact"), ["ORIGIN", "EMBED"])
+    if not waiting.any():
+        return waiting
+    upper, lower = neighbours(
+        job.bodies, np.flatnonzero(waiting), 4 * STILL * float(shown.margin[waiting].max()), shown
+    )
+    # One that was tilted by a neighbour may have ended on the ground.
+    rows = np.unique(upper)
+    unturned = finish(job.with_options(rows, Options.unturned).seats(ground, job.bodies[rows]))
+    grounded = flagged(
+        rows[np.abs(unturned.origin - shown.origin[rows])[:, 2] <= STILL * shown.margin[rows]], len(shown)
+    )
+    resting = stack.rests_on(job.bodies[upper], shown[lower])
+    upper, lower = upper[resting], lower[resting]
+    aloft = waiting[lower]
+    pile = components(len(shown), upper[aloft], lower[aloft])
+    footed = flagged(pile[upper[~moves[lower]]], len(shown)) | flagged(pile[grounded], len(shown))
+    shaken = flagged(pile[upper[moves[lower] & ~aloft]], len(shown))
+    # Each needs a support of its own: one whose support is gone falls, though another still lies on it.
+    shaken[pile[waiting & ~grounded & ~flagged(upper, len(shown))]] = True
+    return waiting & (footed & ~shaken)[pile]
 
 
 def _land(ground: Ground, job: Job, shown: Bodies, seats: Seats, upper: Array, lower: Array) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import Array, flagged
+from .arrays import Array, flagged, length
 from .floors import Columns, Floors
 from .ground import Ground
 from .nearby import ground_cuts
@@ -11,30 +11,42 @@ from .tolerances import STEP_SHARE
 from .touch import first_touch
 from .tree import gathered
 
-SKIN_SHARE = 2e-5  # Props fall this much narrower, so that one flush with a wall slides past it.
-MAX_SKIN = 3e-5  # In scene units; keeps the error that the skin causes on slopes far below 0.2 mm.
+SKIN_SHARE = 1.5e-5  # Props fall this much narrower, so that one flush with a wall slides past it.
+MAX_SKIN = 3e-5  # In scene units.
+STEEPEST_COSINE = 0.02  # Bounds the correction for the skin at a contact that is all but vertical.
 MAX_LIFTS = 8
 
 
-def slimmed(bodies: Bodies) -> Bodies:
+def _skin(bodies: Bodies) -> tuple[Array, Array]:
+    """The centres (n, 3) about which bodies are slimmed, and the share (n, 1) that they lose."""
     low, high = bodies.boxes
-    centre, radius = (low + high) / 2, (high - low).max(1, keepdims=True) / 2
-    scale = np.ones((len(bodies), 3))
-    scale[:, :2] -= np.minimum(SKIN_SHARE, MAX_SKIN / np.maximum(radius, MAX_SKIN))
+    radius = length(high - low)[:, None] / 2
+    return (low + high) / 2, np.minimum(SKIN_SHARE, MAX_SKIN / np.maximum(radius, MAX_SKIN))
+
+
+def slimmed(bodies: Bodies) -> Bodies:
+    centre, share = _skin(bodies)
+    scale = 1 - share * (1, 1, 0)
     return bodies.posed(bodies.linear * scale[:, :, None], centre + (bodies.origin - centre) * scale)
 
 
 def rest_gaps(ground: Ground, bodies: Bodies, floors: Floors) -> tuple[Array, Array, Array]:
     """How far (n,) bodies fall, infinite with no ground; and the points and normals (n, 3) that they touch."""
-    bodies = slimmed(bodies)
+    (centre, share), bodies = _skin(bodies), slimmed(bodies)
+
+    def with_skin() -> Array:
+        """The gaps of the bodies at full width, which differ where the contact slopes."""
+        sideways = ((point - centre) * share * normal)[:, :2].sum(1)
+        return gap + np.nan_to_num(sideways / np.maximum(normal[:, 2], STEEPEST_COSINE))
+
     top = np.where(floors.layered, bodies.boxes[1][:, 2] + bodies.margin, np.inf)
     gap, point, normal, *_ = first_touch(ground, bodies, top=top)
-    rows = np.flatnonzero(gap < -bodies.margin)
+    rows = np.flatnonzero(np.maximum(gap, with_skin()) < -bodies.margin)
     if len(rows):
         rows = rows[~_on_open_terrain(ground, bodies[rows], floors.at(rows), point[rows])]
     if len(rows):
         gap[rows], point[rows], normal[rows] = _among_obstacles(ground, bodies[rows], floors.at(rows))
-    return gap, point, normal
+    return with_skin(), point, normal
 
 
 def _on_open_terrain(ground: Ground, bodies: Bodies, floors: Floors, deepest: Array) -> Array:

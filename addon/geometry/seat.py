@@ -42,13 +42,14 @@ class Seats:
     slope: Array  # (n,)
     normal: Array  # (n, 3) of the ground
     point: Array  # (n, 3) of contact
+    shift: Array  # (n,) how far the offset and embedding took each from its floor
 
     @classmethod
     def unplaced(cls, bodies: Bodies) -> "Seats":
         count = len(bodies)
         outcome, floor, slope = np.full(count, Outcome.NO_GROUND), np.full(count, np.nan), np.zeros(count)
         normal, point = np.tile(UP, (count, 1)), np.full((count, 3), np.nan)
-        return cls(bodies.linear.copy(), bodies.origin.copy(), outcome, floor, slope, normal, point)
+        return cls(bodies.linear.copy(), bodies.origin.copy(), outcome, floor, slope, normal, point, np.zeros(count))
 
     @property
     def placed(self) -> Array:
@@ -149,7 +150,9 @@ def _seat_on(
     if options.max_slope is not None:
         outcome[np.isfinite(gap) & (slope > options.max_slope + SLOPE_SLACK)] = Outcome.TOO_STEEP
     bodies = bodies.raised(-np.where(np.isfinite(gap), gap, 0))
-    return Seats(bodies.linear, bodies.origin, outcome, floors.height, slope, normal, point)
+    embedded = options.contact == "EMBED" and not turn_only
+    sunk = np.fmin(bodies.to_world(pivot)[:, 2] - floors.height, 0) if embedded else np.zeros(len(bodies))
+    return Seats(bodies.linear, bodies.origin, outcome, floors.height, slope, normal, point, sunk)
 
 
 def _rest(ground: Ground, bodies: Bodies, floors: Floors) -> tuple[Array, Array]:

@@ -74,12 +74,21 @@ def starts_above(upper: Bodies, lower: Bodies) -> Array:
     pair = np.repeat(np.arange(count), 2)
     plates = Ground(Mesh(np.ascontiguousarray(_plates(upper).reshape(-1, 3).T), faces), pair)
     over = np.isfinite(widest_gap(plates, lower, step, among=(pair, np.arange(2 * count)))[0])
-    clear = ~cutting(upper.raised(margin), lower)
-    sunk, leaning = np.flatnonzero(over & ~clear), np.flatnonzero(~over & clear)
-    above = over & clear
-    above[sunk] = ~cutting(upper.raised(step)[sunk], lower[sunk])
-    above[leaning] = cutting(upper.raised(-4 * margin)[leaning], lower[leaning])
+    above = over.copy()
+    rows = np.flatnonzero(over)
+    for lift in (margin, step):
+        rows = rows[cutting(upper.raised(lift)[rows], lower[rows])]
+    above[rows] = False
+    above[~over] = rests_on(upper[~over], lower[~over])
     return above
+
+
+def rests_on(upper: Bodies, lower: Bodies) -> Array:
+    """Which of the pairs touch in such a way that the upper cannot fall."""
+    margin = 4 * np.maximum(upper.margin, lower.margin)
+    resting = ~cutting(upper.raised(margin), lower)
+    resting[resting] = cutting(upper.raised(-4 * margin)[resting], lower[resting])
+    return resting
 
 
 def layers(bodies: Bodies, upper: Array, lower: Array) -> Array:

@@ -64,9 +64,14 @@ def meet(a: Array, b: Array) -> Array:
 
 
 def within(a: Array, b: Array, distance: Array) -> Array:
-    """Which pairs (n,) meet, or have a corner of one within a distance (n,) of the other's face."""
+    """Which pairs (n,) meet, or come within a distance (n,) corner to face or edge to edge."""
     found = meet(a, b)
     for points, triangles in [(a, b), (b, a)]:
         corner, pair = np.nonzero(np.abs(plane_distances(points, triangles)[0]) <= distance)
         found[pair[_faces(triangles.take(pair, axis=2), points[:, corner, pair])]] = True
-    return found
+    own, other = (a[:, NEXT] - a)[:, :, None], (b[:, NEXT] - b)[:, None]
+    apart, square = b[:, None] - a[:, :, None], cross(own, other)
+    squared = dot(square, square)
+    shares = ratio(np.array([dot(cross(apart, other), square), dot(cross(apart, own), square)]), squared)
+    passing = (np.abs(shares - 0.5) <= 0.5).all(0) & (dot(apart, square) ** 2 <= distance**2 * squared)
+    return found | passing.any((0, 1))

@@ -1,0 +1,75 @@
+"""Brute force, by other methods than the add-on's. Triangles are (n, 3 corners, 3 axes)."""
+
+import itertools
+
+import numpy as np
+
+TRIPLES = np.array(list(itertools.combinations(range(9), 3))).T
+SLACK = 1e-11
+
+
+def _box_pairs(a, b, axes):
+    meets = (a.min(1)[:, None] <= b.max(1) + SLACK) & (a.max(1)[:, None] >= b.min(1) - SLACK)
+    first, second = np.nonzero(meets[:, :, :axes].all(2))
+    return a[first], b[second]
+
+
+def _wedge(p, q):
+    return p[..., 0] * q[..., 1] - p[..., 1] * q[..., 0]
+
+
+def gaps(prop, ground):
+    """Heights at which the vertical axis meets the Minkowski difference of each pair of triangles.
+
+    The least and greatest of a pair are its least and greatest vertical gap. Two triangles in one
+    vertical plane have none: they slide past each other.
+    """
+    a, b = _box_pairs(prop, ground, 2)
+    differences = (a[:, :, None] - b[:, None]).reshape(-1, 9, 3)
+    found = [np.empty(0)]
+    for points in np.array_split(differences, len(differences) // 4000 + 1):
+        p, q, r = (points[:, corner] for corner in TRIPLES)
+        weights = np.array([_wedge(q, r), _wedge(r, p), _wedge(p, q)])
+        total = weights.sum(0)
+        weights /= np.where(np.abs(total) > 1e-9 * np.abs(points[..., :2]).max(initial=0) ** 2, total, np.nan)
+        found.append((weights * [p[..., 2], q[..., 2], r[..., 2]]).sum(0)[(weights >= -SLACK).all(0)])
+    return np.concatenate(found)
+
+
+def clearance(prop, ground):
+    """Over one layer of ground: zero touches, more floats, less cuts in."""
+    return gaps(prop, ground).min(initial=np.inf)
+
+
+def crossings(a, b, margin=0.0):
+    """Points (k, 3) where edges of either pass through triangles of the other, by solving each linear system.
+
+    A positive margin leaves out those that are that share from a border; a negative one lets near misses in.
+    """
+    first, second = _box_pairs(a, b, 3)
+    found = [np.empty((0, 3))]
+    for edges, triangles in [(first, second), (second, first)]:
+        for start, end in [(0, 1), (1, 2), (2, 0)]:
+            step = edges[:, end] - edges[:, start]
+            system = np.stack([triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0], -step], axis=2)
+            solvable = np.abs(np.linalg.det(system)) > 1e-9 * np.linalg.norm(system, axis=1).prod(1)
+            u, v, t = np.linalg.solve(system[solvable], (edges[:, start] - triangles[:, 0])[solvable, :, None])[
+                ..., 0
+            ].T
+            hit = np.min([u, v, 1 - u - v, t, 1 - t], axis=0) >= margin - SLACK
+            found.append((edges[solvable, start] + t[:, None] * step[solvable])[hit])
+    return np.concatenate(found)
+
+
+def furthest(points, others):
+    """How far the loneliest of the points is from all the others."""
+    return np.linalg.norm(points[:, None] - others, axis=2).min(1, initial=np.inf).max(initial=0)
+
+
+def box_depth(a, b):
+    """How deep two boxes, as 4 x 4 matrices of a unit cube, overlap; negative if apart. By separating axes."""
+    sides = np.concatenate([a[:3, :3].T, b[:3, :3].T])
+    axes = np.array([np.cross(p, q) for p, q in itertools.combinations(sides, 2)])
+    axes = axes[np.linalg.norm(axes, axis=1) > 1e-6]
+    axes /= np.linalg.norm(axes, axis=1)[:, None]
+    return (np.abs(axes @ sides.T).sum(1) / 2 - np.abs(axes @ (a - b)[:3, 3])).min()
