@@ -8,6 +8,7 @@ from bpy.types import Object
 
 from ..actions.level import level_props
 from ..geometry.tolerances import GroundSnapError
+from ..scene.curves import is_animated
 from ..scene.terrain import find_terrain, near_matches
 
 
@@ -39,3 +40,9 @@ def chosen_props(request: Namespace) -> tuple[list[Object], list[str]]:
     """The props, and notes on how they were picked."""
     objects = filtered(request)
     return (objects, []) if request.objects else level_props(objects, find_terrain(request.terrain))
+
+
+def animated_props(request: Namespace) -> list[Object]:
+    """The props and cameras that move."""
+    cameras = [obj for obj in filtered(request) if obj.type == "CAMERA"]
+    return [obj for obj in chosen_props(request)[0] + cameras if is_animated(obj)]

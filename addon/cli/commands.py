@@ -15,9 +15,8 @@ from ..actions.follow import FollowReport, following
 from ..actions.mark import mark_collisions
 from ..actions.report import counted, some_names
 from ..geometry.tolerances import GroundSnapError
-from ..scene.curves import is_animated
 from . import files
-from .choice import chosen_props, filtered, matching
+from .choice import animated_props, chosen_props, filtered, matching
 from .console import CLEAN, FINDINGS, MISTAKE, Console
 from .demo import demo
 from .junit import write_junit
@@ -41,8 +40,7 @@ def _place(request: Namespace, console: Console) -> int:
         props, notes = chosen_props(request)
         report = console.watch("Placing", dropping(props, request.terrain, options))
     else:
-        props, notes = chosen_props(request)
-        props = props if request.objects else [obj for obj in props if is_animated(obj)]
+        props = filtered(request) if request.objects else animated_props(request)
         limits = request.frame_start, request.frame_end, request.step_height, request.smoothing
         report = console.watch("Baking", following(props, request.terrain, options, *limits))
     if not report.placed and not report.skipped:

@@ -12,10 +12,14 @@ FILE_HELP = "a .blend, .glb, .gltf, .fbx or .obj; inside Blender, the open file 
 EXIT_HELP = "exit status: 0 clean; 1 findings, a collision or skipped props; 2 a mistake"
 
 
-def degrees(text: str) -> float:
-    if not 0 <= float(text) <= 360:
-        raise argparse.ArgumentTypeError(f"{text} is not an angle from 0 to 360 degrees")
+def degrees(text: str, limit: int = 360) -> float:
+    if not 0 <= float(text) <= limit:
+        raise argparse.ArgumentTypeError(f"{text} is not an angle from 0 to {limit} degrees")
     return math.radians(float(text))
+
+
+def tilt(text: str) -> float:
+    return degrees(text, 90)
 
 
 def placement_options(request: argparse.Namespace) -> Options:
@@ -101,8 +105,8 @@ def _placement(parser: argparse.ArgumentParser) -> None:
     add("--contact", type=str.upper, choices=CONTACTS, help="how props meet the ground (default: REST)")
     add("--align", type=str.upper, choices=ALIGNMENTS, help="how they tilt (default: FOOTPRINT)")
     add("--align-factor", type=float, metavar="SHARE", help="how far to tilt, from 0 to 1")
-    add("--max-tilt", type=degrees, metavar="DEGREES", help="tilt no further from upright")
-    add("--max-slope", type=degrees, metavar="DEGREES", help="skip props over steeper ground")
+    add("--max-tilt", type=tilt, metavar="DEGREES", help="tilt no further from upright")
+    add("--max-slope", type=tilt, metavar="DEGREES", help="skip props over steeper ground")
     add("--offset", type=float, metavar="LENGTH", help="raise after contact, in scene units")
     add("--stack", action=argparse.BooleanOptionalAction, help="land on props that start underneath (default: on)")
     add("--together", action="store_true", help="move the props as one rigid body")
