@@ -35,10 +35,10 @@ class Cast:
     ) -> None:
         """`ground` is the terrain of props whose settings name none."""
         require_object_mode()
-        self.skipped = [Skipped(obj, "it is a collision marker") for obj in objects if storage.MARKER in obj]
+        self.skipped = [Skipped(obj, "it is a collision marker") for obj in objects if storage.has(obj, storage.MARKER)]
         self.notes: list[str] = []
         self.family = Family()
-        self._chosen = [obj for obj in objects if storage.MARKER not in obj] if self.skipped else objects
+        self._chosen = [obj for obj in objects if not storage.has(obj, storage.MARKER)] if self.skipped else objects
         self._settings_of, self._ground = settings_of, ground
         self._with_terrain = cache(self._resolved)
         self._sources: dict[TerrainName | None, Source | None] = {}
@@ -111,7 +111,7 @@ class Cast:
             return []
         suspect = np.append(huge | bare, False)[self._holder] & ~self.survey.broken
         rows = np.unique(self._holder[np.any([*ground(suspect).values()], axis=0)])
-        rows = rows[[storage.PLACED not in self._roots[row] and storage.RULE not in self._roots[row] for row in rows]]
+        rows = rows[[not storage.is_known_prop(self._roots[row]) for row in rows]]
         if bare and len(rows) and (self._ground is None or len(rows) == len(self._roots)):
             rows = rows[huge[rows] | (areas[rows] >= LARGEST_SHARE * areas[rows].max())]
             rows = rows[: 0 if len(rows) == len(self._chosen) else None]

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-import bpy
 from bpy.types import Object
 
+from ..geometry.arrays import Array
 from ..geometry.audit import Fault, audit
 from ..geometry.options import Options, require_number
 from ..geometry.relation import Relation
 from ..geometry.steps import Steps, finish, stretch
 from ..geometry.tolerances import MAX_COORDINATE, GroundSnapError
-from ..scene import storage
+from ..scene import current, storage
 from ..scene.family import as_objects
 from ..scene.storage import Settings
 from ..scene.terrain import Source, find_terrain
@@ -35,7 +35,7 @@ class Finding:
     amount: float
     other: Object | None
     text: str  # What is wrong, as words that follow the object's name.
-    box: tuple[list[float], list[float]] = field(repr=False)  # The prop's low and high corner in the world.
+    box: Array = field(repr=False, compare=False)  # (4, 3): a corner of the prop's box, and its three edges.
 
 
 @dataclass
@@ -63,7 +63,7 @@ def check(
     `tolerance` is in scene units and defaults to a centimetre. `buried` is the share of its height that a
     prop may be under ground. The options say how props with no rule and no earlier drop should sit.
     """
-    chosen = as_objects(bpy.context.scene.objects if objects is None else objects)
+    chosen = as_objects(current.scene().objects if objects is None else objects)
     found = finish(checking(chosen, objects is None, terrain, tolerance, buried, options_from(options)))
     for skipped in found.skipped:
         raise GroundSnapError(f"'{skipped.object.name}' cannot be checked: {skipped.reason}")
@@ -79,7 +79,7 @@ def expected_settings(options: Options) -> Any:
         own = rule or record or default
         together = own.options.together or bool(record and record.options.together)
         return Settings(
-            Options(**{**vars(own.options), "together": together, "random_yaw": 0.0}), rule and rule.terrain
+            Options(**{**vars(own.options), "together": together, "random_yaw": 0.0}), rule.terrain if rule else None
         )
 
     return lambda obj: merged(storage.rule_of(obj), storage.stored_settings(obj, storage.PLACED))
@@ -100,7 +100,10 @@ def checking(
     source = find_terrain(terrain)
     objects, notes = level_props(objects, source) if whole_level else (objects, [])
     cast = Cast(
-        [obj for obj in objects if storage.MARKER not in obj], expected_settings(options), source, options.together
+        [obj for obj in objects if not storage.has(obj, storage.MARKER)],
+        expected_settings(options),
+        source,
+        options.together,
     )
     skipped = [each for each in cast.skipped if "the terrain" not in each.reason]
     found = Inspection(skipped=skipped, notes=notes + cast.notes)
@@ -112,15 +115,14 @@ def checking(
     faults = yield from stretch(
         audit(ground, stage.memory.resumed(stage.job, ground), stage.shown, tolerance, buried), 0.1, 1
     )
-    found.props = stage.objects
+    found.props, boxes = stage.objects, stage.shown.box_edges()
     for fault in sorted(faults, key=lambda fault: (fault.kind != "NO_GROUND", -fault.amount)):
         obj = stage.leaders[fault.body]
         # A lamp or camera belongs in the air, unless it has been told to stand on the ground.
-        if stage.shown.size[fault.body] == 0 and storage.PLACED not in obj and storage.rule_holder(obj) is None:
+        if stage.shown.size[fault.body] == 0 and not storage.is_known_prop(obj):
             continue
         other = None if fault.other is None else stage.leaders[fault.other]
-        low, high = (side[fault.body].tolist() for side in stage.shown.boxes)
-        finding = Finding(obj, fault.kind, float(fault.amount), other, _text(fault, other), (low, high))
+        finding = Finding(obj, fault.kind, float(fault.amount), other, _text(fault, other), boxes[fault.body])
         ignored = any(fault.kind in storage.ignored_kinds(each) for each in (obj, other) if each is not None)
         (found.ignored if ignored else found.findings).append(finding)
     return found

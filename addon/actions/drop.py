@@ -5,7 +5,6 @@ from dataclasses import fields, replace
 from functools import cache
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Object
 
@@ -15,7 +14,7 @@ from ..geometry.placement import place
 from ..geometry.seat import Seats
 from ..geometry.steps import Steps, finish
 from ..geometry.tolerances import FLOAT32_STEP, GroundSnapError
-from ..scene import storage
+from ..scene import current, storage
 from ..scene.family import as_objects
 from ..scene.freedom import LINKED, what_put_back
 from ..scene.storage import Settings
@@ -81,8 +80,8 @@ def redropping(objects: Iterable[Object] | None, terrain: Source | str | None) -
         return again(storage.stored_settings(obj, storage.PLACED) or unplaced, storage.rule_of(obj))
 
     unplaced = Settings(Options())
-    chosen = as_objects(bpy.context.scene.objects if objects is None else objects)
-    placed = [obj for obj in chosen if storage.PLACED in obj]
+    chosen = as_objects(current.scene().objects if objects is None else objects)
+    placed = [obj for obj in chosen if storage.has(obj, storage.PLACED)]
     return (yield from _dropping_all(Cast(placed, settings_of, source if terrain else None)))
 
 
@@ -92,7 +91,7 @@ def aligning(objects: Iterable[Object], terrain: Source | str | None, options: O
         return Report([], cast.skipped, cast.notes)
     stage = Stage(cast)
     stage.held = {row: reason for row, reason in stage.held.items() if LINKED in reason}
-    for row in np.flatnonzero(stage.transforms.rotation_locks[:, :2].all(1)):
+    for row in np.flatnonzero(stage.transforms.rotation_locks[:, :2].all(1)).tolist():
         stage.hold(row, "its rotation is locked or animated")
     by_origin = np.flatnonzero(stage.job.each("contact") == "ORIGIN")
     stage.job = job = stage.job.with_options(by_origin, lambda own: replace(own, contact="REST"))
@@ -142,7 +141,7 @@ def write_seats(stage: Stage, seats: Seats) -> bool:
     stays = False
     try:
         transforms.write(rows, wanted)
-        bpy.context.view_layer.update()
+        current.view_layer().update()
         held = len(stage.held)
         own, error = shown[stage.prop[rows]], np.abs(transforms.table.matrices()[rows] - wanted)
         turn = (error[:, :3, :3].max(1) / np.abs(wanted[:, :3, :3]).max(1)).max(1)
@@ -160,7 +159,7 @@ def write_seats(stage: Stage, seats: Seats) -> bool:
     finally:
         if not stays:
             transforms.restore()
-            bpy.context.view_layer.update()
+            current.view_layer().update()
     return stays
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Object
 
@@ -15,7 +14,7 @@ from ..geometry.seat import Seats
 from ..geometry.smoothing import blurred, draped
 from ..geometry.steps import Steps, finish, stretch
 from ..geometry.tolerances import MAX_COORDINATE, WALL_COSINE, GroundSnapError, refuse_above
-from ..scene import bake, storage
+from ..scene import bake, current, storage
 from ..scene.bake import Animation
 from ..scene.curves import rotation_path
 from ..scene.family import Family, as_objects
@@ -55,13 +54,13 @@ def follow(
 def unfollow(objects: Iterable[Object]) -> list[Object]:
     """Give baked props their original animation back. Returns those that had been baked."""
     chosen = as_objects(objects)
-    baked = [obj for obj in dict.fromkeys(chosen + Family().roots(chosen)) if storage.BAKE in obj]
+    baked = [obj for obj in dict.fromkeys(chosen + Family().roots(chosen)) if storage.has(obj, storage.BAKE)]
     for obj in baked:
         storage.require_editable(obj)
         Animation.unbaked(obj)
     for obj in baked:
         bake.unbake(obj)
-    scene = bpy.context.scene
+    scene = current.scene()
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
     return baked
 
@@ -75,7 +74,7 @@ def following(
     step_height: float | None,
     smoothing: int,
 ) -> Steps[FollowReport]:
-    scene = bpy.context.scene
+    scene = current.scene()
     first, last = (
         scene.frame_start if frame_start is None else frame_start,
         scene.frame_end if frame_end is None else frame_end,
@@ -106,7 +105,7 @@ def following(
             if obj in report.placed:
                 bake.bake(obj, originals[obj], frames, channels)
                 baked.append(obj)
-                if storage.BAKE in obj and playing[obj].action != originals[obj].action:
+                if storage.has(obj, storage.BAKE) and playing[obj].action != originals[obj].action:
                     bake.discard(playing[obj].action)
     finally:
         for obj in set(movers) - set(baked):
@@ -130,14 +129,14 @@ class _Walk:
         self._held: dict[int, str] = {}
 
     def _stage(self, index: int) -> Stage:
-        bpy.context.scene.frame_set(int(self._frames[index]))
+        current.scene().frame_set(int(self._frames[index]))
         cast = cast_for(self._objects, self._terrain, self._options)
         for skipped in cast.skipped:
             raise GroundSnapError(
                 f"On frame {self._frames[index]}, '{skipped.object.name}' cannot be placed: {skipped.reason}"
             )
         cast.regroup(self._cast)
-        stage = Stage(cast, will_key=True, axis=self._first and self._first.axis)
+        stage = Stage(cast, will_key=True, axis=self._first.axis if self._first else None)
         self._first = self._first or stage
         self._held |= stage.held
         return stage

@@ -1,70 +1,112 @@
-"""Telling the props of a whole level from its terrain."""
+"""Telling the props of a whole level from its terrain, and from the empties that only hold them."""
 
 import numpy as np
 from bpy.types import Object
 
-from ..scene import storage
+from ..geometry.arrays import Array, flagged
+from ..scene import current, storage
 from ..scene import terrain as terrains
 from ..scene.family import Family, ancestors
 from ..scene.survey import Survey
 from .report import some_names
 
-WRAPPER_SHARE = 0.5  # An empty that spans this share of the level in plan is a folder, not a prop.
+LARGEST_SHARE = 0.5  # Whatever covers this share of the largest area in plan is as much ground as that is.
+SPAN_SHARE = 0.25  # Smaller terrain, such as a road, still covers this share of the area that the props span.
+SCATTERED_SHARE = 0.25  # A folder's children cover less than this share of its area...
+FOLDER_SIZE = 3  # ...and it is this many times as wide as the widest of them.
 
 
 def level_props(objects: list[Object], terrain: terrains.Source | None) -> tuple[list[Object], list[str]]:
     """The top-level objects with a surface among these, other than the terrain; and notes on what was assumed.
 
-    Empties that hold a whole level, as importers make them, are looked through. With no terrain named,
-    objects that dwarf the others are left out, and so become the ground.
+    With no terrain named, objects that dwarf the others are left out, and so become the ground.
     """
     family = Family()
-    survey = Survey(family, None)
-    level_area = survey.plan_areas(np.where(survey.counts, 0, -1), 1)[0]
-    left_out = terrains.never_ground(family, terrain) | set(filter(terrains.is_helper, objects))
-    left_out = {obj for obj in left_out if not _is_known_prop(obj)}
-    folders: set[Object] = set()
+    outline = _Outline(family)
+    known = outline.mask([obj for obj in outline.objects if storage.is_known_prop(obj)])
+    helpers = [obj for obj in outline.objects if terrains.is_helper(obj) and obj not in family.children]
+    left_out = outline.mask([*terrains.never_ground(family, terrain), *helpers]) & ~known
+    opened = outline.folders() & ~known
     if terrain is not None:
         named = [terrain] if isinstance(terrain, Object) else list(terrain.all_objects)
-        folders = {ancestor for obj in named for ancestor in ancestors(obj)}
-        left_out |= {obj for obj in family.with_descendants(named) if obj == terrain or not _is_known_prop(obj)}
-    solid = set(survey.owners)
-    chosen = [obj for obj in objects if obj.visible_get() or obj not in solid]
+        opened |= outline.mask([ancestor for obj in named for ancestor in ancestors(obj)])
+        left_out |= outline.mask(family.with_descendants(named)) & ~known
+        left_out |= outline.mask(named if isinstance(terrain, Object) else [])
+    ground = np.zeros(len(known), bool)
     while True:
-        roots = family.roots([obj for obj in chosen if obj not in folders and obj not in left_out])
-        holder = survey.holders(family, roots)
-        areas = survey.plan_areas(holder, len(roots))
-        wide = [roots[row] for row in np.flatnonzero(areas >= WRAPPER_SHARE * level_area)]
-        wide = [obj for obj in wide if obj in family.children and not _is_known_prop(obj)]
-        if terrain is not None:  # Beside a small terrain, a real prop can be wide too.
-            wide = [
-                obj
-                for obj in wide
-                if obj not in solid and len(family.children[obj]) > 1 and _is_sparse(survey, family, obj)
-            ]
-        if not wide:
+        things = outline.tops(~opened & ~left_out & outline.solid)
+        if terrain is not None:
             break
-        folders.update(wide)
-    rows = np.unique(holder[holder >= 0])
-    if terrain is not None or not len(rows):
-        return [roots[row] for row in rows], []
-    unknown = np.array([not _is_known_prop(root) for root in roots])
-    huge = terrains.terrain_sized(areas) & unknown
-    if not huge.any() and not (survey.counts & (holder < 0)).any():
-        huge = unknown & (areas >= WRAPPER_SHARE * areas.max())
-    ground = [obj for obj in folders if obj in solid] + [roots[row] for row in np.argsort(-areas) if huge[row]]
-    notes = [f"No terrain was named, so {some_names(ground)} counted as ground"] if ground else []
-    return [roots[row] for row in rows if not huge[row]], notes
+        ground = outline.terrain_among(things & ~known, things | (opened & outline.own_surface))
+        if not (ground & outline.has_children).any():
+            break
+        opened |= ground & outline.has_children
+    props = outline.tops(outline.mask(objects) & ~opened & ~left_out & ~ground & outline.solid)
+    ground |= opened & outline.own_surface
+    largest_first = [outline.objects[row] for row in np.argsort(-outline.area, kind="stable") if ground[row]]
+    notes = [f"No terrain was named, so {some_names(largest_first)} counted as ground"]
+    return [outline.objects[row] for row in np.flatnonzero(props)], notes if terrain is None and ground.any() else []
 
 
-def _is_known_prop(obj: Object) -> bool:
-    return storage.PLACED in obj or storage.rule_holder(obj) is not None
+class _Outline:
+    """The scene's hierarchy, with the box in plan around each object and its descendants."""
 
+    def __init__(self, family: Family) -> None:
+        self.objects = list(current.scene().objects)
+        self._row = {obj: row for row, obj in enumerate(self.objects)}
+        self.parent = np.array([self._row.get(obj.parent, -1) for obj in self.objects], int)  # type: ignore[arg-type]
+        count, survey = len(self.objects), Survey(family, None)
+        parts = np.flatnonzero(
+            [owner in self._row and terrains.is_shown(owner) for owner in survey.owners] & survey.counts
+        )
+        row = np.array([self._row[survey.owners[part]] for part in parts], int)
+        self.own_surface = flagged(row, count)
+        self.low, self.high = np.full((count, 2), np.inf), np.full((count, 2), -np.inf)
+        low, high = (side[parts, :2] for side in survey.boxes)
+        while len(row):
+            np.minimum.at(self.low, row, low)
+            np.maximum.at(self.high, row, high)
+            row = np.unique(row[self.parent[row] >= 0])
+            row, low, high = self.parent[row], self.low[row], self.high[row]
+        self.solid = np.isfinite(self.low[:, 0])
+        self.extent = np.maximum(self.high - self.low, 0)
+        self.area = self.extent.prod(1)
+        self._children = np.flatnonzero(self.solid & (self.parent >= 0))
+        self.has_children = flagged(self.parent[self._children], count)
 
-def _is_sparse(survey: Survey, family: Family, parent: Object) -> bool:
-    """Whether the children lie scattered over the parent's box, rather than making up one thing."""
-    children = family.children[parent]
-    holder = survey.holders(family, children)
-    return (
-        survey.plan_areas(holder, len(children)).sum() < WRAPPER_SHARE * survey.plan_areas(np.minimum(holder, 0), 1)[0]
-    )
+    def mask(self, objects: list[Object]) -> Array:
+        return flagged([self._row[obj] for obj in objects if obj in self._row], len(self.objects))
+
+    def tops(self, chosen: Array) -> Array:
+        """The chosen objects that have no chosen ancestor."""
+        return chosen & ~self._below(chosen)
+
+    def _below(self, chosen: Array) -> Array:
+        below, above = np.zeros(len(chosen), bool), self.parent
+        while (above >= 0).any():
+            below |= chosen[above] & (above >= 0)
+            above = np.where(above >= 0, self.parent[above], -1)
+        return below
+
+    def folders(self) -> Array:
+        """The empties whose children lie scattered, and the empties above those."""
+        parent, width = self.parent[self._children], self.extent.max(1)
+        widest = np.zeros(len(width))
+        np.maximum.at(widest, parent, width[self._children])
+        covered = np.bincount(parent, self.area[self._children], len(width))
+        found = self.has_children & (covered < SCATTERED_SHARE * self.area) & (width > FOLDER_SIZE * widest)
+        found &= ~self.own_surface & ~self._below(self.own_surface)
+        rows = np.flatnonzero(found)
+        while len(rows := self.parent[rows][self.parent[rows] >= 0]):
+            found[rows] = True
+        return found
+
+    def terrain_among(self, candidates: Array, everything: Array) -> Array:
+        """The candidates that are as large as the largest of everything, or dwarf the rest and span much of it."""
+        area = self.area * everything
+        ground = candidates & (area >= LARGEST_SHARE * area.max(initial=0))
+        huge = terrains.terrain_sized(area)
+        if (small := everything & ~huge & ~ground).any():
+            span = (self.high[small].max(0) - self.low[small].min(0)).prod()
+            ground |= candidates & huge & (area >= SPAN_SHARE * span)
+        return ground

@@ -23,7 +23,7 @@ class Memory:
         self._cast = cast
         self._record = cache(_record_text)
         self._poses = np.tile(storage.NO_POSE, (len(cast.groups), 1))
-        for row in [row for row, group in enumerate(cast.groups) if storage.POSE in group[0]]:
+        for row in [row for row, group in enumerate(cast.groups) if storage.has(group[0], storage.POSE)]:
             self._poses[row] = storage.numbers(cast.groups[row][0], storage.POSE, 7) or storage.NO_POSE
 
     def up_axes(self) -> Array:

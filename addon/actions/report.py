@@ -7,6 +7,8 @@ from typing import NamedTuple
 import bpy
 from bpy.types import Object
 
+from ..scene import current
+
 NAMES_SHOWN = 3
 
 
@@ -36,13 +38,13 @@ def counted(count: int, noun: str) -> str:
 
 def metres(length: float) -> float:
     """A length in metres as scene units."""
-    units = bpy.context.scene.unit_settings
+    units = current.scene().unit_settings
     return length / (1.0 if units.system == "NONE" else units.scale_length)
 
 
 def distance_text(length: float) -> str:
     """A length in scene units as the scene shows lengths."""
-    units = bpy.context.scene.unit_settings
+    units = current.scene().unit_settings
     if units.system == "NONE":
         return f"{length:.4g}"
     return bpy.utils.units.to_string(units.system, "LENGTH", length * units.scale_length, precision=3)

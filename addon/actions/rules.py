@@ -5,12 +5,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-import bpy
-from bpy.types import Collection, Object
+from bpy.types import ID, Collection, Object
 
 from ..geometry.options import Options
 from ..geometry.tolerances import GroundSnapError
-from ..scene import storage
+from ..scene import current, storage
 from ..scene.family import Family, as_objects
 from ..scene.table import Table
 from ..scene.terrain import Source, find_terrain, name_of
@@ -47,7 +46,7 @@ def pin(holders: Iterable[Object | Collection], terrain: Source | str | None, op
     for holder in [*objects, *collections]:
         storage.require_editable(holder)
     if options.together and objects:
-        bpy.context.view_layer.update()
+        current.view_layer().update()
         store_anchors(objects, Table(objects).matrices())
     for holder in [*objects, *collections]:
         holder[storage.RULE] = text
@@ -57,10 +56,12 @@ def pin(holders: Iterable[Object | Collection], terrain: Source | str | None, op
 def clear_rule(holders: Iterable[Object | Collection]) -> int:
     """Remove the rules of props or collections. Returns how many had one."""
     objects, collections = _sorted_out(holders)
-    return set_flag([holder for holder in [*objects, *collections] if storage.RULE in holder], storage.RULE, False)
+    return set_flag(
+        [holder for holder in [*objects, *collections] if storage.has(holder, storage.RULE)], storage.RULE, False
+    )
 
 
-def set_flag(holders: Iterable[Object | Collection], key: str, value: bool) -> int:
+def set_flag(holders: Iterable[ID], key: str, value: bool) -> int:
     holders = list(holders)
     for holder in holders:
         storage.require_editable(holder)

@@ -1,6 +1,5 @@
 """Moving one object out of another."""
 
-import bpy
 import numpy as np
 from bpy.types import Object
 
@@ -9,6 +8,7 @@ from ..geometry.relation import Relation
 from ..geometry.separation import likely_ways, ways_apart
 from ..geometry.steps import Steps, finish
 from ..geometry.tolerances import GroundSnapError
+from ..scene import current
 from ..scene.family import Family, ancestors
 from ..scene.freedom import LINKED, reasons_to_stay, what_put_back
 from ..scene.table import Table
@@ -31,7 +31,7 @@ def separating(a: Object, b: Object) -> Steps[Array]:
     (mover,) = Family().roots([a])
     if mover in ancestors(b):
         raise GroundSnapError(f"'{a.name}' cannot leave '{b.name}', which is its child and would move with it")
-    if np.linalg.det(mover.matrix_world) == 0:
+    if mover.matrix_world.determinant() == 0:
         raise GroundSnapError(f"'{mover.name}' has zero scale")
     transforms = Transforms([mover], Table([mover]))
     if reasons_to_stay(transforms, auto_key()).get(0) == LINKED:
@@ -62,7 +62,7 @@ def _move(transforms: Transforms, move: Array, a: Object, b: Object) -> None:
     finally:
         if not clear:
             transforms.restore()
-            bpy.context.view_layer.update()
+            current.view_layer().update()
     if not clear:
         raise GroundSnapError(f"'{a.name}' cannot be moved out of '{b.name}': {what_put_back(transforms.objects[0])}")
     if auto_key():

@@ -17,6 +17,7 @@ from ..geometry.stack import base_levels
 from ..geometry.steps import finish
 from ..geometry.tolerances import WALL_COSINE, GroundSnapError
 from ..geometry.touch import first_touch
+from ..scene import current
 from ..scene.terrain import Source
 from .drop import cast_for, write_seats
 from .report import Report, Skipped
@@ -92,7 +93,7 @@ class Drag:
         )
         held = np.flatnonzero(self._job.fixed)
         bodies = bodies.replaced(held, shown[held])
-        seats = finish(place(self.ground, replace(self._job, bodies=bodies), bodies, stacking=self._rise.any()))
+        seats = finish(place(self.ground, replace(self._job, bodies=bodies), bodies, stacking=bool(self._rise.any())))
         if not seats.placed[self._free].all():
             return False
         self.seats = seats
@@ -104,10 +105,10 @@ class Drag:
         """Leave linked copies of the props where they are now."""
         stage = self._stage
         roots = [obj for obj, placed in zip(stage.objects, self.seats.placed[stage.prop]) if placed]
-        copies = {obj: obj.copy() for obj in stage.cast.family.with_descendants(roots)}
+        copies: dict[Object, Any] = {obj: obj.copy() for obj in stage.cast.family.with_descendants(roots)}
         self._copies += copies.values()
         stage.transforms.table.refresh()
-        for collection in [bpy.context.scene.collection, *bpy.context.scene.collection.children_recursive]:
+        for collection in [current.scene().collection, *current.scene().collection.children_recursive]:
             for obj in [obj for obj in collection.objects if obj in copies and collection.library is None]:
                 collection.objects.link(copies[obj])
         for obj, copy in copies.items():
@@ -123,7 +124,7 @@ class Drag:
         if not self.seats.placed.any():
             return Report()
         stage.transforms.restore()
-        bpy.context.view_layer.update()
+        current.view_layer().update()
         while not write_seats(stage, self.seats):
             self.seats.leave(np.array(list(stage.held), int), stage.shown)
         stage.remember(self.seats)

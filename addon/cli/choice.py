@@ -8,13 +8,14 @@ from bpy.types import Object
 
 from ..actions.level import level_props
 from ..geometry.tolerances import GroundSnapError
+from ..scene import current
 from ..scene.curves import is_animated
 from ..scene.terrain import find_terrain, near_matches
 
 
 def matching(patterns: list[str]) -> list[Object]:
     """A name as it stands comes first, since names may hold brackets and stars."""
-    objects = bpy.context.scene.objects
+    objects = current.scene().objects
     found: list[Object] = []
     for pattern in patterns:
         matches = (
@@ -27,7 +28,7 @@ def matching(patterns: list[str]) -> list[Object]:
 
 
 def filtered(request: Namespace) -> list[Object]:
-    objects = matching(request.objects) if request.objects else list(bpy.context.scene.objects)
+    objects = matching(request.objects) if request.objects else list(current.scene().objects)
     if (name := request.collection) is None:
         return objects
     if name not in bpy.data.collections:

@@ -13,6 +13,7 @@ from ..actions.drop import drop
 from ..actions.mark import mark_collisions
 from ..actions.report import counted
 from ..geometry.arrays import Array
+from ..scene import current
 from . import files, sample_level
 from .console import CLEAN, Console
 
@@ -43,7 +44,7 @@ def demo(request: Namespace, console: Console) -> int:
 
 def render(width: int, height: int) -> Array:
     """The scene's camera view as pixels (height, width, 4). Cycles needs no screen or graphics card."""
-    scene: Any = bpy.context.scene
+    scene: Any = current.scene()
     scene.render.engine, scene.render.resolution_x, scene.render.resolution_y = "CYCLES", width, height
     scene.cycles.samples, scene.cycles.use_denoising, scene.cycles.max_bounces = SAMPLES, False, 2
     scene.view_settings.view_transform = "Standard"

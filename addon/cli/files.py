@@ -10,6 +10,7 @@ from typing import Any
 import bpy
 
 from ..geometry.tolerances import GroundSnapError
+from ..scene import current
 
 _ops: Any = bpy.ops
 READERS: dict[str, Callable[[str], Any]] = {
@@ -66,13 +67,14 @@ def load(path: Path | None) -> Path:
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
         hint = f". It may be cut off, damaged, or too new for Blender {bpy.app.version_string}"
         _attempt(f"'{path}' cannot be read", READERS[path.suffix.lower()], path, hint)
-    if bpy.data.filepath and bpy.data.version[:2] > bpy.app.version[:2]:
-        saved = "{}.{}".format(*bpy.data.version)
+    version: Any = bpy.data.version
+    if bpy.data.filepath and version[:2] > bpy.app.version[:2]:
+        saved = f"{version[0]}.{version[1]}"
         raise GroundSnapError(f"'{path}' was saved by Blender {saved}, and is too new for {bpy.app.version_string}")
     for library in bpy.data.libraries:
         if not Path(bpy.path.abspath(library.filepath, library=library.library)).is_file() and not library.packed_file:
             raise GroundSnapError(f"'{path}' links to '{library.filepath}', which does not exist")
-    if not bpy.context.scene.objects:
+    if not current.scene().objects:
         raise GroundSnapError(f"'{path}' holds no objects")
     if bpy.context.mode != "OBJECT":  # It was saved in the middle of sculpting or editing.
         bpy.ops.object.mode_set(mode="OBJECT")

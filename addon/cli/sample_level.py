@@ -11,6 +11,7 @@ import bmesh  # isort: skip  # As a module, Blender has this only once bpy is lo
 
 from ..actions.rules import pin, preset_options
 from ..geometry.arrays import Array
+from ..scene import current
 
 GRASS, LEAF, WOOD, PLANK = (0.25, 0.38, 0.13), (0.04, 0.2, 0.07), (0.2, 0.1, 0.04), (0.62, 0.38, 0.15)
 STONE, PAINT, RUBBER, WHITE = (0.36, 0.36, 0.38), (0.65, 0.05, 0.04), (0.02, 0.02, 0.02), (0.8, 0.78, 0.7)
@@ -22,7 +23,7 @@ Triple = tuple[float, float, float]
 def add(name: str, data: Any, at: Any = (0, 0, 0)) -> Object:
     obj = bpy.data.objects.new(name, data)
     obj.location = at
-    bpy.context.scene.collection.objects.link(obj)
+    current.scene().collection.objects.link(obj)
     return obj
 
 
@@ -93,7 +94,7 @@ def terrain(height: Any = hills, size: float = 26, cells: int = 52) -> Object:
 
 
 def light_and_camera(eye: Triple, target: Triple, lens: float) -> None:
-    scene: Any = bpy.context.scene
+    scene: Any = current.scene()
     sun: Any = add("Sun", bpy.data.lights.new("Sun", "SUN"), (0, 0, 20))
     sun.data.energy, sun.rotation_euler = 3.2, (0.55, 0.35, 0)
     scene.camera = add("Camera", bpy.data.cameras.new("Camera"), eye)
@@ -108,7 +109,7 @@ def light_and_camera(eye: Triple, target: Triple, lens: float) -> None:
 def build() -> tuple[Object, list[Object]]:
     """The terrain and the props."""
     ground, meshes, props = terrain(), models(), []
-    layout = [
+    layout: list[tuple[str, str, list[Triple]]] = [
         ("Tree", "TREE", [(-9, 7, 4), (-5, 9, 4), (-1, 6, 4), (4, 9, 4), (9, 6, 4), (-10, 1, 4)]),
         ("Crate", "", [(-4, -5, 3), (-3.9, -5, 4.6), (-2.4, -6, 3), (8, -6, 3)]),
         ("Car", "VEHICLE", [(2.5, -4, 3.5), (-5.5, 1.5, 3.5)]),
@@ -124,5 +125,5 @@ def build() -> tuple[Object, list[Object]]:
             pin(own, None, preset_options(preset))
         props += own
     light_and_camera((3, -27, 12), (0, -1, 1.2), 38)
-    bpy.context.view_layer.update()
+    current.view_layer().update()
     return ground, props

@@ -47,7 +47,10 @@ def audit(ground: Ground, job: Job, shown: Bodies, tolerance: float, buried_shar
         gap[rows] = np.where(landed.placed, shown.origin[rows, 2] - landed.origin[:, 2], gap[rows])
         yield 0.5
     loose = np.flatnonzero((gap > slack) & ~_attached(ground, shown, aloft, gap > slack, slack))
-    faults += [Fault(row, "FLOATING", gap[row]) if gap[row] < np.inf else Fault(row, "NO_GROUND", 0.0) for row in loose]
+    faults += [
+        Fault(row, "FLOATING", gap[row]) if gap[row] < np.inf else Fault(row, "NO_GROUND", 0.0)
+        for row in loose.tolist()
+    ]
 
     # A prop that its options sink into the prop beneath is meant to overlap it.
     sunk = (

@@ -53,7 +53,7 @@ def _segments(near: Near) -> tuple[Array, Array, Array, Array, Array]:
     (from_b, normal_b), (from_a, normal_a) = plane_distances(own, other), plane_distances(other, own)
     along = dot(points, cross(normal_b, normal_a)[:, owner])
     start, end = arg_least(owner, along, len(pairs)), arg_least(owner, -along, len(pairs))
-    on_edges = sum((np.abs(distance) <= flat[pairs]).sum(0) > 1 for distance in (from_a, from_b))
+    on_edges = ((np.abs([from_a, from_b]) <= flat[pairs]).sum(1) > 1).sum(0)
     return near.row[pairs], points[:, start], points[:, end], 0.5**on_edges, normal_b - normal_a
 
 

@@ -88,7 +88,7 @@ def _in_both(own: Bodies, other: Bodies, row: Array, point: Array, normal: Array
 def _duplicates(a: Bodies, b: Bodies, margin: Array) -> Array:
     alike = (a.triangle_counts == b.triangle_counts) & (np.abs(np.subtract(a.boxes, b.boxes)).max((0, 2)) <= margin)
     copies = alike & (a.shapes is b.shapes) & (a.shape == b.shape) & (a.travel_to(b) <= margin)
-    for row in np.flatnonzero(alike & ~copies):
+    for row in np.flatnonzero(alike & ~copies).tolist():
         # Equal shadows on skew lines mean equal vertices, in any order and however they are split.
         first, second = (np.sort(DIRECTIONS[::2] @ side[[row]].vertices()[1]) for side in (a, b))
         copies[row] = all(_covers(x, y, margin[row]) and _covers(y, x, margin[row]) for x, y in zip(first, second))

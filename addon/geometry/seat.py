@@ -100,12 +100,14 @@ def seat(
         found = _seat_on(ground, bodies if turn_only else bodies.raised(lift), floors, options, constrain, turn_only)
         kept = found.placed | (bodies is start)
         seats.put(rows[kept], found, kept)
-        bodies = bodies.posed(found.linear, found.origin)
+        bodies = bodies.posed(found.linear, found.origin).raised(-found.shift)
         after = bodies.to_world(pivot)
-        again = (np.abs(after - before)[:, :2].max(1) > bodies.margin) & (options.contact != "SETTLE")
-        if floors.layered.any() and options.contact != "EMBED":
+        again = np.abs(after - before)[:, :2].max(1) > bodies.margin
+        if options.contact == "SETTLE":
+            options = options.unturned()
+        if floors.layered.any():
             ended_on, lift = find_floors(ground, columns, bodies, after[:, 2], reach[rows], not by_origin)
-            again |= floors.layered & (np.abs(ended_on.height - floors.height) > bodies.margin)
+            again |= floors.layered & ((np.abs(ended_on.height - floors.height) > bodies.margin) | (lift > 0))
         again &= found.placed
         if turn_only or not again.any():
             break

@@ -108,7 +108,7 @@ class Bodies:
     def __len__(self) -> int:
         return len(self.shape)
 
-    def __getitem__(self, rows: Array) -> "Bodies":
+    def __getitem__(self, rows: Array | list[int]) -> "Bodies":
         some = Bodies(self.shapes, self.shape[rows], self.linear[rows], self.origin[rows], self.ids[rows])
         return some._measured(self._measures[rows])
 
@@ -207,6 +207,11 @@ class Bodies:
     def margin(self) -> Array:
         """Surfaces closer than this (n,) touch."""
         return 2 * self.noise + TOUCH_SHARE * self.size
+
+    def box_edges(self) -> Array:
+        """A corner of each body's own box and the three edges from it, (n, 4, 3)."""
+        edges = self.linear.transpose(0, 2, 1) * (self.bounds[:, 1] - self.bounds[:, 0])[:, :, None]
+        return np.concatenate([self.to_world(self.bounds[:, :1]), edges], axis=1)
 
     def travel_to(self, others: "Bodies") -> Array:
         """At most how far (n,) any point moves on the way to the other poses."""

@@ -10,7 +10,7 @@ from bpy.types import Object
 
 from ..geometry.arrays import Array
 from ..geometry.tolerances import GroundSnapError
-from . import storage
+from . import current, storage
 from .curves import active_curves
 
 CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle")
@@ -34,7 +34,7 @@ class Animation:
     @classmethod
     def unbaked(cls, obj: Object) -> "Animation":
         """As it was before any bake."""
-        if storage.BAKE not in obj:
+        if not storage.has(obj, storage.BAKE):
             return cls.playing(obj)
         try:
             stored = storage.stored_json(obj[storage.BAKE])
@@ -96,7 +96,7 @@ def _curve(obj: Object, path: str, index: int) -> Any:
 
 def _spliced(curve: Any, frames: Array, values: Array) -> tuple[Array, Array]:
     """The new values within their range, and the curve's own on every frame around it."""
-    scene, (first, last) = bpy.context.scene, curve.range()
+    scene, (first, last) = current.scene(), curve.range()
     before = np.arange(min(int(first) - 1, scene.frame_start), frames[0])
     after = np.arange(frames[-1], max(int(last) + 1, scene.frame_end)) + 1
     if not curve.modifiers and curve.extrapolation == "CONSTANT":  # Past its keys the curve only holds still.

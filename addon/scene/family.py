@@ -7,6 +7,7 @@ import bpy
 from bpy.types import Object
 
 from ..geometry.tolerances import GroundSnapError
+from . import current
 
 
 class Family:
@@ -57,7 +58,7 @@ def as_objects(objects: Any) -> list[Object]:
 
 
 def mode_problem() -> str | None:
-    active = bpy.context.view_layer.objects.active
+    active = current.view_layer().objects.active
     if active is None or active.mode == "OBJECT":
         return None
     return f"'{active.name}' is in {active.mode.replace('_', ' ').title()} Mode. Switch to Object Mode"

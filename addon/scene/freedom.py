@@ -1,12 +1,12 @@
 """What stops an object from moving or turning: locks, animation, links and stretched parents."""
 
-import bpy
 import numpy as np
 from bpy.types import Object
 
 from ..geometry.arrays import Array, apply, unit
 from ..geometry.rotation import turn_between, up_of
 from ..geometry.shapes import Bodies
+from . import current
 from .curves import keyed_curves, rotation_path
 from .transforms import Transforms
 
@@ -48,7 +48,7 @@ def what_put_back(obj: Object) -> str:
     for constraint in obj.constraints:
         if constraint.enabled and constraint.influence > 0 and constraint.type != "CHILD_OF":
             return f"its constraint '{constraint.name}' puts it back"
-    world = bpy.context.scene.rigidbody_world
+    world = current.scene().rigidbody_world
     if obj.rigid_body is not None and world is not None:
         return f"the rigid body simulation puts it back. Go to frame {world.point_cache.frame_start}"
     if obj.animation_data is not None and obj.animation_data.drivers:
@@ -64,7 +64,7 @@ class Freedom:
         frame = transforms.frame[leader]
         metric = frame.transpose(0, 2, 1) @ frame
         self._stretched = np.abs(metric / metric[:, :1, :1] - np.eye(3)).max((1, 2)) > STRETCH_SHARE
-        self.turn_locked = transforms.rotation_locks[leader].any(1)
+        self.turn_locked = transforms.rotation_locks[leader].sum(1) > 0
         self.heading_locked = transforms.rotation_locks[leader, 2]
         self.limits_any = bool((self._stretched | self.turn_locked | transforms.location_locks[leader].any(1)).any())
 

@@ -8,7 +8,7 @@ import bpy
 from mathutils import Vector
 
 from ..geometry.arrays import Array
-from . import storage
+from . import current, storage
 
 COLLECTION = "Ground Snap Collisions"
 
@@ -23,15 +23,15 @@ class Marker:
 
 
 def existing() -> list[bpy.types.Object]:
-    return [obj for obj in bpy.context.scene.objects if storage.MARKER in obj and obj.library is None]
+    return [obj for obj in current.scene().objects if storage.has(obj, storage.MARKER) and obj.library is None]
 
 
 def replace(markers: Sequence[Marker]) -> list[bpy.types.Object]:
     """Remove the scene's markers and make these. The user's own objects and collections stay."""
     _remove(existing())
-    scene = bpy.context.scene
+    scene = current.scene()
     homes = [each for each in scene.collection.children_recursive if each.library is None]
-    ours = [each for each in homes if storage.MARKER in each]
+    ours = [each for each in homes if storage.has(each, storage.MARKER)]
     if not markers:
         bpy.data.batch_remove([each for each in ours if not each.objects and not each.children])
         return []

@@ -48,6 +48,10 @@ class Settings:
         return json.dumps(content, default=lambda number: number.item())
 
 
+def has(holder: Any, key: str) -> bool:
+    return key in holder
+
+
 def stored_json(text: Any) -> dict[str, Any]:
     """The content of a stored text, if this release knows its format."""
     content = json.loads(text)
@@ -73,14 +77,19 @@ def stored_settings(holder: bpy.types.ID, key: str) -> Settings | None:
 
 def rule_holder(obj: bpy.types.Object) -> bpy.types.ID | None:
     """What pins the object's options: itself, the collection that it instances, or that collection's prop."""
-    if RULE in obj:
+    if has(obj, RULE):
         return obj
     collection = obj.instance_collection
     if collection is None:
         return None
-    if RULE in collection:
+    if has(collection, RULE):
         return collection
-    return next((source for source in collection.objects if source.parent is None and RULE in source), None)
+    return next((source for source in collection.objects if source.parent is None and has(source, RULE)), None)
+
+
+def is_known_prop(obj: bpy.types.Object) -> bool:
+    """Whether the user has said that this is a prop, by dropping it or by giving it a rule."""
+    return has(obj, PLACED) or rule_holder(obj) is not None
 
 
 def rule_of(obj: bpy.types.Object) -> Settings | None:
@@ -102,7 +111,7 @@ def store(holder: bpy.types.ID, key: str, value: Any) -> None:
     """Set a custom property; an empty or false value removes it."""
     if value:
         holder[key] = value
-    elif key in holder:
+    elif has(holder, key):
         del holder[key]
 
 

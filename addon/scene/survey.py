@@ -85,7 +85,7 @@ class Survey:
                 and not self.is_evaluated(model)
             ):
                 matrix = top.matrix_world @ model.matrix_parent_inverse @ model.matrix_basis  # Its own is stale.
-                self._own_matrices[len(self._mesh) - 1] = np.ravel(matrix)
+                self._own_matrices[len(self._mesh) - 1] = np.array(matrix).ravel()
         if not stands_for:
             return np.zeros(len(self.owners), bool)
         detail = {obj: top for top in stands_for.values() for obj in family.with_descendants([top])}

@@ -10,7 +10,7 @@ from bpy.types import Collection, Object
 
 from ..geometry.arrays import Array, flagged
 from ..geometry.tolerances import GroundSnapError
-from . import storage
+from . import current, storage
 from .family import Family
 from .storage import TerrainName
 from .survey import DISABLED, NOT_FINITE, Survey
@@ -31,13 +31,13 @@ def find_terrain(terrain: Source | str | None) -> Source | None:
     if isinstance(terrain, Object | Collection):
         return terrain
     if terrain is None or terrain == "":
-        sidebar: Any = getattr(bpy.context.scene, "groundsnap", None)
+        sidebar: Any = getattr(current.scene(), "groundsnap", None)
         return None if sidebar is None else sidebar.chosen_terrain()
     if not isinstance(terrain, str):
         raise GroundSnapError(f"The terrain must be an object, a collection or a name, not {terrain!r}")
-    found = bpy.context.scene.objects.get(terrain) or bpy.data.collections.get(terrain) or bpy.data.objects.get(terrain)
+    found = current.scene().objects.get(terrain) or bpy.data.collections.get(terrain) or bpy.data.objects.get(terrain)
     if found is None:
-        names = [*bpy.context.scene.objects.keys(), *bpy.data.collections.keys()]
+        names = [*current.scene().objects.keys(), *bpy.data.collections.keys()]
         raise GroundSnapError(f"No object or collection is called '{terrain}'{near_matches(terrain, names)}")
     return found
 
@@ -47,7 +47,7 @@ def name_of(terrain: Source | None) -> TerrainName | None:
 
 
 def by_name(name: TerrainName) -> Source | None:
-    return (bpy.context.scene.objects if name[0] == "OBJECT" else bpy.data.collections).get(name[1])
+    return (current.scene().objects if name[0] == "OBJECT" else bpy.data.collections).get(name[1])
 
 
 def objects_of(family: Family, terrain: Source) -> list[Object]:
@@ -64,7 +64,7 @@ def ground_parts(survey: Survey, family: Family, terrain: Source | None, free: A
     involved = {obj for pair in pairs for obj in pair} - {terrain}
     barred = never_ground(family, terrain) | set(filter(is_helper, involved)) if involved else set()
     if terrain is None:  # The survey still lists objects in a collection whose eye is closed.
-        barred |= {owner for owner in {owner for owner, _ in pairs} if not _is_shown(owner)}
+        barred |= {owner for owner in {owner for owner, _ in pairs} if not is_shown(owner)}
     allowed = np.array([owner not in barred and source not in barred for owner, source in pairs], bool)
     if terrain is None or allowed.any():  # If all of a terrain is wire or flagged, naming it means that it counts.
         parts = parts[allowed]
@@ -86,7 +86,7 @@ def is_helper(obj: Object) -> bool:
     return obj.display_type in ("WIRE", "BOUNDS") and not obj.get(storage.COLLIDER)
 
 
-def _is_shown(obj: Object) -> bool:
+def is_shown(obj: Object) -> bool:
     return obj.visible_get() or bool(obj.get(storage.COLLIDER) and obj.parent and obj.parent.visible_get())
 
 

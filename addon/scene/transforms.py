@@ -13,6 +13,7 @@ from mathutils import Matrix, Quaternion
 from ..geometry.arrays import Array, apply, inverted, members, rows_of
 from ..geometry.euler import euler_angles, euler_matrices
 from ..geometry.rotation import nearest_rotation
+from . import current
 from .curves import rotation_path
 from .table import Table
 
@@ -25,7 +26,7 @@ WORTH_BULK = 500  # Rotations. Fewer are set faster one by one.
 
 
 def auto_key() -> bool:
-    return bpy.context.scene.tool_settings.use_keyframe_insert_auto
+    return current.scene().tool_settings.use_keyframe_insert_auto
 
 
 class Transforms:
@@ -59,7 +60,7 @@ class Transforms:
             if mode == QUATERNION:  # Axis-angle objects ignore their delta.
                 turns = self.table.read("delta_rotation_quaternion", 4)
                 for row in rows[turns[rows, 1:].any(1)]:
-                    self.delta[row] = Quaternion(turns[row]).normalized().to_matrix()
+                    self.delta[row] = np.array(Quaternion(turns[row]).normalized().to_matrix())
 
     def _unaimed(self) -> Array:
         """World matrices (n, 4, 4) as they would be without aiming constraints."""
@@ -70,12 +71,12 @@ class Transforms:
         try:
             for constraint in aiming:
                 constraint.enabled = False
-            bpy.context.view_layer.update()
+            current.view_layer().update()
             return self.table.matrices()
         finally:
             for constraint in aiming:
                 constraint.enabled = True
-            bpy.context.view_layer.update()
+            current.view_layer().update()
 
     def local_rotations(self, rows: Array, linear: Array) -> Array:
         """The rotations (k, 3, 3), with the delta, that come nearest to world orientations (k, 3, 3)."""
@@ -139,7 +140,8 @@ class Transforms:
 
     def insert_keys(self) -> None:
         """Key what was written, as Blender's auto-key does after a move."""
-        only_available = bpy.context.preferences.edit.use_keyframe_insert_available
+        preferences: Any = bpy.context.preferences
+        only_available = preferences.edit.use_keyframe_insert_available
         for row in np.flatnonzero(self._moved):
             obj = self.objects[row]
             for path in ["location", rotation_path(obj.rotation_mode)][: 1 + self._turned[row]]:

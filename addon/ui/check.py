@@ -31,7 +31,7 @@ def _show(context: Any, found: Inspection, call: dict[str, Any]) -> str:
             finding.text,
         )
         row.other_uid = finding.other.session_uid if finding.other else 0
-        row.box, row.ignored = [*finding.box[0], *finding.box[1]], index >= len(found.findings)
+        row.box, row.ignored = finding.box.ravel(), index >= len(found.findings)
     overlay.forget_findings()
     problems = counted(len(found.findings), "problem") if found.findings else "No problems"
     state.check_result = f"{problems} in {counted(found.checked, 'prop')}"
@@ -54,8 +54,10 @@ class GROUNDSNAP_OT_check(TerrainOption, CheckOptions, Task):
         found = yield from checking(objects, self.scope != "SELECTION", options=Options(), **call)
         summary = _show(context, found, call)
         show_report(context, Report([], found.skipped, found.notes), f"{found.checked:,} checked")
-        for message in found.notes + [f"'{obj.name}' was not checked: {reason}" for obj, reason in found.skipped]:
-            self.report({"WARNING"}, message)
+        for note in found.notes:
+            self.report({"INFO"}, note)
+        for obj, reason in found.skipped:
+            self.report({"WARNING"}, f"'{obj.name}' was not checked: {reason}")
         self.report({"WARNING" if found.findings else "INFO"}, summary)
         return {"FINISHED"}
 

@@ -19,7 +19,7 @@ MOST_SORTED_OUT = 500  # A bigger selection is no pair, and too slow to sort out
 
 def _pair(context: Any) -> list[Any]:
     """The selection less markers. Two whole hierarchies count as their two roots."""
-    chosen = [obj for obj in active_first(context) if storage.MARKER not in obj]
+    chosen = [obj for obj in active_first(context) if not storage.has(obj, storage.MARKER)]
     if len(chosen) <= 2:
         return chosen
     selected = set(chosen)

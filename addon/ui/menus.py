@@ -48,16 +48,22 @@ def _draw_entries(menu: Any, context: Any) -> None:
 
 
 def install(undo: ExitStack) -> None:
+    menu: Any
     for menu in (bpy.types.VIEW3D_MT_object, bpy.types.VIEW3D_MT_object_context_menu):
         menu.append(_draw_entries)
         undo.callback(menu.remove, _draw_entries)
-    if (config := bpy.context.window_manager.keyconfigs.addon) is not None:
+    if (config := _addon_keys()) is not None:
         config.keymaps.new(name=KEYMAP).keymap_items.new("groundsnap.drop", "END", "PRESS")
         undo.callback(_remove_shortcut)
 
 
+def _addon_keys() -> Any:
+    manager: Any = bpy.context.window_manager
+    return manager.keyconfigs.addon
+
+
 def _remove_shortcut() -> None:
-    config: Any = bpy.context.window_manager.keyconfigs.addon
+    config = _addon_keys()
     keymap = config and config.keymaps.get(KEYMAP)
     for item in [item for item in keymap.keymap_items if item.idname == "groundsnap.drop"] if keymap else ():
         keymap.keymap_items.remove(item)

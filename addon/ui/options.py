@@ -81,7 +81,7 @@ def _switch(name: str, description: str, default: bool = False) -> Any:
     return BoolProperty(name=name, description=description, default=default, options=FRESH)
 
 
-def _terrain_names(_self: Any, context: bpy.types.Context, _text: str) -> list[str]:
+def _terrain_names(_self: Any, context: Any, _text: str) -> list[str]:
     return [*context.scene.objects.keys(), *bpy.data.collections.keys()]
 
 

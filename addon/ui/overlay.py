@@ -2,6 +2,7 @@
 
 import math
 from contextlib import ExitStack
+from itertools import combinations, product
 from typing import Any
 
 import blf
@@ -27,12 +28,9 @@ CONTACT_COLOUR = (1.0, 0.9, 0.2, 1.0)
 NORMAL_COLOUR = (0.2, 0.7, 1.0, 1.0)
 LINE_PIXELS = 2.5
 CROSS_SHARE = 0.012  # Of the view's distance.
-# The ends of a box's twelve edges: for each axis, whether the end is on the high side.
-EDGES = (
-    np.array([(end, end | 1 << axis) for axis in range(3) for end in range(8) if not end >> axis & 1]).reshape(-1, 1)
-    >> np.arange(3)
-    & 1
-).astype(bool)
+# The 24 ends of a box's edges, as multiples of its first corner and of its three sides.
+_CORNERS = np.array([(1, *steps) for steps in product((0, 1), repeat=3)])
+EDGE_ENDS = np.array([end for a, b in combinations(_CORNERS, 2) if np.abs(a - b).sum() == 1 for end in (a, b)])
 
 _finding_lines: dict[Any, dict[str, Array]] = {}  # For the filter that was last drawn.
 
@@ -42,10 +40,11 @@ def forget_findings() -> None:
 
 
 def _draw_lines(ends: Array, colour: tuple[float, ...]) -> None:
+    context: Any = bpy.context
     shader: Any = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
     shader.bind()
     shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
-    shader.uniform_float("lineWidth", LINE_PIXELS * bpy.context.preferences.system.ui_scale)
+    shader.uniform_float("lineWidth", LINE_PIXELS * context.preferences.system.ui_scale)
     shader.uniform_float("color", colour)
     gpu.state.blend_set("ALPHA")
     batch_for_shader(shader, "LINES", {"pos": np.ascontiguousarray(ends.reshape(-1, 3), np.float32)}).draw(shader)  # type: ignore[dict-item]
@@ -60,10 +59,8 @@ def _draw_findings() -> None:
     key = frozenset(state.kinds), state.show_ignored
     if key not in _finding_lines:
         rows = [row for row, shown in zip(state.findings, listed(state)) if shown]
-        boxes = {
-            kind: np.array([row.box[:] for row in rows if row.kind == kind]).reshape(-1, 2, 1, 3) for kind in COLOURS
-        }
-        _finding_lines[key] = {kind: np.where(EDGES, own[:, 1], own[:, 0]) for kind, own in boxes.items() if len(own)}
+        boxes = {kind: [row.box[:] for row in rows if row.kind == kind] for kind in COLOURS}
+        _finding_lines[key] = {kind: EDGE_ENDS @ np.reshape(own, (-1, 4, 3)) for kind, own in boxes.items() if own}
     for kind, ends in _finding_lines[key].items():
         _draw_lines(ends, COLOURS[kind])
 

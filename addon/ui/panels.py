@@ -56,12 +56,16 @@ class _Closed(_Panel):
 
 
 class GROUNDSNAP_UL_skipped(bpy.types.UIList):
-    def draw_item(self, context: Any, layout: Any, data: Any, item: Any, sign: Any, owner: Any, name: Any) -> None:
+    def draw_item(  # type: ignore[override]
+        self, context: Any, layout: Any, data: Any, item: Any, sign: Any, owner: Any, name: Any
+    ) -> None:
         layout.label(text=item.name, icon="ERROR", translate=False)
 
 
 class GROUNDSNAP_UL_findings(bpy.types.UIList):
-    def draw_item(self, context: Any, layout: Any, data: Any, item: Any, sign: Any, owner: Any, name: Any) -> None:
+    def draw_item(  # type: ignore[override]
+        self, context: Any, layout: Any, data: Any, item: Any, sign: Any, owner: Any, name: Any
+    ) -> None:
         layout.active = not item.ignored
         layout.label(text=f"{item.name} {item.text}", icon_value=icon(item.kind.lower()), translate=False)
 

@@ -83,10 +83,9 @@ class GROUNDSNAP_OT_follow(TerrainOption, PlacementOptions, FollowOptions, Task)
         for name in ("frame_start", "frame_end"):
             if self.given(name) is None:
                 setattr(self, name, getattr(context.scene, name))
-        limits = map(self.given, ("frame_start", "frame_end", "step_height"))
-        report = yield from following(
-            context.selected_objects, self.terrain, read_options(self), *limits, self.smoothing
-        )
+        first, last, step = map(self.given, ("frame_start", "frame_end", "step_height"))
+        props = context.selected_objects
+        report = yield from following(props, self.terrain, read_options(self), first, last, step, self.smoothing)
         return self.tell(context, report, "baked")
 
     def draw(self, context: Any) -> None:
@@ -107,7 +106,8 @@ class GROUNDSNAP_OT_unfollow(Action):
     @classmethod
     def problem(cls, context: Any) -> str | None:
         baked = any(
-            storage.BAKE in obj or (obj.parent and storage.BAKE in obj.parent) for obj in context.selected_objects
+            storage.has(obj, storage.BAKE) or (obj.parent and storage.has(obj.parent, storage.BAKE))
+            for obj in context.selected_objects
         )
         return None if baked else "No selected object has been baked onto the ground"
 

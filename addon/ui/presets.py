@@ -65,8 +65,7 @@ class GROUNDSNAP_OT_save_preset(AddPresetBase, bpy.types.Operator):  # type: ign
     bl_label = "Save Preset"
     preset_menu = GROUNDSNAP_MT_presets.__name__
     preset_subdir = FOLDER
-    preset_defines = ["settings = bpy.context.scene.groundsnap"]
-    preset_values = [f"settings.{field.name}" for field in fields(Options)]
+    preset_values = [f"bpy.context.scene.groundsnap.{field.name}" for field in fields(Options)]
 
 
 CLASSES = (GROUNDSNAP_OT_use_preset, GROUNDSNAP_MT_presets, GROUNDSNAP_OT_save_preset)

@@ -48,7 +48,7 @@ class GroundSnapSettings(PlacementOptions, MarkerOptions, CheckOptions, FollowOp
         return self.terrain_object if self.terrain_kind == "OBJECT" else self.terrain_collection
 
 
-def sidebar(context: bpy.types.Context) -> Any:
+def sidebar(context: Any) -> Any:
     scene: Any = context.scene
     return scene.groundsnap
 

@@ -19,7 +19,7 @@ from bpy.props import (
 
 from ..actions.report import Report
 
-FRAMING = 2.2  # The view's distance from a prop, in diagonals of its box.
+FRAMING = 3  # The view's distance from a prop, in diagonals of its box.
 KINDS = [
     ("FLOATING", "Floating", "Props that hang over their ground", "EXPORT", 1),
     ("BURIED", "Buried", "Props that are mostly under ground", "IMPORT", 2),
@@ -28,12 +28,12 @@ KINDS = [
 ]
 
 
-def objects_by_uid(context: bpy.types.Context) -> dict[int, bpy.types.Object]:
+def objects_by_uid(context: Any) -> dict[int, bpy.types.Object]:
     """Session ids outlive renaming and undo, which names and references do not."""
     return {obj.session_uid: obj for obj in context.view_layer.objects if obj is not None}
 
 
-def select_only(context: bpy.types.Context, uids: Iterable[int]) -> list[bpy.types.Object]:
+def select_only(context: Any, uids: Iterable[int]) -> list[bpy.types.Object]:
     """Select these objects; the first becomes active."""
     known = objects_by_uid(context)
     found = [known[uid] for uid in uids if uid in known]
@@ -51,7 +51,7 @@ def _show_finding(state: Any, context: Any) -> None:
         return
     finding = state.findings[state.active_finding]
     select_only(context, [finding.uid, finding.other_uid])
-    low, high = np.reshape(finding.box, (2, 3))
+    corner, *edges = np.reshape(finding.box, (4, 3))
     views = (
         [area.spaces.active.region_3d for area in context.screen.areas if area.type == "VIEW_3D"]
         if context.screen
@@ -59,8 +59,8 @@ def _show_finding(state: Any, context: Any) -> None:
     )
     for view in views:
         view.view_perspective = view.view_perspective.replace("CAMERA", "PERSP")
-        view.view_location = (low + high) / 2
-        view.view_distance = FRAMING * float(np.linalg.norm(high - low)) or view.view_distance
+        view.view_location = corner + sum(edges) / 2
+        view.view_distance = FRAMING * float(np.linalg.norm(edges)) or view.view_distance
 
 
 def _select_skipped(state: Any, context: Any) -> None:
@@ -77,7 +77,7 @@ class GroundSnapRow(bpy.types.PropertyGroup):
         uid: IntProperty()
         other_uid: IntProperty()
         ignored: BoolProperty()
-        box: FloatVectorProperty(size=6)
+        box: FloatVectorProperty(size=12)
 
 
 class GroundSnapState(bpy.types.PropertyGroup):
@@ -102,7 +102,7 @@ class GroundSnapState(bpy.types.PropertyGroup):
         progress: FloatProperty(default=-1)
 
 
-def results(context: bpy.types.Context) -> Any:
+def results(context: Any) -> Any:
     manager: Any = context.window_manager
     return manager.groundsnap
 
@@ -113,7 +113,7 @@ def listed(state: Any) -> list[bool]:
     return [row.kind in kinds and (show_ignored or not row.ignored) for row in state.findings]
 
 
-def show_report(context: bpy.types.Context, report: Report, summary: str) -> None:
+def show_report(context: Any, report: Report, summary: str) -> None:
     state = results(context)
     state.result, state.active_skipped = summary, -1
     state.skipped.clear()

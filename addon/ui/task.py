@@ -26,7 +26,7 @@ class Action(bpy.types.Operator):
     needs_selection = True
 
     @classmethod
-    def problem(cls, context: bpy.types.Context) -> str | None:
+    def problem(cls, context: Any) -> str | None:
         if cls.needs_selection and not context.selected_objects:
             return "Nothing is selected. Select the props first"
         return None
@@ -38,7 +38,7 @@ class Action(bpy.types.Operator):
             cls.poll_message_set(problem)
         return not problem
 
-    def run(self, context: bpy.types.Context) -> Status:
+    def run(self, context: Any) -> Status:
         raise NotImplementedError
 
     def execute(self, context: Any) -> Status:
@@ -55,14 +55,14 @@ class Action(bpy.types.Operator):
         """A property's value, or None if the caller left it out."""
         return getattr(self, name) if self.properties.is_property_set(name) else None
 
-    def use_sidebar(self, context: bpy.types.Context) -> None:
+    def use_sidebar(self, context: Any) -> None:
         """Take from the sidebar every option that the caller left out."""
         settings = sidebar(context)
         for name in self.properties.bl_rna.properties.keys():  # noqa: SIM118
             if name not in ("rna_type", "name") and hasattr(settings, name) and self.given(name) is None:
                 setattr(self, name, getattr(settings, name))
 
-    def tell(self, context: bpy.types.Context, report: Report, verb: str = "placed") -> Status:
+    def tell(self, context: Any, report: Report, verb: str = "placed") -> Status:
         summary = report.summary(verb)
         show_report(context, report, summary)
         for note in report.notes:
@@ -75,7 +75,7 @@ class Action(bpy.types.Operator):
 class Task(Action):
     """An action that may take long. Its steps change the scene only at their very end."""
 
-    def steps(self, context: bpy.types.Context) -> Steps[Status]:
+    def steps(self, context: Any) -> Steps[Status]:
         raise NotImplementedError
 
     def execute(self, context: Any) -> Status:
@@ -142,6 +142,6 @@ def redraw(context: Any) -> None:
         area.tag_redraw()
 
 
-def active_first(context: bpy.types.Context) -> list[bpy.types.Object]:
+def active_first(context: Any) -> list[bpy.types.Object]:
     active = context.view_layer.objects.active
     return sorted(context.selected_objects, key=lambda obj: obj != active)
