@@ -1,13 +1,17 @@
 """pytest-blender also loads this file outside Blender, so bpy is imported late."""
 
-import importlib.util
-
 import pytest
 
 
 def pytest_configure(config):
-    if importlib.util.find_spec("bpy") is None and not config.pluginmanager.hasplugin("pytest-blender"):
-        raise pytest.UsageError("The tests need Blender's bpy module, which exists for Python 3.11 and 3.13 only")
+    if not config.pluginmanager.hasplugin("pytest-blender"):
+        try:
+            import bpy  # noqa: F401
+        except ImportError as cause:
+            raise pytest.UsageError(
+                f"The tests need Blender's bpy module ({cause}). It exists for Python 3.11 and 3.13, "
+                "and on Linux needs the system libraries that the README lists"
+            ) from None
 
 
 @pytest.fixture(scope="session", autouse=True)

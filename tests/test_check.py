@@ -2,8 +2,8 @@
 
 import bpy
 import pytest
-from build import add, collection, cube, height, land, ramp, sample, select
 from pytest import approx
+from scenery import add, collection, cube, height, land, ramp, sample, select, sheet
 
 import addon
 
@@ -120,3 +120,16 @@ def test_a_scope_limits_the_check(scope):
     select(high)
     bpy.ops.groundsnap.check(scope=scope)
     assert rows() == [("High", "FLOATING")]
+
+
+def test_folders_and_roads_of_a_town_are_not_props():
+    sheet("Plain", (0, 0, -1), 2000)
+    land(size=100)
+    cube("Road", (0, 0, 0), (90, 70, 0.2))
+    houses = add("Houses", None)
+    for index, at in enumerate([(-40, -30, 2.1), (40, 30, 2.1), (0, 20, 2.4)]):
+        house = add(f"House{index}", None, at)
+        house.parent = houses
+        cube("Walls", size=(6, 6, 4), parent=house)
+        cube("Chimney", (1, 1, 2.5), (0.3, 0.3, 1), house)
+    assert found() == [("House2", "FLOATING", 0.3)]

@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 
 import bpy
 import pytest
-from build import TOUCH, add, collection, cube, faces, height, land
 from pytest import approx
+from scenery import TOUCH, add, collection, cube, faces, height, land
 
 ROOT = Path(__file__).parent.parent
 ODD_NAME = 'Tonne <größer> & "樽"'

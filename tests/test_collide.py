@@ -4,8 +4,8 @@ import bpy
 import numpy as np
 import oracle
 import pytest
-from build import add, bumps, collection, cube, faces, height, land, select, sheet, world
 from pytest import approx
+from scenery import add, bumps, collection, cube, faces, height, land, select, sheet, world
 
 import addon
 

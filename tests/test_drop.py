@@ -4,8 +4,8 @@ import bpy
 import numpy as np
 import oracle
 import pytest
-from build import TOUCH, add, axis, bumps, cube, faces, height, land, ramp, reasons, sample, sheet, solid, soup, world
 from pytest import approx
+from scenery import TOUCH, add, axis, bumps, cube, faces, height, land, ramp, reasons, sample, sheet, solid, soup, world
 
 import addon
 

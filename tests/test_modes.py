@@ -4,8 +4,8 @@ import bpy
 import numpy as np
 import oracle
 import pytest
-from build import TOUCH, add, axis, bumps, cube, faces, height, land, ramp, sample, select, sheet, wheel, world
 from pytest import approx
+from scenery import TOUCH, add, axis, bumps, cube, faces, height, land, ramp, sample, select, sheet, wheel, world
 
 import addon
 from addon.cli.sample_level import STONE, model
@@ -191,3 +191,10 @@ def test_loose_parts_stay_one_body_and_their_copies_another():
     for top, leg in (parts, copies):
         assert np.linalg.inv(world(top)) @ world(leg) == approx(between, abs=1e-5)
         assert oracle.clearance(faces(top, leg), faces(terrain)) == approx(0, abs=TOUCH)
+
+
+def test_a_prop_that_embedding_all_but_hides_is_named():
+    ramp(50)
+    shed = cube("Shed", (0, 0, 9), (3, 3, 1))
+    assert "'Shed'" in addon.drop([shed], contact="EMBED", align="UPRIGHT").notes[0]
+    assert addon.drop([shed], contact="EMBED").notes == []

@@ -2,8 +2,8 @@
 
 import bpy
 import pytest
-from build import TOUCH, cube, height, land, select, sheet
 from pytest import approx
+from scenery import TOUCH, cube, height, land, select, sheet
 
 import addon
 from addon import ui

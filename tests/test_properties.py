@@ -9,9 +9,9 @@ import bpy
 import numpy as np
 import oracle
 import pytest
-from build import CUBE, CUBE_FACES, TOUCH, add, clear, cube, faces, land, solid, soup, world
 from hypothesis import HealthCheck, Phase, given, seed, settings, strategies
 from mathutils import Euler
+from scenery import CUBE, CUBE_FACES, TOUCH, add, clear, cube, faces, land, solid, soup, world
 
 import addon
 from addon.geometry.ground import Ground

@@ -3,8 +3,8 @@
 import bpy
 import numpy as np
 import pytest
-from build import TOUCH, axis, collection, cube, height, instance, land, ramp, select, sheet
 from pytest import approx
+from scenery import TOUCH, axis, collection, cube, height, instance, land, ramp, select, sheet
 
 import addon
 

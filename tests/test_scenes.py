@@ -4,7 +4,8 @@ import bpy
 import numpy as np
 import oracle
 import pytest
-from build import (
+from pytest import approx
+from scenery import (
     TOUCH,
     add,
     axis,
@@ -20,7 +21,6 @@ from build import (
     sheet,
     world,
 )
-from pytest import approx
 
 import addon
 

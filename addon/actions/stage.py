@@ -7,6 +7,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..geometry.arrays import UP, Array
+from ..geometry.floors import SUNK_SHARE
 from ..geometry.job import Job
 from ..geometry.options import UP_AXES, Options
 from ..geometry.rotation import axis_angle
@@ -108,6 +109,8 @@ class Stage:
         wheeled = seats.placed & (self.job.each("contact") == "WHEELS")
         if wheeled.any():
             self._note(report, wheeled & (self.shown.shapes.running_gear.count[self.shown.shape] == 0), NO_WHEELS)
+        sunk = (self.job.each("offset") - seats.shift) * (self.job.each("contact") == "EMBED")
+        self._note(report, seats.placed & (sunk > SUNK_SHARE * self.shown.extent[:, 2] + self.shown.margin), DEEP)
         self._note(report, seats.placed & self.freedom.turn_locked & (self.job.each("align") != "KEEP"), TURN_LOCKED)
         return report
 
@@ -117,6 +120,7 @@ class Stage:
 
 
 NO_WHEELS = "No wheels were found on {}, so it was placed by its first touch"
+DEEP = "The ground is so uneven under {} that embedding took more than half its height"
 TURN_LOCKED = "Locked or animated rotation was kept on {}"
 
 
