@@ -321,3 +321,12 @@ def test_too_much_ground_is_refused_before_it_is_built():
         add("Copy", tile.data)
     with pytest.raises(addon.GroundSnapError, match="limit is 16,000,000"):
         addon.drop([cube(at=(0, 0, 3))])
+
+
+def test_a_hidden_prop_is_never_taken_for_a_point():
+    land()
+    table, kit, group = cube("Top", (0, 0, 5)), collection_instance((3, 0, 5)), add("Group", None, (6, 0, 5))
+    for obj in (table, kit, cube("Leg", (0, 0, -1), parent=table), cube("Part", parent=group)):
+        obj.hide_set(True)
+    assert reasons(addon.drop([table, kit, group])) == dict.fromkeys(["Thing", "Group"], "all of its surface is hidden")
+    assert height(table) == approx(1.5, abs=TOUCH)

@@ -118,7 +118,7 @@ def contact_modes(hands: Hands) -> Steps:
         label.data.body, label.data.align_x, label.data.size = contact.title(), "CENTER", 0.7
         label.rotation_euler.x = np.pi / 2
     select()
-    look((0, 0, 1), 19, pitch=1.3)
+    look((-0.5, 0, 1), 19.5, pitch=1.3)
     area().spaces.active.region_3d.view_perspective = "ORTHO"
     area().spaces.active.overlay.show_overlays = False
     yield from shoot("contact-modes")

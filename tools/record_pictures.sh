@@ -12,5 +12,5 @@ BLENDER_USER_RESOURCES=$raw timeout 900 xvfb-run -a -s "-screen 0 1280x800x24 -a
 for name in panel collisions contacts check; do
     convert "$raw/$name.xwd" -crop 1280x750+0+26 +repage +dither -colors 255 -strip "docs/images/$name.png"
 done
-convert "$raw/contact-modes.xwd" -crop 1200x350+65+235 +repage +dither -colors 255 -strip docs/images/contact-modes.png
+convert "$raw/contact-modes.xwd" -crop 1230x350+50+235 +repage +dither -colors 255 -strip docs/images/contact-modes.png
 convert -delay 9 "$raw"/slide-*.xwd -resize 60% +dither -colors 128 -layers optimize docs/images/slide.gif

@@ -12,6 +12,7 @@ from ..geometry.terrain import Terrain
 from ..geometry.tolerances import MAX_COORDINATE, MAX_PROPS, noise, refuse_above
 from ..scene import storage, terrain
 from ..scene.family import Family, ancestors, require_object_mode
+from ..scene.meshes import SURFACE_TYPES
 from ..scene.storage import Settings, TerrainName
 from ..scene.survey import DISABLED, NOT_FINITE, Survey
 from ..scene.table import Table
@@ -51,7 +52,13 @@ class Cast:
         if len(named) == len(self._sources):
             wanted = set(self.family.with_descendants(self._chosen + self._roots))
             wanted.update(*(terrain.objects_of(self.family, source) for source in named))
-        self.survey = Survey(self.family, wanted, [*self._roots, *(each for each in named if isinstance(each, Object))])
+        hidden = [root for root in self._roots if root in self.family.children and root.hide_get()]
+        asked_for = [
+            *self._roots,
+            *self.family.with_descendants(hidden),
+            *(each for each in named if isinstance(each, Object)),
+        ]
+        self.survey = Survey(self.family, wanted, asked_for)
         self._holder = self.survey.holders(self.family, self._roots)
         self._parts = self._find_ground()
         self._group(self._usable_roots(), together)
@@ -132,6 +139,8 @@ class Cast:
         for row in np.flatnonzero(~flagged(self._holder, len(world) + 1)[:-1]).tolist():
             if not self.survey.is_evaluated(self._roots[row]):
                 reasons[row] = f"it {DISABLED}"
+            elif any(map(_is_hidden_shape, self.family.with_descendants(self._roots[row : row + 1]))):
+                reasons[row] = "all of its surface is hidden"
         self.skipped += [Skipped(self._roots[row], reason) for row, reason in sorted(reasons.items())]
         return np.flatnonzero(~flagged(list(reasons), len(world)))
 
@@ -189,6 +198,10 @@ class Cast:
         order = {name: index for index, name in enumerate(self._parts)}
         own, seen = np.array([order[settings.terrain] for settings in self.settings]), seen[:, parts]
         return Terrain(found.meshes, found.mesh, found.matrices, lambda ids, part: seen[own[ids], part])
+
+
+def _is_hidden_shape(obj: Object) -> bool:
+    return (obj.type in SURFACE_TYPES or obj.instance_collection is not None) and not obj.visible_get()
 
 
 def store_anchors(objects: list[Object], world: Array) -> None:

@@ -20,7 +20,7 @@ KINDS = ("POINTS", "CONTACTS", "AVERAGE")
 DEFAULT_CAP = 1000
 MAX_CAP = 20_000  # Blender deletes many objects in more than linear time.
 POINT_SHARE = 0.025  # Marker sizes, as shares of the smaller object.
-ARROW_SHARE = 0.25
+ARROW_SHARE = 0.4
 
 
 class Marking(NamedTuple):

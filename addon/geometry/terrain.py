@@ -13,6 +13,7 @@ from .tolerances import MAX_GROUND_TRIANGLES, noise, refuse_above
 
 GRID_CELLS = 768
 WORTH_CULLING = 2000  # Fewer triangles than this are indexed faster than they are culled.
+FEWER = "Pick a terrain, mark foliage as Never Ground, or use collision models"
 REGION_SLACK = 16  # In steps of rounding noise; covers the slack of a height query.
 
 
@@ -42,7 +43,7 @@ class Terrain:
         """The chosen parts, or all, as one mesh in world space, and the part (f,) of each face."""
         parts = np.arange(len(self.mesh)) if parts is None else parts
         groups = [(self.meshes[index], parts[rows]) for index, rows in members(self.mesh[parts])]
-        refuse_above(sum(len(mesh) * len(own) for mesh, own in groups), MAX_GROUND_TRIANGLES, "triangles")
+        refuse_above(sum(len(mesh) * len(own) for mesh, own in groups), MAX_GROUND_TRIANGLES, "triangles", FEWER)
         whole = joined([mesh.copies(self.matrices[own]) for mesh, own in groups])
         if len(parts) == 1:
             return whole, np.broadcast_to(parts, len(whole))

@@ -28,6 +28,6 @@ def noise(position: Array, size: Array | float) -> Array:
     return FLOAT32_STEP * (np.maximum.reduce(np.abs(position.T, order="C")) + 8 * size) + ROUNDING
 
 
-def refuse_above(count: int, limit: int, what: str) -> None:
+def refuse_above(count: int, limit: int, what: str, advice: str = "") -> None:
     if count > limit:
-        raise GroundSnapError(f"Too many {what}: {count:,}, and the limit is {limit:,}")
+        raise GroundSnapError(f"Too many {what}: {count:,}, and the limit is {limit:,}{advice and '. ' + advice}")
