@@ -10,8 +10,8 @@ from typing import Any
 from .geometry.tolerances import GroundSnapError
 
 _HOMES = {
-    "register": "ui",
-    "unregister": "ui",
+    "register": "registration",
+    "unregister": "registration",
     "drop": "actions.drop",
     "align": "actions.drop",
     "redrop": "actions.drop",

@@ -133,3 +133,33 @@ def test_folders_and_roads_of_a_town_are_not_props():
         cube("Walls", size=(6, 6, 4), parent=house)
         cube("Chimney", (1, 1, 2.5), (0.3, 0.3, 1), house)
     assert found() == [("House2", "FLOATING", 0.3)]
+
+
+def test_a_prop_dropped_on_named_water_is_sound_until_it_is_moved():
+    land()
+    water, boat = sheet("Water", (0, 0, 2)), cube("Boat", (0, 0, 5))
+    water.display_type = "WIRE"
+    addon.drop([boat], water)
+    assert found() == []
+    boat.location.z += 1
+    assert found() == [("Boat", "FLOATING", 3)]
+
+
+def test_a_crate_is_not_taken_for_the_ground():
+    add("Lamp", None)
+    assert found() == []
+    land().hide_set(True)
+    cube(at=(0, 0, 3))
+    assert found() == [("Crate", "NO_GROUND", 0)]
+
+
+def test_fix_all_clears_a_chain_of_overlaps_and_takes_riders_along():
+    land()
+    for index in range(4):
+        cube(at=(0.4 * index, 0.01 * index, 0.5))
+    cube("Table", (0, 6, 2))
+    cup = cube("Cup", (0, 6, 2.6), (0.2, 0.2, 0.2))
+    bpy.ops.groundsnap.check()
+    bpy.ops.groundsnap.fix()
+    assert rows() == []
+    assert height(cup) == approx(1.1, abs=1e-3)

@@ -152,3 +152,10 @@ def test_the_demo_writes_a_seated_level_and_a_picture(tmp_path):
     assert bpy.data.images.load(str(tmp_path / "before-after.png")).size[0] > 1000
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "demo.blend"))
     assert faces(bpy.data.objects["Car"])[:, :, 2].min() < 2
+
+
+def test_the_result_names_the_furthest_moves_and_what_a_format_loses(level, tmp_path):
+    bpy.context.scene.unit_settings.scale_length = 0.01
+    done = command("drop", save(level), "--output", tmp_path / "out.obj")
+    assert all(words in done.stdout for words in ["2.5 cm", "unit is 0.01 m", "no hierarchy"])
+    assert "Terain" in json.loads(command("drop", level, "--terrain", "Terain", "--json").stdout)["error"]

@@ -207,3 +207,56 @@ def test_stamps_are_linked_copies_and_cancel_removes_them():
     drag.cancel()
     assert (len(bpy.data.objects), list(crate.keys())) == (3, [])
     assert world(crate) == approx(start, abs=0)
+
+
+def test_an_action_assigned_after_a_bake_is_the_new_original():
+    land()
+    walker = route(add("Walker", None), (0, 0, 2), (5, 0, 2))
+    addon.follow([walker])
+    walker.animation_data.action = None
+    take = route(walker, (0, 0, 3), (0, 5, 3)).animation_data.action
+    addon.follow([walker])
+    assert places(walker)[-1] == approx((0, 5, 0))
+    addon.unfollow([walker])
+    assert (walker.animation_data.action, places(walker)[-1]) == (take, approx((0, 5, 3)))
+
+
+def test_restoring_keeps_later_edits_to_channels_that_were_not_baked():
+    land()
+    walker = route(add("Walker", None), (0, 0, 2), (5, 0, 2))
+    addon.follow([walker])
+    walker.rotation_euler.z = 1
+    addon.unfollow([walker])
+    assert walker.rotation_euler.z == 1
+
+
+def test_frames_after_a_range_that_passes_the_last_key_are_untouched():
+    land()
+    walker = route(add("Walker", None), (0, 0, 2), (5, 0, 3))
+    bpy.context.scene.frame_end = 50
+    addon.follow([walker], frame_start=5, frame_end=30)
+    bpy.context.scene.frame_set(31)
+    assert height(walker) == 3
+
+
+def test_a_bake_that_a_constraint_overrides_is_named_and_taken_back():
+    land()
+    crate = route(cube(), (0, 0, 4), (5, 0, 4))
+    limit, original = crate.constraints.new("LIMIT_LOCATION"), crate.animation_data.action
+    limit.use_min_z, limit.min_z = True, 2
+    assert "Limit Location" in addon.follow([crate]).skipped[0].reason
+    assert (list(bpy.data.actions), list(crate.keys())) == ([original], [])
+
+
+def test_a_stamp_of_a_keyed_prop_stays_where_it_was_left():
+    land()
+    crate = cube(at=(0, 0, 0.5))
+    crate.keyframe_insert("location")
+    bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
+    drag = Drag([crate], None, Options())
+    point_at(drag, 3, 0, 9)
+    drag.stamp()
+    point_at(drag, 6, 0, 9)
+    drag.confirm()
+    bpy.context.scene.frame_set(1)
+    assert [obj.location.x for obj in (bpy.data.objects["Crate.001"], crate)] == approx([3, 6])

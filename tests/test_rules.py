@@ -98,7 +98,7 @@ def test_format_1_opens_whole(key):
     ramp(20)
     sheet("Not the terrain", (0, 0, 2))
     crate = cube(at=(0, 0, 3))
-    crate[key], crate["groundsnap_pose"] = FORMAT_1, [2.0, 0.0, 0.0, 0.0, 3.0, 0.25, 2.75]
+    crate[key], crate["groundsnap_pose"] = FORMAT_1, [2.0, 0.0, 0.0, 0.0, 3.0, 0.25, 2.75, -1.0]
     addon.drop([crate]) if key == "groundsnap_rule" else addon.redrop()
     assert (height(crate), axis(crate)[2]) == approx((0.25, 1))
 
@@ -127,3 +127,40 @@ def test_a_rule_that_cannot_be_read_is_named_and_kept(stored):
 def test_stored_enum_numbers_never_change(name, items):
     stored = {item.identifier: item.value for item in bpy.context.scene.groundsnap.bl_rna.properties[name].enum_items}
     assert stored.items() >= {item: number for number, item in enumerate(items.split())}.items()
+
+
+@pytest.mark.parametrize("raised", [0.7, 9])
+def test_props_go_up_with_sculpted_ground_and_not_down_to_the_sea_bed(raised):
+    terrain, crates = land(), [cube(at=(0, 0, z)) for z in (1, 3)]
+    sheet("Sea bed", (0, 0, -5))
+    addon.drop(crates)
+    terrain.location.z = raised
+    assert addon.check(crates)[0].kind == "BURIED"
+    addon.redrop()
+    assert [height(crate) for crate in crates] == approx([raised + 0.5, raised + 1.5], abs=TOUCH)
+
+
+def test_a_prop_that_is_another_s_terrain_is_dropped_again_too():
+    terrain, table, cup = land(), cube("Table", (0, 0, 2)), cube("Cup", (0, 0, 5), (0.2, 0.2, 0.2))
+    addon.drop([table], terrain)
+    addon.drop([cup], table)
+    terrain.location.z = -2
+    addon.redrop()
+    assert (height(table), height(cup)) == approx((-1.5, -0.9), abs=TOUCH)
+
+
+def test_align_does_not_forget_how_deep_a_prop_was_sunk():
+    land()
+    sheet("Cellar", (0, 0, -4))
+    crate = cube(at=(0, 0, 3))
+    addon.drop([crate], offset=-0.7)
+    addon.align([crate])
+    addon.redrop()
+    assert height(crate) == approx(-0.2, abs=TOUCH)
+
+
+def test_options_go_over_a_preset():
+    ramp(20)
+    addon.set_rule([crate := cube(at=(0, 0, 3))], preset="CAMERA", offset=1)
+    addon.drop([crate])
+    assert (height(crate), axis(crate)[2]) == (1, 1)

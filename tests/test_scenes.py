@@ -330,3 +330,43 @@ def test_a_hidden_prop_is_never_taken_for_a_point():
         obj.hide_set(True)
     assert reasons(addon.drop([table, kit, group])) == dict.fromkeys(["Thing", "Group"], "all of its surface is hidden")
     assert height(table) == approx(1.5, abs=TOUCH)
+
+
+@pytest.mark.parametrize("with_tiles", [True, False])
+def test_tiles_count_together_and_a_big_house_on_them_is_still_a_prop(with_tiles):
+    tiles = [sheet("Tile", (4 * x, 4 * y, 0), 4) for x in range(-3, 4) for y in range(-3, 4)]
+    props = [cube("House", (0, 0, 6), (8, 8, 6)), *(cube(at=(9, y, 2)) for y in (-3, 0, 3))]
+    assert {each.object for each in addon.check()} == set(props)
+    assert addon.drop(props + tiles * with_tiles).placed == props
+    assert [height(obj) for obj in props + tiles] == approx([3, 0.5, 0.5, 0.5] + [0] * 49, abs=TOUCH)
+
+
+def test_a_collision_model_does_not_replace_wheels_or_a_prop_that_is_its_sibling():
+    land()
+    car = cube("Car", (0, 0, 3), (1, 3, 0.5))
+    for x, y in [(-1, -1), (-1, 1), (1, -1), (1, 1)]:
+        cube("Wheel", (x, y, -0.5), (0.2, 0.6, 0.6), car)
+    cube("UCX_Car", size=(1, 3, 0.4), parent=car)
+    flag("NAMED_COLLIDERS", car)
+    addon.drop([car], contact="WHEELS")
+    cargo = cube("Cargo", (0, 0, 3), parent=car)
+    addon.drop([cargo])
+    assert (height(car), height(cargo)) == approx((0.8, 1.5), abs=TOUCH)
+
+
+@pytest.mark.parametrize("hide", [close_collection, lambda child: setattr(child, "display_type", "WIRE")])
+def test_a_cutter_or_a_closed_child_does_not_hold_its_prop_up(hide):
+    land()
+    crate = cube(at=(0, 0, 5))
+    hide(cube("Child", (0, 0, -2), parent=crate))
+    addon.drop([crate])
+    assert height(crate) == approx(0.5, abs=TOUCH)
+
+
+def test_auto_key_does_not_claim_props_that_share_an_action():
+    land()
+    crate = cube(at=(0, 0, 3))
+    crate.keyframe_insert("location")
+    bpy.context.scene.collection.objects.link(crate.copy())
+    bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
+    assert "shared" in reasons(addon.drop([crate]))["Crate"]

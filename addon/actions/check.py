@@ -1,7 +1,7 @@
-"""The level check, and fixing what it finds."""
+"""The level check."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -20,6 +20,7 @@ from ..scene.terrain import Source, find_terrain
 from .cast import Cast
 from .drop import options_from
 from .level import level_props
+from .memory import is_where_placed
 from .report import Skipped, distance_text, metres
 from .stage import Stage
 
@@ -65,24 +66,30 @@ def check(
     """
     chosen = as_objects(current.scene().objects if objects is None else objects)
     found = finish(checking(chosen, objects is None, terrain, tolerance, buried, options_from(options)))
-    for skipped in found.skipped:
-        raise GroundSnapError(f"'{skipped.object.name}' cannot be checked: {skipped.reason}")
+    if found.skipped:
+        raise GroundSnapError(f"'{found.skipped[0].object.name}' cannot be checked: {found.skipped[0].reason}")
     return found.findings
 
 
-def expected_settings(options: Options) -> Any:
-    """A function from a prop to how it should sit: by its rule, else as it was placed, else by the options."""
+def expected_settings(options: Options, terrain_given: bool) -> Callable[[Object], Settings]:
+    """How each prop should sit: by its rule, else as it was placed, else by the options."""
     default = Settings(options)
+    current.view_layer().update()
 
     @cache
-    def merged(rule: Settings | None, record: Settings | None) -> Settings:
+    def merged(rule: Settings | None, record: Settings | None, on_recorded_terrain: bool) -> Settings:
         own = rule or record or default
         together = own.options.together or bool(record and record.options.together)
-        return Settings(
-            Options(**{**vars(own.options), "together": together, "random_yaw": 0.0}), rule.terrain if rule else None
-        )
+        terrain = (rule.terrain if rule else None) or (record.terrain if record and on_recorded_terrain else None)
+        return Settings(replace(own.options, together=together, random_yaw=0.0), terrain)
 
-    return lambda obj: merged(storage.rule_of(obj), storage.stored_settings(obj, storage.PLACED))
+    def settings_of(obj: Object) -> Settings:
+        record = storage.stored_settings(obj, storage.PLACED)
+        # Its terrain may be water or a hidden proxy, which is not ground otherwise.
+        recorded = not terrain_given and record is not None and record.terrain is not None and is_where_placed(obj)
+        return merged(storage.rule_of(obj), record, recorded)
+
+    return settings_of
 
 
 def checking(
@@ -99,14 +106,8 @@ def checking(
     require_number("buried", buried, 0, MAX_COORDINATE)
     source = find_terrain(terrain)
     objects, notes = level_props(objects, source) if whole_level else (objects, [])
-    cast = Cast(
-        [obj for obj in objects if not storage.has(obj, storage.MARKER)],
-        expected_settings(options),
-        source,
-        options.together,
-    )
-    skipped = [each for each in cast.skipped if "the terrain" not in each.reason]
-    found = Inspection(skipped=skipped, notes=notes + cast.notes)
+    cast = Cast(objects, expected_settings(options, bool(terrain)), source, options.together)
+    found = Inspection(skipped=cast.unusable, notes=notes + cast.notes)
     if not cast.groups:
         return found
     yield 0.0

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 
 import numpy as np
 from bpy.types import Object
 
-from ..geometry.arrays import Array, unit
+from ..geometry.arrays import Array, length, unit
 from ..geometry.collision import Encounter
 from ..geometry.contacts import bounce, spin
 from ..geometry.mesh import centre_of_mass
@@ -70,12 +71,15 @@ def collide(a: Object, b: Object, direction: Sequence[float] = DOWN) -> Collisio
 
 
 def colliding(a: Object, b: Object, direction: Sequence[float] = DOWN) -> Steps[Collision]:
-    incoming = np.array(direction, float)
-    if incoming.shape != (3,) or not np.isfinite(incoming).all() or not incoming.any():
-        raise GroundSnapError(f"The incoming direction must be three numbers, not all zero, but is {incoming.tolist()}")
+    if (
+        np.shape(direction) != (3,)
+        or not all(isinstance(each, Real) for each in direction)
+        or not 0 < length(np.array(direction, float)) < np.inf
+    ):
+        raise GroundSnapError(f"The incoming direction must be three numbers, not all zero, but is {direction!r}")
     encounter = encounter_of(a, b)
     yield from encounter.measure()
-    return Collision(encounter, (a.name, b.name), unit(incoming))
+    return Collision(encounter, (a.name, b.name), unit(np.array(direction, float)))
 
 
 def encounter_of(a: Object, b: Object) -> Encounter:
@@ -89,8 +93,8 @@ def encounter_of(a: Object, b: Object) -> Encounter:
         parts = np.flatnonzero(holder == index)
         if not len(parts):
             raise GroundSnapError(f"'{obj.name}' {'has no faces' if survey.is_evaluated(obj) else DISABLED}")
-        for part in parts[survey.broken[parts]]:
-            raise GroundSnapError(f"'{survey.owners[part].name}' {NOT_FINITE}")
+        if len(broken := parts[survey.broken[parts]]):
+            raise GroundSnapError(f"'{survey.owners[broken[0]].name}' {NOT_FINITE}")
         if (np.linalg.matrix_rank(survey.matrices[parts, :3, :3]) < 2).all():
             raise GroundSnapError(f"'{obj.name}' has zero scale")
         meshes.append(survey.terrain(parts).flattened()[0].exact())

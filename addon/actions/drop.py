@@ -16,7 +16,7 @@ from ..geometry.steps import Steps, finish
 from ..geometry.tolerances import FLOAT32_STEP, GroundSnapError
 from ..scene import current, storage
 from ..scene.family import as_objects
-from ..scene.freedom import LINKED, what_put_back
+from ..scene.freedom import LINKED, is_linked, what_put_back
 from ..scene.storage import Settings
 from ..scene.terrain import Source, find_terrain, near_matches
 from ..scene.transforms import auto_key
@@ -48,16 +48,22 @@ def redrop(objects: Iterable[Object] | None = None, terrain: Source | str | None
 
 def options_from(keywords: dict[str, Any]) -> Options:
     known = [field.name for field in fields(Options)]
-    for name in keywords.keys() - known:
-        raise GroundSnapError(f"There is no option '{name}'{near_matches(name, known)}")
+    if unknown := [name for name in keywords if name not in known]:
+        raise GroundSnapError(f"There is no option '{unknown[0]}'{near_matches(unknown[0], known)}")
     return Options(**keywords)
 
 
-def cast_for(objects: Iterable[Object], terrain: Source | str | None, options: Options) -> Cast:
+def cast_for(
+    objects: Iterable[Object], terrain: Source | str | None, options: Options, guess_terrain: bool = True
+) -> Cast:
     """The props among the objects, each with its pinned rule or else these options."""
     default = Settings(options)
     return Cast(
-        as_objects(objects), lambda obj: storage.rule_of(obj) or default, find_terrain(terrain), options.together
+        as_objects(objects),
+        lambda obj: storage.rule_of(obj) or default,
+        find_terrain(terrain),
+        options.together,
+        guess_terrain,
     )
 
 
@@ -90,7 +96,7 @@ def aligning(objects: Iterable[Object], terrain: Source | str | None, options: O
     if not cast.groups:
         return Report([], cast.skipped, cast.notes)
     stage = Stage(cast)
-    stage.held = {row: reason for row, reason in stage.held.items() if LINKED in reason}
+    stage.held = {int(prop): LINKED for prop, obj in zip(stage.prop, stage.objects) if is_linked(obj)}
     for row in np.flatnonzero(stage.transforms.rotation_locks[:, :2].all(1)).tolist():
         stage.hold(row, "its rotation is locked or animated")
     by_origin = np.flatnonzero(stage.job.each("contact") == "ORIGIN")

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from bpy.types import Object
 
 from ..geometry.arrays import Array, chunks
 from ..geometry.floors import Columns
@@ -22,7 +23,7 @@ def ground_at(points: Any, terrain: terrains.Source | str | None = None) -> Grou
     points = _checked(points)
     source, family = terrains.find_terrain(terrain), Family()
     objects = None if source is None else terrains.objects_of(family, source)
-    survey = Survey(family, None if objects is None else set(objects), (objects or [])[:1])
+    survey = Survey(family, None if objects is None else set(objects), [source] if isinstance(source, Object) else [])
     parts = terrains.ground_parts(survey, family, source, np.ones(len(survey.mesh), bool))
     if source is not None:
         terrains.require_surface(survey, source, parts)
@@ -47,6 +48,6 @@ def _checked(points: Any) -> Array:
         return np.empty((0, 2))
     if array.ndim != 2 or array.shape[1] not in (2, 3):
         raise GroundSnapError(f"The points must have shape (n, 2) or (n, 3), not {array.shape}")
-    for row in np.flatnonzero(~(np.abs(array) < MAX_COORDINATE).all(1)):
-        raise GroundSnapError(f"Point {row} is {array[row].tolist()}, which is not finite or is out of range")
+    if len(bad := np.flatnonzero(~(np.abs(array) < MAX_COORDINATE).all(1))):
+        raise GroundSnapError(f"Point {bad[0]} is {array[bad[0]].tolist()}, which is not finite or is out of range")
     return array

@@ -4,14 +4,16 @@ import numpy as np
 from bpy.types import Object
 
 from ..geometry.arrays import Array, flagged
+from ..geometry.layout import likely_terrain
 from ..scene import current, storage
 from ..scene import terrain as terrains
 from ..scene.family import Family, ancestors
+from ..scene.roles import is_helper, is_hidden_shape, is_shown
 from ..scene.survey import Survey
-from .report import some_names
+from .report import metres, some_names
+from .selection import WIDE_METRES
 
-LARGEST_SHARE = 0.5  # Whatever covers this share of the largest area in plan is as much ground as that is.
-SPAN_SHARE = 0.25  # Smaller terrain, such as a road, still covers this share of the area that the props span.
+GROUND_NAMED = 8
 SCATTERED_SHARE = 0.25  # A folder's children cover less than this share of its area...
 FOLDER_SIZE = 3  # ...and it is this many times as wide as the widest of them.
 
@@ -24,7 +26,7 @@ def level_props(objects: list[Object], terrain: terrains.Source | None) -> tuple
     family = Family()
     outline = _Outline(family)
     known = outline.mask([obj for obj in outline.objects if storage.is_known_prop(obj)])
-    helpers = [obj for obj in outline.objects if terrains.is_helper(obj) and obj not in family.children]
+    helpers = [obj for obj in outline.objects if is_helper(obj) and obj not in family.children]
     left_out = outline.mask([*terrains.never_ground(family, terrain), *helpers]) & ~known
     opened = outline.folders() & ~known
     if terrain is not None:
@@ -43,39 +45,49 @@ def level_props(objects: list[Object], terrain: terrains.Source | None) -> tuple
         opened |= ground & outline.has_children
     props = outline.tops(outline.mask(objects) & ~opened & ~left_out & ~ground & outline.solid)
     ground |= opened & outline.own_surface
-    largest_first = [outline.objects[row] for row in np.argsort(-outline.area, kind="stable") if ground[row]]
-    notes = [f"No terrain was named, so {some_names(largest_first)} counted as ground"]
-    return [outline.objects[row] for row in np.flatnonzero(props)], notes if terrain is None and ground.any() else []
+    notes = []
+    if terrain is None and ground.any():
+        largest_first = [outline.objects[row] for row in np.argsort(-outline.area, kind="stable") if ground[row]]
+        notes.append(f"No terrain was named, so {some_names(largest_first, GROUND_NAMED)} counted as ground")
+    if isinstance(terrain, Object) and (outline.mask([terrain]) & outline.own_surface).any():
+        children = outline.chosen(outline.mask(family.children.get(terrain, [])) & outline.solid & ~known)
+        notes += [f"As children of the terrain, {some_names(children)} counted as ground"] * bool(children)
+    hidden = [obj for obj in outline.chosen(outline.mask(objects) & ~left_out & ~outline.solid) if is_hidden_shape(obj)]
+    if hidden := [obj for obj in hidden if obj.parent is None]:
+        notes.append(f"Hidden objects were left out: {some_names(hidden)}")
+    return outline.chosen(props), notes
 
 
 class _Outline:
-    """The scene's hierarchy, with the box in plan around each object and its descendants."""
+    """The scene's hierarchy, with the box around each object and its descendants."""
 
     def __init__(self, family: Family) -> None:
         self.objects = list(current.scene().objects)
         self._row = {obj: row for row, obj in enumerate(self.objects)}
-        self.parent = np.array([self._row.get(obj.parent, -1) for obj in self.objects], int)  # type: ignore[arg-type]
+        self.parent = np.array([self._row.get(obj.parent, -1) if obj.parent else -1 for obj in self.objects], np.intp)
         count, survey = len(self.objects), Survey(family, None)
-        parts = np.flatnonzero(
-            [owner in self._row and terrains.is_shown(owner) for owner in survey.owners] & survey.counts
-        )
+        shown = np.array([owner in self._row and is_shown(owner) for owner in survey.owners], bool)
+        parts = np.flatnonzero(shown & survey.counts)
         row = np.array([self._row[survey.owners[part]] for part in parts], int)
         self.own_surface = flagged(row, count)
-        self.low, self.high = np.full((count, 2), np.inf), np.full((count, 2), -np.inf)
-        low, high = (side[parts, :2] for side in survey.boxes)
+        self.low, self.high = np.full((count, 3), np.inf), np.full((count, 3), -np.inf)
+        low, high = (side[parts] for side in survey.boxes)
         while len(row):
             np.minimum.at(self.low, row, low)
             np.maximum.at(self.high, row, high)
             row = np.unique(row[self.parent[row] >= 0])
             row, low, high = self.parent[row], self.low[row], self.high[row]
         self.solid = np.isfinite(self.low[:, 0])
-        self.extent = np.maximum(self.high - self.low, 0)
+        self.extent = np.maximum(self.high - self.low, 0)[:, :2]
         self.area = self.extent.prod(1)
         self._children = np.flatnonzero(self.solid & (self.parent >= 0))
         self.has_children = flagged(self.parent[self._children], count)
 
     def mask(self, objects: list[Object]) -> Array:
         return flagged([self._row[obj] for obj in objects if obj in self._row], len(self.objects))
+
+    def chosen(self, mask: Array) -> list[Object]:
+        return [self.objects[row] for row in np.flatnonzero(mask)]
 
     def tops(self, chosen: Array) -> Array:
         """The chosen objects that have no chosen ancestor."""
@@ -102,11 +114,7 @@ class _Outline:
         return found
 
     def terrain_among(self, candidates: Array, everything: Array) -> Array:
-        """The candidates that are as large as the largest of everything, or dwarf the rest and span much of it."""
-        area = self.area * everything
-        ground = candidates & (area >= LARGEST_SHARE * area.max(initial=0))
-        huge = terrains.terrain_sized(area)
-        if (small := everything & ~huge & ~ground).any():
-            span = (self.high[small].max(0) - self.low[small].min(0)).prod()
-            ground |= candidates & huge & (area >= SPAN_SHARE * span)
-        return ground
+        """The candidates that look like terrain beside everything."""
+        rows = np.flatnonzero(everything)
+        ground, _ = likely_terrain((self.low[rows], self.high[rows]), candidates[rows], metres(WIDE_METRES))
+        return candidates & flagged(rows[ground], len(candidates))

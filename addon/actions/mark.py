@@ -45,6 +45,7 @@ def marking(a: Object, b: Object, kind: str, cap: int, response: bool, direction
     if kind not in KINDS:
         raise GroundSnapError(f"markers is {kind!r}, but must be one of {', '.join(KINDS)}")
     require_number("max_markers", cap, 1, MAX_CAP)
+    cap = int(cap)
     collision = yield from colliding(a, b, direction)
     size, total, wanted = collision.size, len(collision.points), []
     contacts = collision.contacts if response or kind == "CONTACTS" else []
@@ -63,6 +64,7 @@ def marking(a: Object, b: Object, kind: str, cap: int, response: bool, direction
     if len(wanted) < total:
         summary += f". Thinned evenly to {counted(len(wanted), 'marker')}"
     if response:
+        chosen = chosen[: (MAX_CAP - len(wanted)) // 2]
         wanted += [_arrow("Bounce", each, each.bounce, 1.4 * size) for each in chosen]
         wanted += [_arrow("Spin", each, each.spin, 0.6 * size) for each in chosen if each.spin.any()]
     return Marking(collision, scene_markers.replace(wanted), summary)

@@ -1,21 +1,27 @@
 """What a drop stores on its props, and how the next drop picks up from there."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
+from math import isclose
 
 import numpy as np
 from bpy.types import Object
 
 from ..geometry.arrays import Array, rows_of
-from ..geometry.floors import has_floor_at
+from ..geometry.floors import Columns
 from ..geometry.ground import Ground
 from ..geometry.job import Job
 from ..geometry.options import Options
 from ..geometry.seat import Seats
+from ..geometry.shapes import Bodies
+from ..geometry.tolerances import APART
 from ..geometry.upright import EXACTLY_UP, axis_tilts, choose_axes
 from ..scene import storage
+from ..scene.anchors import store_anchors
 from ..scene.storage import AXIS, FLOOR, SHIFT, TILT, Settings, X, Z
-from .cast import Cast, store_anchors
+from .cast import Cast
+
+SAME_SHARE = 1e-5  # A position this near to the stored one, or this share of it, has not been moved.
 
 
 class Memory:
@@ -24,7 +30,9 @@ class Memory:
         self._record = cache(_record_text)
         self._poses = np.tile(storage.NO_POSE, (len(cast.groups), 1))
         for row in [row for row, group in enumerate(cast.groups) if storage.has(group[0], storage.POSE)]:
-            self._poses[row] = storage.numbers(cast.groups[row][0], storage.POSE, 7) or storage.NO_POSE
+            self._poses[row] = (
+                storage.numbers(cast.groups[row][0], storage.POSE, len(storage.NO_POSE)) or storage.NO_POSE
+            )
 
     def up_axes(self) -> Array:
         remembered = np.nan_to_num(self._poses[:, AXIS]).clip(-1, 5).astype(int)
@@ -33,19 +41,21 @@ class Memory:
     def resumed(self, job: Job, ground: Ground) -> Job:
         """The job, with props that are as a drop left them put back to where they met their floor.
 
-        So an offset or a deep embedding cannot take a prop to another floor on the next drop.
+        So an offset or a deep embedding cannot take a prop to another floor on the next drop, and
+        ground that was sculpted upwards takes its props along.
         """
         poses, bodies = self._poses, job.bodies
         same_height = (poses[:, AXIS] >= 0) & (np.abs(bodies.origin[:, 2] - poses[:, Z]) <= bodies.margin)
         rows = np.flatnonzero(same_height)
         if not len(rows):
             return job
-        same_floor, undisturbed = np.zeros((2, len(bodies)), bool)
-        own = bodies[rows]
-        same_floor[rows] = has_floor_at(ground, own, own.to_world(job.pivots(own)), poses[rows, FLOOR])
-        shift = np.where(same_floor | (same_height & (poses[:, SHIFT] < 0)), poses[:, SHIFT], 0)
-
+        own, same_floor, undisturbed, rise = bodies[rows], *np.zeros((2, len(bodies)), bool), np.zeros(len(bodies))
         unmoved = np.abs(own.origin - poses[rows, X : Z + 1]).max(1) <= own.margin
+        change = self._floor_changes(ground, own, own.to_world(job.pivots(own)))
+        same_floor[rows] = np.abs(change) <= APART * own.margin
+        rise[rows] = np.where(unmoved & (change > APART * own.margin), change, 0)
+        shift = np.where(same_floor | (rise > 0) | (same_height & (poses[:, SHIFT] < 0)), poses[:, SHIFT], 0)
+
         unmoved &= np.abs(axis_tilts(own.linear)[:, 2] - poses[rows, TILT]) <= EXACTLY_UP
         for row in rows[unmoved & same_floor[rows] & (job.each("random_yaw")[rows] == 0)].tolist():
             group = self._cast.groups[row]
@@ -53,12 +63,26 @@ class Memory:
         # A round prop stops tipping at the limit of its travel, and must not go on from there.
         settled = np.flatnonzero(undisturbed & (job.each("contact") == "SETTLE"))
         job = job.with_options(settled, Options.unturned)
-        return replace(job, bodies=bodies.raised(-shift), undisturbed=undisturbed)
+        return replace(job, bodies=bodies.raised(-shift), undisturbed=undisturbed, rise=rise)
 
-    def store_poses(self, seats: Seats, axis: Array, groups: list[list[Object]]) -> None:
+    def _floor_changes(self, ground: Ground, bodies: Bodies, points: Array) -> Array:
+        """How far (n,) each remembered floor has gone up: to the nearest surface of the same object, or NaN."""
+        columns, (floor, tag) = Columns(ground, points, bodies.noise, bodies.ids), self._poses[bodies.ids][:, FLOOR:].T
+        distance = np.abs(columns.height - floor[columns.query])
+        same = self._cast.ground_tags(ground.part[columns.triangle]) == tag[columns.query]
+        unchanged = distance <= APART * bodies.margin[columns.query]  # Even if the object was renamed.
+        return columns.heights(columns.highest(columns.walkable & (same | unchanged), -distance)) - floor
+
+    def store_poses(self, seats: Seats, axis: Array, groups: list[list[Object]], only_turned: bool) -> None:
         # The bodies stand on their up axes, which makes that their Z.
-        poses = [axis, axis_tilts(seats.linear)[:, 2], seats.origin, seats.shift, np.nan_to_num(seats.floor)]
-        for row, pose in zip(np.flatnonzero(seats.placed).tolist(), rows_of(np.column_stack(poses)[seats.placed])):
+        floors = [seats.shift, np.nan_to_num(seats.floor), self._cast.ground_tags(seats.part)]
+        poses = np.column_stack([axis, axis_tilts(seats.linear)[:, 2], seats.origin, *floors])
+        if only_turned:  # What an earlier drop found still holds, if the prop was where that left it.
+            untouched = np.isclose(self._cast.world[:, 2, 3], self._poses[:, Z], SAME_SHARE, SAME_SHARE) & (
+                self._poses[:, AXIS] >= 0
+            )
+            poses[:, SHIFT:] = np.where(untouched[:, None], self._poses[:, SHIFT:], storage.NO_POSE[SHIFT:])
+        for row, pose in zip(np.flatnonzero(seats.placed).tolist(), rows_of(poses[seats.placed])):
             groups[row][0][storage.POSE] = pose
 
     def store_settings(self, seats: Seats, world: Array, groups: list[list[Object]]) -> None:
@@ -71,6 +95,13 @@ class Memory:
                 obj[storage.PLACED] = text
             if len(group) > 1:
                 store_anchors(group, world[starts[row] :][: len(group)])
+
+
+def is_where_placed(obj: Object) -> bool:
+    pose = storage.numbers(obj, storage.POSE, len(storage.NO_POSE))
+    return pose is not None and all(
+        map(partial(isclose, rel_tol=SAME_SHARE, abs_tol=SAME_SHARE), obj.matrix_world.translation[:], pose[X : Z + 1])
+    )
 
 
 def _record_text(settings: Settings, together: bool) -> str:

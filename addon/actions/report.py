@@ -27,9 +27,9 @@ class Report:
         return f"{len(self.placed):,} {verb}" + (f", {len(self.skipped):,} skipped" if self.skipped else "")
 
 
-def some_names(objects: Sequence[Object]) -> str:
-    more = len(objects) - NAMES_SHOWN
-    return ", ".join(f"'{obj.name}'" for obj in objects[:NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+def some_names(objects: Sequence[Object], shown: int = NAMES_SHOWN) -> str:
+    more = len(objects) - shown
+    return ", ".join(f"'{obj.name}'" for obj in objects[:shown]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def counted(count: int, noun: str) -> str:

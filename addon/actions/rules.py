@@ -1,6 +1,5 @@
 """Pinning placement options on props, and the flags that objects carry."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -10,10 +9,11 @@ from bpy.types import ID, Collection, Object
 from ..geometry.options import Options
 from ..geometry.tolerances import GroundSnapError
 from ..scene import current, storage
+from ..scene.anchors import store_anchors
 from ..scene.family import Family, as_objects
+from ..scene.roles import COLLISION_NAME, is_collision_model
 from ..scene.table import Table
 from ..scene.terrain import Source, find_terrain, name_of
-from .cast import store_anchors
 from .drop import options_from
 from .report import metres
 
@@ -26,13 +26,18 @@ PRESETS = {
     "FENCE": Options("EMBED", "PITCH", stack=False),
     "CAMERA": Options("ORIGIN", "KEEP", offset=1.7),  # In metres.
 }
-# Unreal's collision prefixes, and Godot's suffixes before any number that Blender adds.
-COLLISION_NAME = re.compile(r"^U(CX|BX|CP|SP)_|[-_$](conv)?colonly(\.\d+)?$", re.IGNORECASE)
 
 
-def set_rule(holders: Iterable[Object | Collection], terrain: Source | str | None = None, **options: Any) -> int:
-    """Pin placement options on props, or on collections for their instances. Returns how many got the rule."""
-    return pin(holders, terrain, options_from(options))
+def set_rule(
+    holders: Iterable[Object | Collection],
+    terrain: Source | str | None = None,
+    preset: str | None = None,
+    **options: Any,
+) -> int:
+    """Pin options, over those of a preset, on props or on collections for their instances. Returns how many."""
+    if preset is not None and preset not in PRESETS:
+        raise GroundSnapError(f"preset is {preset!r}, but must be one of {', '.join(PRESETS)}")
+    return pin(holders, terrain, options_from(vars(preset_options(preset or "PROP")) | options))
 
 
 def preset_options(name: str) -> Options:
@@ -73,7 +78,7 @@ def set_flag(holders: Iterable[ID], key: str, value: bool) -> int:
 def offered_collision_models(props: list[Object]) -> list[Object]:
     """The props' children that are named as collision models, or marked as such."""
     children = props[0].children if len(props) == 1 else Family().with_descendants(props)[len(props) :]
-    return [child for child in children if COLLISION_NAME.search(child.name) or child.get(storage.COLLIDER)]
+    return [child for child in children if COLLISION_NAME.search(child.name) or is_collision_model(child)]
 
 
 def instanced_collections(objects: Iterable[Object]) -> list[Collection]:

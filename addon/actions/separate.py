@@ -10,7 +10,7 @@ from ..geometry.steps import Steps, finish
 from ..geometry.tolerances import GroundSnapError
 from ..scene import current
 from ..scene.family import Family, ancestors
-from ..scene.freedom import LINKED, reasons_to_stay, what_put_back
+from ..scene.freedom import LINKED, is_linked, reasons_to_stay, what_put_back
 from ..scene.table import Table
 from ..scene.transforms import Transforms, auto_key
 from .collide import encounter_of
@@ -34,7 +34,8 @@ def separating(a: Object, b: Object) -> Steps[Array]:
     if mover.matrix_world.determinant() == 0:
         raise GroundSnapError(f"'{mover.name}' has zero scale")
     transforms = Transforms([mover], Table([mover]))
-    if reasons_to_stay(transforms, auto_key()).get(0) == LINKED:
+    reasons_to_stay(transforms)
+    if is_linked(mover):
         raise GroundSnapError(f"'{mover.name}' cannot be moved: {LINKED}")
     barred = transforms.inverse_frame[0][transforms.location_locks[0]]
     if len(barred) and np.linalg.matrix_rank(barred) == 3:

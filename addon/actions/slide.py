@@ -15,9 +15,10 @@ from ..geometry.rotation import axis_angle
 from ..geometry.seat import Seats
 from ..geometry.stack import base_levels
 from ..geometry.steps import finish
-from ..geometry.tolerances import WALL_COSINE, GroundSnapError
+from ..geometry.tolerances import APART, WALL_COSINE, GroundSnapError
 from ..geometry.touch import first_touch
 from ..scene import current
+from ..scene.curves import active_curves, is_transform_curve
 from ..scene.terrain import Source
 from .drop import cast_for, write_seats
 from .report import Report, Skipped
@@ -52,7 +53,7 @@ class Drag:
         alone = finish(self._job.seats(self.ground, stage.shown))
         levels = [base_levels(stage.shown.posed(seats.linear, seats.origin)) for seats in (stacked, alone)]
         rise = (levels[0] - levels[1]) * (stacked.placed & alone.placed)
-        self._rise = np.where(rise > 4 * stage.shown.margin, rise, 0)
+        self._rise = np.where(rise > APART * stage.shown.margin, rise, 0)
         self.seats = Seats.unplaced(stage.shown)
         self._copies: list[Object] = []
 
@@ -84,7 +85,7 @@ class Drag:
     def move(self, point: Array, normal: Array, yaw: float) -> bool:
         """Bring the props to a point (3,) of the ground. If any would have no ground, none moves."""
         stage, shown = self._stage, self._stage.shown
-        point = point + normal * shown.margin[self._lead] * 4 * (normal[2] < WALL_COSINE)  # Off a wall or ceiling.
+        point = point + normal * shown.margin[self._lead] * APART * (normal[2] < WALL_COSINE)  # Off a wall or ceiling.
         arms = apply(np.broadcast_to(axis_angle(UP, np.array([yaw])), (len(shown), 3, 3)), self._pivots - self.start)
         arms[:, 2] = -(arms[:, :2] @ normal[:2]) / normal[2] if normal[2] >= WALL_COSINE else 0
         arms[:, 2] += (self._rise + HOVER_SHARE * shown.extent[:, 2]) * (1 + (self._rise > 0) / 4) * (normal[2] > 0)
@@ -104,7 +105,7 @@ class Drag:
     def stamp(self) -> None:
         """Leave linked copies of the props where they are now."""
         stage = self._stage
-        roots = [obj for obj, placed in zip(stage.objects, self.seats.placed[stage.prop]) if placed]
+        roots = dict.fromkeys(obj for obj, placed in zip(stage.objects, self.seats.placed[stage.prop]) if placed)
         copies: dict[Object, Any] = {obj: obj.copy() for obj in stage.cast.family.with_descendants(roots)}
         self._copies += copies.values()
         stage.transforms.table.refresh()
@@ -113,6 +114,12 @@ class Drag:
                 collection.objects.link(copies[obj])
         for obj, copy in copies.items():
             _point_at_copies(copy, copies)
+            if (
+                obj in roots
+                and copy.animation_data
+                and any(map(is_transform_curve, active_curves(copy.animation_data)))
+            ):
+                copy.animation_data.action = None  # The shared keys would pull it onto the original.
             if obj.hide_get():
                 copy.hide_set(True)
             if copy.visible_get():

@@ -16,7 +16,7 @@ from ..geometry.shapes import Bodies
 from ..scene.freedom import Freedom, reasons_to_stay
 from ..scene.shapes import bodies_of
 from ..scene.storage import Settings
-from ..scene.transforms import Transforms, auto_key
+from ..scene.transforms import Transforms
 from .cast import Cast
 from .memory import Memory
 from .report import Report, Skipped, some_names
@@ -25,7 +25,7 @@ AIMED_TYPES = {"CAMERA", "LIGHT", "SPEAKER"}
 
 
 class Stage:
-    def __init__(self, cast: Cast, will_key: bool = False, axis: Array | None = None) -> None:
+    def __init__(self, cast: Cast, baking: bool = False, axis: Array | None = None) -> None:
         """The cast has at least one prop. `axis` (n,) overrides the choice of up axes."""
         self.cast = cast
         self.objects, self.prop = cast.objects, cast.prop
@@ -42,7 +42,7 @@ class Stage:
         self.shown = bodies_of(cast.survey, cast.holder, cast.world, self.axis)
 
         self.held: dict[int, str] = {}  # Why props must stay.
-        for row, reason in reasons_to_stay(self.transforms, will_key or auto_key()).items():
+        for row, reason in reasons_to_stay(self.transforms, baking).items():
             self.hold(row, reason)
         self.freedom = Freedom(self.transforms, leader, self.shown)
         constrain = self.freedom if self.freedom.limits_any else unconstrained
@@ -89,7 +89,7 @@ class Stage:
 
         `groups` names copies to store on instead.
         """
-        self.memory.store_poses(seats, self.axis, groups or self.cast.groups)
+        self.memory.store_poses(seats, self.axis, groups or self.cast.groups, only_turned=not placed)
         if placed:
             world = self.worlds(seats) if len(self.objects) > len(self.leaders) else self.transforms.world
             self.memory.store_settings(seats, world, groups or self.cast.groups)

@@ -30,11 +30,13 @@ def run(arguments: list[str]) -> int:
             raise GroundSnapError(NO_BLENDER.format(cause=cause, version=sys.version.split()[0])) from None
         return carry_out(request, console)
     except KeyboardInterrupt:
-        console.complain("Interrupted")
+        message = "Interrupted"
     except (GroundSnapError, OSError) as cause:
-        console.complain(str(cause))
+        message = str(cause)
     except Exception as cause:  # A build server must not take a crash for a finding.
-        console.complain(f"Unexpected {type(cause).__name__}: {cause}")
+        message = f"Unexpected {type(cause).__name__}: {cause}"
+    console.complain(message)
+    console.data({"error": message})
     return MISTAKE
 
 

@@ -1,6 +1,8 @@
 """What each subcommand does."""
 
 from argparse import Namespace
+from contextlib import ExitStack
+from heapq import nlargest
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +13,12 @@ from .. import ui
 from ..actions.check import checking
 from ..actions.collide import colliding
 from ..actions.drop import dropping, redropping
-from ..actions.follow import FollowReport, following
+from ..actions.follow import following
 from ..actions.mark import mark_collisions
-from ..actions.report import counted, some_names
+from ..actions.report import counted, distance_text, some_names
+from ..actions.walk import FollowReport
 from ..geometry.tolerances import GroundSnapError
+from ..scene import current
 from . import files
 from .choice import animated_props, chosen_props, filtered, matching
 from .console import CLEAN, FINDINGS, MISTAKE, Console
@@ -22,10 +26,17 @@ from .demo import demo
 from .junit import write_junit
 from .parser import placement_options
 
+MOVES_SHOWN = 5
+NO_PROPS = {
+    "drop": "other than the terrain. Name some with --objects, or the ground with --terrain",
+    "redrop": "that were placed before. Use drop first",
+    "follow": "that are animated",
+}
+
 
 def carry_out(request: Namespace, console: Console) -> int:
     if not hasattr(bpy.types.Scene, "groundsnap"):
-        ui.register()  # The terrain that was picked in a file's sidebar is read through its settings.
+        ui.install(ExitStack())  # The terrain that a file's sidebar names is read through the settings.
     return {"collide": _collide, "check": _check, "demo": demo}.get(request.command, _place)(request, console)
 
 
@@ -34,6 +45,8 @@ def _place(request: Namespace, console: Console) -> int:
     source = files.load(request.file)
     output = files.destination(source, request.output, request.in_place)
     notes: list[str] = []
+    current.view_layer().update()
+    starts = {obj: obj.matrix_world.translation.copy() for obj in current.scene().objects}
     if request.command == "redrop":
         report = console.watch("Placing", redropping(filtered(request), request.terrain))
     elif request.command == "drop":
@@ -44,13 +57,12 @@ def _place(request: Namespace, console: Console) -> int:
         limits = request.frame_start, request.frame_end, request.step_height, request.smoothing
         report = console.watch("Baking", following(props, request.terrain, options, *limits))
     if not report.placed and not report.skipped:
-        kind = {"redrop": "that were placed before", "follow": "that are animated"}.get(
-            request.command, "other than the terrain"
-        )
-        raise GroundSnapError(f"'{source}' has no props {kind}. Name some with --objects or the ground with --terrain")
-    report.notes[:0] = notes
+        raise GroundSnapError(f"'{source}' has no props {NO_PROPS[request.command]}")
+    moves = {obj.name: (obj.matrix_world.translation - starts[obj]).length for obj in report.placed}
+    report.notes = notes + report.notes + files.losses(output)
     content: dict[str, Any] = {
         "placed": [obj.name for obj in report.placed],
+        "moves": moves,
         "skipped": _skipped(report),
         "notes": report.notes,
     }
@@ -58,6 +70,8 @@ def _place(request: Namespace, console: Console) -> int:
         content["frames_without_ground"] = {obj.name: frames for obj, frames in report.frames_without_ground.items()}
     if output is not None:
         files.save(output)
+    furthest = [name for name in nlargest(MOVES_SHOWN, moves, moves.__getitem__) if moves[name]]
+    console.table(["Moved furthest", "By"], [[name, distance_text(moves[name])] for name in furthest])
     console.table(["Skipped", "Because"], [[obj.name, reason] for obj, reason in report.skipped])
     for line in [*report.notes, report.summary()]:
         console.say(line)
@@ -90,7 +104,8 @@ def _collide(request: Namespace, console: Console) -> int:
     console.table(["Contact at", "Normal", "Depth"], rows)
     console.say(str(collision))
     if output is not None:
-        console.say(f"Wrote {output}")
+        for line in [*files.losses(output), f"Wrote {output}"]:
+            console.say(line)
     contacts = [{name: np.asarray(value).tolist() for name, value in vars(each).items()} for each in collision.contacts]
     average = None if collision.average is None else collision.average.tolist()
     facts = {"objects": [obj.name for obj in pair], "colliding": collision.colliding, "kind": collision.kind}
@@ -113,7 +128,7 @@ def _check(request: Namespace, console: Console) -> int:
         }
         try:
             _check_level(level, path, request, console)
-        except GroundSnapError as cause:  # The other files are still worth checking.
+        except Exception as cause:  # The other files are still worth checking.
             level["error"] = str(cause) if level["file"] in str(cause) else f"{level['file']}: {cause}"
             console.complain(level["error"])
         levels.append(level)
@@ -135,6 +150,7 @@ def _check_level(level: dict[str, Any], path: Path | None, request: Namespace, c
     props, notes = chosen_props(request)
     steps = checking(props, False, request.terrain, request.tolerance, request.buried, placement_options(request))
     found = console.watch("Checking", steps)
+    notes += ["No props were found, so nothing was checked"] * (not found.props)
     level.update(props=[obj.name for obj in found.props], skipped=_skipped(found), notes=notes + found.notes)
     level["findings"] = [
         {

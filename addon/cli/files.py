@@ -58,7 +58,7 @@ def load(path: Path | None) -> Path:
     """Open a file, or with None keep the one that Blender has open. Returns its path."""
     if path is None:
         if not bpy.data.filepath:
-            raise GroundSnapError("Name a file to read")
+            raise GroundSnapError("No file is open. Name one to read, after the command")
         path = Path(bpy.data.filepath)
     else:
         if not path.is_file():
@@ -67,9 +67,8 @@ def load(path: Path | None) -> Path:
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
         hint = f". It may be cut off, damaged, or too new for Blender {bpy.app.version_string}"
         _attempt(f"'{path}' cannot be read", READERS[path.suffix.lower()], path, hint)
-    version: Any = bpy.data.version
-    if bpy.data.filepath and version[:2] > bpy.app.version[:2]:
-        saved = f"{version[0]}.{version[1]}"
+    if bpy.data.filepath and _saved_by() > bpy.app.version[:2]:
+        saved = ".".join(map(str, _saved_by()))
         raise GroundSnapError(f"'{path}' was saved by Blender {saved}, and is too new for {bpy.app.version_string}")
     for library in bpy.data.libraries:
         if not Path(bpy.path.abspath(library.filepath, library=library.library)).is_file() and not library.packed_file:
@@ -95,7 +94,30 @@ def destination(source: Path, output: Path | None, in_place: bool) -> Path | Non
     if output is not None:
         _require_format(output)
         require_writable(output, [source])
+    if in_place and bpy.data.filepath and _saved_by()[0] < bpy.app.version[0]:
+        raise GroundSnapError(
+            f"'{source}' is from Blender {_saved_by()[0]}, which may not open it once {bpy.app.version_string} has "
+            "overwritten it. Use --output, or the bpy module of your own Blender version"
+        )
     return source if in_place else output
+
+
+def losses(path: Path | None) -> list[str]:
+    """Notes on what writing the open level to this path changes."""
+    suffix, units = path.suffix.lower() if path else "", current.scene().unit_settings
+    notes = []
+    if suffix == ".blend" and bpy.data.filepath and _saved_by() < bpy.app.version[:2]:
+        notes.append(f"The output is a Blender {bpy.app.version_string} file, which is newer than the input")
+    if suffix in (".glb", ".gltf", ".obj") and units.system != "NONE" and units.scale_length != 1:
+        notes.append(f"The scene's unit is {units.scale_length:.6g} m, but {suffix} takes every unit for a metre")
+    if suffix == ".obj":
+        notes.append(".obj holds no hierarchy, rules or animation")
+    return notes
+
+
+def _saved_by() -> tuple[int, int]:
+    version: Any = bpy.data.version
+    return version[0], version[1]
 
 
 @contextmanager
@@ -114,5 +136,7 @@ def save(path: Path) -> None:
     if path.suffix.lower() == ".blend":  # Blender itself writes a scratch file first, and remaps relative paths.
         _attempt(what, lambda name: _ops.wm.save_as_mainfile(filepath=name, copy=True), path)
     else:
-        with whole(path) as scratch:
+        # A command inside Blender starts with no window in its context, which the exporters need.
+        context: Any = bpy.context
+        with whole(path) as scratch, context.temp_override(window=context.window_manager.windows[0]):
             _attempt(what, WRITERS[path.suffix.lower()], scratch)

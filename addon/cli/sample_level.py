@@ -9,7 +9,7 @@ from mathutils import Matrix, Vector
 
 import bmesh  # isort: skip  # As a module, Blender has this only once bpy is loaded.
 
-from ..actions.rules import pin, preset_options
+from ..actions.rules import set_rule
 from ..geometry.arrays import Array
 from ..scene import current
 
@@ -120,9 +120,13 @@ def build() -> tuple[Object, list[Object]]:
     for name, preset, places in layout:
         own = [add(name, meshes[name], at) for at in places]
         for index, obj in enumerate(own):
-            obj.rotation_euler = (0, 0.6 * (name == "Slab"), np.pi / 2 if name == "Fence" else 0.9 + 0.5 * index)
+            obj.rotation_euler = (
+                0,
+                0.6 * (name == "Slab"),
+                np.pi / 2 if name == "Fence" else 0.9 + (0.1 if name == "Crate" else 0.5) * index,
+            )
         if preset:
-            pin(own, None, preset_options(preset))
+            set_rule(own, preset=preset)
         props += own
     light_and_camera((3, -27, 12), (0, -1, 1.2), 38)
     current.view_layer().update()

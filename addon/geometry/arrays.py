@@ -13,6 +13,7 @@ Array = NDArray[Any]
 
 UP = np.array([0.0, 0.0, 1.0])
 NEXT = [1, 2, 0]  # The corner at which each triangle edge ends.
+TINY = 1e-100  # Stands in for zero as a divisor.
 NO_INDICES = np.empty(0, np.intp)
 
 
@@ -40,7 +41,7 @@ def length(vectors: Array, axis: int = -1) -> Array:
 
 def unit(vectors: Array, axis: int = -1) -> Array:
     """Vectors of length one; zero vectors stay zero."""
-    return vectors / np.expand_dims(np.maximum(length(vectors, axis), 1e-300), axis)
+    return vectors / np.expand_dims(np.maximum(length(vectors, axis), TINY), axis)
 
 
 def ratio(top: Array, bottom: Array) -> Array:

@@ -18,8 +18,6 @@ from .shapes import Bodies
 from .steps import Steps, finish, stretch
 from .triangles import within
 
-KINDS = ("FLOATING", "BURIED", "OVERLAP", "NO_GROUND")
-
 
 class Fault(NamedTuple):
     body: int
@@ -34,9 +32,11 @@ def audit(ground: Ground, job: Job, shown: Bodies, tolerance: float, buried_shar
     job = replace(job, options=[options.unturned() for options in job.options], constrain=unconstrained)
     low, high = job.regions(job.bodies)
     slack = tolerance + 2 * shown.margin
-    seats = yield from stretch(job.seats(ground, job.bodies), 0, 0.5)
+    seats = yield from stretch(job.seats(ground, job.risen), 0, 0.5)
     gap = np.where(seats.placed, shown.origin[:, 2] - seats.origin[:, 2], np.inf)
-    faults = _buried(ground, shown, -gap, np.maximum(buried_share * shown.extent[:, 2], slack))
+    faults = _buried(
+        ground, shown, -gap, np.broadcast_to(job.rise, len(gap)), np.maximum(buried_share * shown.extent[:, 2], slack)
+    )
 
     aloft = gap > slack
     upper, lower = stack.candidates(shown, np.flatnonzero(aloft))
@@ -64,7 +64,7 @@ def audit(ground: Ground, job: Job, shown: Bodies, tolerance: float, buried_shar
     return faults
 
 
-def _buried(ground: Ground, bodies: Bodies, rise: Array, allowed: Array) -> list[Fault]:
+def _buried(ground: Ground, bodies: Bodies, rise: Array, floor_rise: Array, allowed: Array) -> list[Fault]:
     """One corner deep in a slope is not buried, so most of the base must be too deep as well."""
     rows = np.flatnonzero(rise > allowed)
     if not len(rows):
@@ -73,7 +73,7 @@ def _buried(ground: Ground, bodies: Bodies, rise: Array, allowed: Array) -> list
     centres = sunk.to_world(sunk.base_centres)
     columns = Columns(ground, centres, sunk.noise)
     _, depth = find_floors(ground, columns, sunk, centres[:, 2], sunk_reach(sunk), use_feet=True)
-    return [Fault(row, "BURIED", rise[row]) for row in rows[depth > allowed[rows]]]
+    return [Fault(row, "BURIED", rise[row]) for row in rows[np.maximum(depth, floor_rise[rows]) > allowed[rows]]]
 
 
 def _attached(ground: Ground, bodies: Bodies, aloft: Array, unsupported: Array, slack: Array) -> Array:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import (
+    TINY,
     UP,
     Array,
     apply,
@@ -50,7 +51,7 @@ def contacts_of(curves: Crossings, handedness: Array) -> Contacts:
     area = sums(own, cross(start, end) * curves.weight, count) * handedness[row].prod(1) / 2
     span = length(end - start, 0) * curves.weight
     enclosing = length(area, 0) > NO_AREA_SHARE * np.bincount(own, span, count) ** 2
-    normal = np.where(enclosing, area, sums(own, curves.facing * (span + 1e-30), count)).T
+    normal = np.where(enclosing, area, sums(own, curves.facing * (span + TINY), count)).T
     normal[~normal.any(1)] = UP
     return Contacts(row, point.T, unit(normal), length(area, 0), label)
 

@@ -7,6 +7,7 @@ from .floors import Columns, Floors, sunk_reach
 from .ground import Ground
 from .rest import slimmed
 from .shapes import Bodies
+from .tolerances import APART
 from .touch import widest_gap
 
 DEEPEST_SHARE = 3.0  # A hollow deeper than this many base widths is a drop beside the prop, not under it.
@@ -24,7 +25,7 @@ def embed_gaps(ground: Ground, bodies: Bodies, floors: Floors) -> tuple[Array, A
         """Whether points (k, 3) are on the top floor under the base, and not on a storey below it."""
         columns = Columns(ground, point, bodies.noise[body], bodies.ids[body])
         top = columns.heights(columns.standing(point[:, 2] + np.maximum(gap, 0) + reach[body]))
-        return ~(top > point[:, 2] + 4 * bodies.margin[body])
+        return ~(top > point[:, 2] + APART * bodies.margin[body])
 
     def search(rows: Array, check_each: bool) -> tuple[Array, Array]:
         def counts(body: Array, triangle: Array, point: Array, gap: Array) -> Array:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import UP, Array, arg_least, flagged, least
+from .arrays import UP, Array, arg_least, least
 from .ground import Ground
 from .shapes import Bodies
 from .tolerances import WALL_COSINE
@@ -125,9 +125,3 @@ def find_floors(
         for field, values in zip(floors, feet.floors(foot).at(best)):
             field[rows[bare]] = values
     return floors, np.where(lift > bodies.margin, lift, 0)
-
-
-def has_floor_at(ground: Ground, bodies: Bodies, points: Array, heights: Array) -> Array:
-    """Which of the points (n, 3) have ground at these heights (n,) over or under them."""
-    hits = ground.hits(points, bodies.noise, bodies.ids)
-    return flagged(hits.query[np.abs(hits.height - heights[hits.query]) <= 4 * bodies.margin[hits.query]], len(points))

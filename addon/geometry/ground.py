@@ -67,6 +67,12 @@ class Ground:
             found.append(Hits(query[inside[flat]], triangle[inside[flat]], height[flat], normal[:, flat]))
         return Hits(*(np.concatenate(field, axis=-1) for field in zip(*found)))
 
+    def parts_of(self, triangle: Array) -> Array:
+        """The parts (n,) of triangles, and -1 for a triangle of -1."""
+        parts = np.full(len(triangle), -1)
+        parts[triangle >= 0] = self.part[triangle[triangle >= 0]]
+        return parts
+
     def normals(self, triangle: Array) -> Array:
         """Unit normals (3, n) on the side that the triangles face."""
         return unit(area_vectors(self.mesh.corners(triangle)), 0)

@@ -30,6 +30,12 @@ class Job:
     fixed: Array  # (n,) stays where it is, but others may land on it
     constrain: Constraint = unconstrained
     undisturbed: Array | None = None  # (n,) is as a drop with the same options left it, over the same floor
+    rise: Array | float = 0.0  # (n,) how far the floor of each has been raised since it was placed
+
+    @property
+    def risen(self) -> Bodies:
+        """The bodies, taken up with their floors."""
+        return self.bodies.raised(self.rise)
 
     def each(self, option: str) -> Array:
         """One option's value (n,) for every body."""

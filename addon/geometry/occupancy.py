@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from .arrays import Array, chunks
+from .arrays import TINY, Array, chunks
 from .mesh import Mesh
 from .threads import in_parallel
 
@@ -17,7 +17,7 @@ class Grid:
 
     def __init__(self, low: Array, high: Array, cells: int) -> None:
         extent = high - low
-        self.cell = max(float(extent.max()), 1e-30) / cells
+        self.cell = max(float(extent.max()), TINY) / cells
         self.low = low - 1.5 * self.cell
         self.shape = (extent / self.cell).astype(int) + 4
         self._sums = np.zeros(0, np.int32)

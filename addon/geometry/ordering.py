@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import Array
+from .arrays import TINY, Array
 from .tree import BRANCHES
 
 STEP_BITS = 5
@@ -33,7 +33,7 @@ def plan_order(centres: Array) -> Array:
     """Indices of centres (2 or more, n) along a Hilbert curve in plan. One sort, so it suits big ground."""
     count = centres.shape[1]
     offsets = centres[:2] - centres[:2].min(1, keepdims=True)
-    x, y = (offsets * (((1 << PLAN_BITS) - 1) / max(offsets.max(), 1e-30))).astype(np.int32)
+    x, y = (offsets * (((1 << PLAN_BITS) - 1) / max(offsets.max(), TINY))).astype(np.int32)
     keys, state, mask = np.zeros(count, np.uint64), np.zeros(count, np.int32), (1 << STEP_BITS) - 1
     for shift in range(PLAN_BITS - STEP_BITS, -1, -STEP_BITS):
         entry = (state | (x >> shift & mask) << STEP_BITS | y >> shift & mask).astype(np.intp)
@@ -58,7 +58,7 @@ def space_order(centres: Array) -> Array:
 
 def _morton_order(centres: Array) -> Array:
     offsets = centres - centres.min(1, keepdims=True)
-    cells = (offsets * (((1 << SPACE_BITS) - 1) / max(offsets.max(), 1e-30))).astype(np.intp)
+    cells = (offsets * (((1 << SPACE_BITS) - 1) / max(offsets.max(), TINY))).astype(np.intp)
     keys = _SPREAD.take(cells[0]) | _SPREAD.take(cells[1]) << np.uint64(1) | _SPREAD.take(cells[2]) << np.uint64(2)
     return _sorted_by(keys)
 

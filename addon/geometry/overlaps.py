@@ -3,16 +3,15 @@
 import numpy as np
 
 from . import tree
-from .arrays import Array, batches, length, smallest_few
+from .arrays import Array, batches, chunks, length, smallest_few
 from .contacts import contacts_of, depths
 from .crossing import crossings
-from .ordering import space_order
+from .layout import meeting_boxes
 from .relation import Relation, relations
 from .shapes import Bodies
 from .steps import Steps, finish
 from .terrain import world_boxes
 
-MAX_NEIGHBOURS = 64  # The search for one prop's neighbours stops here, which keeps a heap near linear.
 MAX_CLASHES = 8  # The neighbours of each prop, by the overlap of their boxes, that are measured exactly.
 CONTACTS_MEASURED = 2  # The widest contacts of a pair, whose depth is its amount.
 TRIANGLES_AT_ONCE = 400_000
@@ -20,17 +19,9 @@ TRIANGLES_AT_ONCE = 400_000
 
 def neighbours(bodies: Bodies, rows: Array, distance: float, others: Bodies | None = None) -> tree.Pairs:
     """(one of the rows, any other body) whose boxes are within a distance. `others` has other poses for the latter."""
-    low, high = (side.T.copy() for side in (bodies if others is None else others).boxes)
-    index = tree.build(low, high, space_order(low + high))
-    in_box = index.box_test(bodies.boxes[0].T[:, rows] - distance, bodies.boxes[1].T[:, rows] + distance)
-    met, found = np.zeros(len(rows), int), []
-    for query, item in index.search(
-        lambda query, node: in_box(query, node) & (met[query] <= MAX_NEIGHBOURS), len(rows)
-    ):
-        np.add.at(met, query, 1)
-        other = rows[query] != item
-        found.append((rows[query[other]], item[other]))
-    return tree.gathered(iter(found))
+    low, high = bodies[rows].boxes
+    query, other = meeting_boxes((low - distance, high + distance), (bodies if others is None else others).boxes)
+    return rows[query[rows[query] != other]], other[rows[query] != other]
 
 
 def box_overlap(a: Bodies, b: Bodies) -> Array:
@@ -44,14 +35,19 @@ def box_overlap(a: Bodies, b: Bodies) -> Array:
     return found
 
 
-def overlapping(bodies: Bodies, tolerance: float) -> Steps[tuple[Array, Array, Array, Array]]:
-    """The smaller body, the larger, the depth and the relation, (k,) each, of overlaps past a tolerance."""
-    first, second = neighbours(bodies, np.flatnonzero(bodies.size > 0), 0)
-    solid = bodies.size[second] > 0
+def overlapping(
+    bodies: Bodies, tolerance: float, rows: Array | None = None
+) -> Steps[tuple[Array, Array, Array, Array]]:
+    """The smaller body, the larger, the depth and the relation, (k,) each, of overlaps past a tolerance.
+
+    With `rows`, only overlaps that one of those bodies is in.
+    """
+    first, second = neighbours(bodies, np.arange(len(bodies)) if rows is None else rows, 0)
+    solid = np.minimum(bodies.size[first], bodies.size[second]) > 0
     first, second = first[solid], second[solid]
     deepest = np.empty(len(first))
-    for run in batches(np.ones(len(first), int), 65536):
-        deepest[run] = box_overlap(bodies[first[run]], bodies[second[run]])
+    for some in chunks(len(first)):
+        deepest[some] = box_overlap(bodies[first[some]], bodies[second[some]])
     # Flat copies, such as doubled decals, have no depth and are still a fault.
     flat_copies = (bodies.shape[first] == bodies.shape[second]) & (
         length(bodies.origin[first] - bodies.origin[second]) <= bodies.margin[first]

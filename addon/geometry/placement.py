@@ -12,15 +12,14 @@ from .overlaps import neighbours
 from .seat import Outcome, Seats
 from .shapes import Bodies
 from .steps import Steps, finish, stretch
-
-STILL = 4  # In margins: a prop that would move less is on its seat already.
+from .tolerances import APART
 
 
 def place(ground: Ground, job: Job, shown: Bodies, stacking: bool = True) -> Steps[Seats]:
     """Seat the job's bodies. `shown` has the poses that the user sees, which say what stands on what."""
     seats = Seats.unplaced(job.bodies)
     free = np.flatnonzero(~job.fixed)
-    seats.put(free, (yield from stretch(job.seats(ground, job.bodies[free]), 0, 0.7)))
+    seats.put(free, (yield from stretch(job.seats(ground, job.risen[free]), 0, 0.7)))
     seats.leave(~seats.placed, shown)
     on_props = np.zeros(len(shown), bool)
     if stacking and len(shown) > 1:
@@ -30,7 +29,8 @@ def place(ground: Ground, job: Job, shown: Bodies, stacking: bool = True) -> Ste
         ended = shown.posed(seats.linear, seats.origin)[rows]
         points = ended.to_world(job.pivots(ended))
         columns = Columns(ground, points, ended.noise, ended.ids)
-        seats.floor[rows] = columns.heights(columns.standing(points[:, 2] - seats.shift[rows] + sunk_reach(ended)))
+        floors = columns.floors(columns.standing(points[:, 2] - seats.shift[rows] + sunk_reach(ended)))
+        seats.floor[rows], seats.part[rows] = floors.height, ground.parts_of(floors.triangle)
     return seats
 
 
@@ -41,7 +41,7 @@ def _stack(ground: Ground, job: Job, shown: Bodies, seats: Seats) -> Steps[Array
         upper, lower = stack.candidates(shown, np.flatnonzero(climbers))
         if not len(upper):
             return np.zeros(len(shown), bool)
-    moves = shown.travel_to(shown.posed(seats.linear, seats.origin)) > STILL * shown.margin
+    moves = shown.travel_to(shown.posed(seats.linear, seats.origin)) > APART * shown.margin
     moves |= ~seats.placed & ~job.fixed
     piled = np.zeros(len(shown), bool)
     if job.undisturbed is not None:
@@ -74,14 +74,12 @@ def _still_piled(ground: Ground, job: Job, shown: Bodies, moves: Array, undistur
     waiting = moves & undisturbed & ~np.isin(job.each("contact"), ["ORIGIN", "EMBED"])
     if not waiting.any():
         return waiting
-    upper, lower = neighbours(
-        job.bodies, np.flatnonzero(waiting), 4 * STILL * float(shown.margin[waiting].max()), shown
-    )
+    upper, lower = neighbours(job.bodies, np.flatnonzero(waiting), APART**2 * float(shown.margin[waiting].max()), shown)
     # One that was tilted by a neighbour may have ended on the ground.
     rows = np.unique(upper)
     unturned = finish(job.with_options(rows, Options.unturned).seats(ground, job.bodies[rows]))
     grounded = flagged(
-        rows[np.abs(unturned.origin - shown.origin[rows])[:, 2] <= STILL * shown.margin[rows]], len(shown)
+        rows[np.abs(unturned.origin - shown.origin[rows])[:, 2] <= APART * shown.margin[rows]], len(shown)
     )
     resting = stack.rests_on(job.bodies[upper], shown[lower])
     upper, lower = upper[resting], lower[resting]

@@ -39,6 +39,7 @@ class Seats:
     origin: Array  # (n, 3)
     outcome: Array  # (n,)
     floor: Array  # (n,) height of the floor under the pivot
+    part: Array  # (n,) of the ground that the floor is on, or -1
     slope: Array  # (n,)
     normal: Array  # (n, 3) of the ground
     point: Array  # (n, 3) of contact
@@ -49,7 +50,17 @@ class Seats:
         count = len(bodies)
         outcome, floor, slope = np.full(count, Outcome.NO_GROUND), np.full(count, np.nan), np.zeros(count)
         normal, point = np.tile(UP, (count, 1)), np.full((count, 3), np.nan)
-        return cls(bodies.linear.copy(), bodies.origin.copy(), outcome, floor, slope, normal, point, np.zeros(count))
+        return cls(
+            bodies.linear.copy(),
+            bodies.origin.copy(),
+            outcome,
+            floor,
+            np.full(count, -1),
+            slope,
+            normal,
+            point,
+            np.zeros(count),
+        )
 
     @property
     def placed(self) -> Array:
@@ -154,7 +165,17 @@ def _seat_on(
     bodies = bodies.raised(-np.where(np.isfinite(gap), gap, 0))
     embedded = options.contact == "EMBED" and not turn_only
     sunk = np.fmin(bodies.to_world(pivot)[:, 2] - floors.height, 0) if embedded else np.zeros(len(bodies))
-    return Seats(bodies.linear, bodies.origin, outcome, floors.height, slope, normal, point, sunk)
+    return Seats(
+        bodies.linear,
+        bodies.origin,
+        outcome,
+        floors.height,
+        ground.parts_of(floors.triangle),
+        slope,
+        normal,
+        point,
+        sunk,
+    )
 
 
 def _rest(ground: Ground, bodies: Bodies, floors: Floors) -> tuple[Array, Array]:

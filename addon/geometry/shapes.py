@@ -119,7 +119,7 @@ class Bodies:
         vars(self)["_measures"] = measures
         return self
 
-    def raised(self, distance: Array) -> "Bodies":
+    def raised(self, distance: Array | float) -> "Bodies":
         origin = self.origin.copy()
         origin[:, 2] += distance
         return self.posed(self.linear, origin)

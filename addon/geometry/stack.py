@@ -12,7 +12,7 @@ from .nearby import cutting
 from .ordering import space_order
 from .shapes import Bodies
 from .terrain import Terrain
-from .tolerances import STEP_SHARE
+from .tolerances import APART, STEP_SHARE
 from .touch import widest_gap
 from .tree import Pairs
 
@@ -68,7 +68,7 @@ def starts_above(upper: Bodies, lower: Bodies) -> Array:
     """Which of the pairs have the upper's base over the lower, or rest on it, and are not tangled in it."""
     count = len(upper)
     step = STEP_SHARE * np.minimum(upper.extent[:, 2], lower.extent[:, 2]) + upper.margin
-    margin = 4 * np.maximum(upper.margin, lower.margin)
+    margin = APART * np.maximum(upper.margin, lower.margin)
     corner = 4 * np.arange(count, dtype=np.int32)[:, None, None]
     faces = (corner + np.array([(0, 1, 2), (0, 2, 3)], np.int32)).reshape(-1, 3)
     pair = np.repeat(np.arange(count), 2)
@@ -85,9 +85,9 @@ def starts_above(upper: Bodies, lower: Bodies) -> Array:
 
 def rests_on(upper: Bodies, lower: Bodies) -> Array:
     """Which of the pairs touch in such a way that the upper cannot fall."""
-    margin = 4 * np.maximum(upper.margin, lower.margin)
+    margin = APART * np.maximum(upper.margin, lower.margin)
     resting = ~cutting(upper.raised(margin), lower)
-    resting[resting] = cutting(upper.raised(-4 * margin)[resting], lower[resting])
+    resting[resting] = cutting(upper.raised(-APART * margin)[resting], lower[resting])
     return resting
 
 

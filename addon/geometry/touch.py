@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import NEXT, NO_INDICES, Array, arg_least, columns_of, length, unit
+from .arrays import NEXT, NO_INDICES, TINY, Array, arg_least, columns_of, length, unit
 from .ground import Ground
 from .mesh import area_vectors
 from .overlay import THIN, overlay_contacts, overlay_gaps
@@ -216,7 +216,7 @@ def _bounds(corners: Array, linear: Array, underside: Array) -> tuple[Array, Arr
     world[0, :2], world[0, 2] = normal[:2] * (sloped / np.maximum(normal[2], PLANE_COSINE)), 1
     world[1] = underside
     edge = corners[:2, NEXT] - corners[:2]
-    edge *= winding / np.maximum(length(edge, 0), 1e-300)
+    edge *= winding / np.maximum(length(edge, 0), TINY)
     world[2:, 0], world[2:, 1] = edge[1], -edge[0]
     terms = np.empty((5, 4, corners.shape[2]))
     np.einsum("fin,ian->fan", world, linear, out=terms[:, :3])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import NO_INDICES, Array, chunks, columns_of
+from .arrays import NO_INDICES, TINY, Array, chunks, columns_of
 
 BRANCHES = 4
 FRONTIER = 8192  # Pairs tested in one step: small enough for the cache, and it bounds memory.
@@ -64,7 +64,7 @@ class Tree:
 
     def along(self, start: Array, direction: Array, tree: Array | None = None) -> Iterator[Pairs]:
         """Batches of (ray, item) for the boxes that rays (3, n) pass through."""
-        pace = 1 / np.where(np.abs(direction) < 1e-100, 1e-100, direction)
+        pace = 1 / np.where(np.abs(direction) < TINY, TINY, direction)
 
         def test(query: Array, node: Array) -> Array:
             boxes = columns_of(self.boxes, node).reshape(2, 3, BRANCHES, -1)

@@ -35,8 +35,8 @@ def wheel_normals(ground: Ground, bodies: Bodies, floors: Floors) -> Array:
         first = np.cumsum(count) - count
         # The two rear wheels, then the two front ones. With fewer, some are named twice.
         slots = np.column_stack([first, first + (count == 4), first + np.maximum(count - 2, 1), first + count - 1])
-        gaps = np.minimum(gap[slots], 1e30)
-        reachable = (gaps.max(1) < 1e30) & (np.ptp(gaps, axis=1) < DANGLING_SHARE * bodies.extent[:, 1])
+        gaps = np.nan_to_num(gap[slots], posinf=0)
+        reachable = np.isfinite(gap[slots]).all(1) & (np.ptp(gaps, axis=1) < DANGLING_SHARE * bodies.extent[:, 1])
         uneven = np.ptp([gaps[:, :2].min(1), gaps[:, 2], gaps[:, 3]], axis=0)
         going = np.flatnonzero(reachable & (uneven > LEVEL_SHARE * bodies.size))
         if not len(going):

@@ -11,34 +11,38 @@ from bpy.types import Object
 from ..geometry.arrays import Array
 from ..geometry.tolerances import GroundSnapError
 from . import current, storage
-from .curves import active_curves
+from .curves import active_curves, rotation_path
 
-CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle")
 LINEAR = 1  # Blender's number for the interpolation.
+
+Channel = tuple[str, int]  # A property and an index into it.
 
 
 @dataclass(frozen=True)
 class Animation:
-    """What moves an object: its action, if any, and the values of the channels that have no curve."""
+    """What moves an object: its action, if any, and values for channels that may have no curve."""
 
     action: bpy.types.Action | None
     slot: int | None
-    channels: dict[str, Any]
+    values: dict[Channel, float]
 
     @classmethod
     def playing(cls, obj: Object) -> "Animation":
         data: Any = obj.animation_data
-        channels = {path: list(getattr(obj, path)) for path in CHANNELS}
-        return cls(data and data.action, getattr(data, "action_slot_handle", None), channels)
+        paths = ("location", rotation_path(obj.rotation_mode))
+        values = {(path, index): value for path in paths for index, value in enumerate(getattr(obj, path))}
+        return cls(data and data.action, getattr(data, "action_slot_handle", None), values)
 
     @classmethod
     def unbaked(cls, obj: Object) -> "Animation":
-        """As it was before any bake."""
-        if not storage.has(obj, storage.BAKE):
-            return cls.playing(obj)
+        """As it would be without its bake. An action that the user has assigned since is the new original."""
+        now = cls.playing(obj)
+        if not storage.has(obj, storage.BAKE) or not _is_baked(now.action):
+            return now
         try:
             stored = storage.stored_json(obj[storage.BAKE])
-            return cls(obj.get(storage.UNBAKED_ACTION), stored["slot"], stored["channels"])
+            values = {(path, index): value for path, index, value in stored["values"]}
+            return cls(obj.get(storage.UNBAKED_ACTION), stored["slot"], now.values | values)
         except (ValueError, TypeError, LookupError) as cause:
             raise GroundSnapError(f"The notes in '{storage.BAKE}' on '{obj.name}' cannot be read: {cause}") from None
 
@@ -48,14 +52,19 @@ class Animation:
             data.action = self.action
             if self.action and self.slot and hasattr(data, "action_slot_handle"):
                 data.action_slot_handle = self.slot
-        for path in CHANNELS:
-            setattr(obj, path, self.channels[path])
+        for (path, index), value in self.values.items():
+            getattr(obj, path)[index] = value
 
 
-def bake(obj: Object, original: Animation, frames: Array, channels: dict[tuple[str, int], Array]) -> None:
-    """Key each (path, index) with values (frames,) on an object that is playing its original animation."""
+def require_changeable(obj: Object) -> None:
+    if obj.animation_data is not None and obj.animation_data.use_tweak_mode:
+        raise GroundSnapError(f"'{obj.name}' is in NLA tweak mode. Leave it first")
+
+
+def set_keys(obj: Object, original: Animation, frames: Array, channels: dict[Channel, Array]) -> None:
+    """Key channels with values (frames,) in a new action, on an object that is playing its original animation."""
     if original.action is not None:
-        Animation(original.action.copy(), original.slot, original.channels).play_on(obj)
+        Animation(original.action.copy(), original.slot, original.values).play_on(obj)
     for (path, index), values in channels.items():
         old = _curve(obj, path, index)
         times, keys = (frames, values) if old is None or old.is_empty else _spliced(old, frames, values)
@@ -71,22 +80,39 @@ def bake(obj: Object, original: Animation, frames: Array, channels: dict[tuple[s
         curve.keyframe_points.foreach_set("interpolation", np.full(len(times), LINEAR, np.int32))
         curve.update()
     if (baked := Animation.playing(obj).action) is not None:
-        baked.name, baked.use_fake_user = f"{obj.name} on Ground", False
-    obj[storage.BAKE] = json.dumps({"format": storage.FORMAT, "slot": original.slot, "channels": original.channels})
+        baked.use_fake_user, baked[storage.BAKE] = False, storage.FORMAT
+
+
+def keep(obj: Object, original: Animation, channels: list[Channel]) -> None:
+    """Store the way back from the keys that were set."""
+    if (baked := Animation.playing(obj).action) is not None:
+        baked.name = f"{obj.name} on Ground"
+    values = [(*channel, original.values[channel]) for channel in channels]
+    obj[storage.BAKE] = json.dumps({"format": storage.FORMAT, "slot": original.slot, "values": values})
     storage.store(obj, storage.UNBAKED_ACTION, original.action)
 
 
+def switch(obj: Object, animation: Animation) -> None:
+    """Play another animation, and drop the bake that was playing."""
+    replaced = Animation.playing(obj).action
+    animation.play_on(obj)
+    discard(replaced)
+
+
 def unbake(obj: Object) -> None:
-    baked = Animation.playing(obj).action
-    Animation.unbaked(obj).play_on(obj)
+    switch(obj, Animation.unbaked(obj))
     storage.store(obj, storage.BAKE, None)
     storage.store(obj, storage.UNBAKED_ACTION, None)
-    discard(baked)
 
 
 def discard(action: bpy.types.Action | None) -> None:
-    if action is not None and not action.users:
+    """Remove an action if it is a bake that nothing uses."""
+    if action is not None and _is_baked(action) and not action.users:
         bpy.data.actions.remove(action)
+
+
+def _is_baked(action: bpy.types.Action | None) -> bool:
+    return action is not None and storage.has(action, storage.BAKE)
 
 
 def _curve(obj: Object, path: str, index: int) -> Any:
@@ -95,11 +121,14 @@ def _curve(obj: Object, path: str, index: int) -> Any:
 
 
 def _spliced(curve: Any, frames: Array, values: Array) -> tuple[Array, Array]:
-    """The new values within their range, and the curve's own on every frame around it."""
+    """The new values within their range, and the curve's own on the frames around it."""
     scene, (first, last) = current.scene(), curve.range()
-    before = np.arange(min(int(first) - 1, scene.frame_start), frames[0])
-    after = np.arange(frames[-1], max(int(last) + 1, scene.frame_end)) + 1
-    if not curve.modifiers and curve.extrapolation == "CONSTANT":  # Past its keys the curve only holds still.
-        before, after = before[before >= np.floor(first)], after[after <= np.ceil(last)]
+    if curve.modifiers or curve.extrapolation != "CONSTANT":
+        first, last = min(first, scene.frame_start), max(last, scene.frame_end)
+    before = np.arange(min(np.floor(first), frames[0] - 1), frames[0])
+    after = np.arange(frames[-1], max(np.ceil(last), frames[-1] + 1)) + 1
+    # No key is needed outside the scene's range if the original has none there.
+    before = before[: 0 if min(first, scene.frame_start) >= frames[0] else None]
+    after = after[: 0 if max(last, scene.frame_end) <= frames[-1] else None]
     outside = [[curve.evaluate(frame) for frame in side.tolist()] for side in (before, after)]
     return np.concatenate([before, frames, after]), np.concatenate([outside[0], values, outside[1]])

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+import bpy
 from bpy.types import FCurve, Object
 
 ROTATION_PATHS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
@@ -37,3 +38,19 @@ def is_animated(obj: Object) -> bool:
     data = obj.animation_data
     keyed = data is not None and bool(data.action or data.nla_tracks or data.drivers)
     return keyed or bool(obj.constraints) or (obj.parent is not None and is_animated(obj.parent))
+
+
+def is_transform_curve(curve: FCurve) -> bool:
+    return curve.data_path in ("location", "rotation_euler", *ROTATION_PATHS.values())
+
+
+def takes_keys(obj: Object) -> bool:
+    """Whether a key set on an animated object would hold, and move no other object."""
+    animation: Any = obj.animation_data
+    preferences: Any = bpy.context.preferences
+    action, curves = animation.action, list(filter(is_transform_curve, active_curves(animation)))
+    if action is None:
+        return not preferences.edit.use_keyframe_insert_available
+    slot = getattr(animation, "action_slot", None)
+    shared = len(slot.users()) > 1 if hasattr(slot, "users") else action.users - action.use_fake_user > 1  # type: ignore[union-attr]
+    return action.library is None and not shared and not any(curve.lock for curve in curves)

@@ -54,6 +54,10 @@ def as_objects(objects: Any) -> list[Object]:
     for obj in found:
         if not isinstance(obj, Object):
             raise GroundSnapError(f"{obj!r} is not a Blender object")
+    try:
+        found = [obj for obj in found if obj.session_uid]
+    except ReferenceError:
+        raise GroundSnapError("One of the objects has been deleted") from None
     return found
 
 

@@ -7,30 +7,36 @@ from ..geometry.arrays import Array, apply, unit
 from ..geometry.rotation import turn_between, up_of
 from ..geometry.shapes import Bodies
 from . import current
-from .curves import keyed_curves, rotation_path
-from .transforms import Transforms
+from .curves import keyed_curves, rotation_path, takes_keys
+from .transforms import Transforms, auto_key
 
 NEEDED_SHARE = 1e-5  # A channel with less than this share in a vertical move is not needed for it.
 STRETCH_SHARE = 1e-5  # A parent scaled more unevenly than this shears a child that turns.
 LOCK_STEPS = 24
 LINKED = "it is linked from a library, which would put it back"
+UNKEYABLE = "its location has keyframes that Auto Keying cannot change: they are locked, shared or in an NLA strip"
 KEYED = "its location has keyframes, which would put it back. Turn on Auto Keying, or use Follow"
 
 
-def reasons_to_stay(transforms: Transforms, will_key: bool) -> dict[int, str]:
+def is_linked(obj: Object) -> bool:
+    return obj.library is not None or (obj.override_library is not None and obj.is_property_readonly("location"))
+
+
+def reasons_to_stay(transforms: Transforms, baking: bool = False) -> dict[int, str]:
     """Why objects cannot go up or down, by row. Animated channels are added to the locks.
 
-    Keyframes are no reason if the caller `will_key` the new pose.
+    Keyframes are no reason when `baking`, or if Auto Keying can change them.
     """
     upward = np.abs(unit(transforms.inverse_frame[:, :, 2])) > NEEDED_SHARE
     locked = np.flatnonzero((transforms.location_locks & upward).any(1))
     reasons = dict.fromkeys(locked.tolist(), "its location is locked")
     for row, obj in enumerate(transforms.objects):
-        if obj.library is not None or (obj.override_library is not None and obj.is_property_readonly("location")):
+        if is_linked(obj):
             reasons[row] = LINKED
         elif (animation := obj.animation_data) is not None:
             curves = [(curve, "a driver sets its location") for curve in animation.drivers if not curve.mute]
-            curves += [(curve, KEYED) for curve in keyed_curves(obj) if not will_key]
+            if not baking and not (auto_key() and takes_keys(obj)):
+                curves += [(curve, UNKEYABLE if auto_key() else KEYED) for curve in keyed_curves(obj)]
             for curve, cause in curves:
                 if curve.data_path == "location":
                     transforms.location_locks[row, curve.array_index] = True
@@ -53,6 +59,8 @@ def what_put_back(obj: Object) -> str:
         return f"the rigid body simulation puts it back. Go to frame {world.point_cache.frame_start}"
     if obj.animation_data is not None and obj.animation_data.drivers:
         return "a driver puts it back"
+    if obj.animation_data is not None and obj.animation_data.nla_tracks:
+        return "its NLA tracks put it back"
     return "its locks or its parent do not allow the pose"
 
 

@@ -1,7 +1,5 @@
 """Each prop's parts as one mesh in the prop's own space, shared between props that are alike."""
 
-import re
-
 import numpy as np
 from bpy.types import Object
 
@@ -11,13 +9,9 @@ from ..geometry.shapes import Bodies, Shapes
 from ..geometry.terrain import Terrain
 from ..geometry.tolerances import MAX_PROP_TRIANGLES, noise, refuse_above
 from ..geometry.upright import FRAMES, choose_frames, stood_up
-from . import storage
+from .roles import wheels_among
 from .survey import Survey
 
-WHEEL_NAME = re.compile(
-    r"wheel(?!barrow|chair)|(?<![a-z])(t[iy]res?|rad|reifen|roue|rueda|ruota|roda)(?![a-z])|колес|轮|輪|タイヤ|바퀴",
-    re.IGNORECASE,
-)
 SORTING_CELL = 0.01  # Only puts the parts of copies in the same order.
 MAX_VARIANTS = 16  # Arrangements of the same parts that are looked for, before each prop gets its own mesh.
 TOO_MANY = "triangles in the props' distinct meshes"
@@ -89,7 +83,5 @@ def _same_arrangements(part_meshes: list[Mesh], relative: Array, world: Array) -
 
 def _wheel_numbers(sources: list[Object], part: Array) -> Array | None:
     """For each face, its part if that is marked as a wheel or, with none marked, named like one; else -1."""
-    is_wheel = np.array([bool(obj.get(storage.WHEEL)) for obj in sources])
-    if not is_wheel.any():
-        is_wheel = np.array([WHEEL_NAME.search(obj.name) is not None for obj in sources])
+    is_wheel = np.array(wheels_among(sources))
     return np.where(is_wheel[part], part, -1) if is_wheel.any() else None

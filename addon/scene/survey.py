@@ -1,6 +1,6 @@
 """One pass over the evaluated scene, which lists every surface as a mesh under a matrix."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -8,12 +8,13 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, least
 from ..geometry.terrain import Terrain
 from ..geometry.tolerances import MAX_COORDINATE, refuse_above
 from . import storage
 from .family import Family
 from .meshes import NO_FACES, SURFACE_TYPES, MeshReader
+from .roles import is_collision_model, is_stray_child, wheels_among
 from .table import Table
 
 MAX_PARTS = 2_000_000
@@ -24,8 +25,8 @@ DISABLED = "is disabled in viewports, excluded from the view layer or not in thi
 class Survey:
     """The parts of the scene: visible mesh objects and instances."""
 
-    def __init__(self, family: Family, wanted: set[Object] | None, even_if_hidden: Iterable[Object] = ()) -> None:
-        """Only parts whose owners are `wanted` are read; None reads all."""
+    def __init__(self, family: Family, wanted: set[Object] | None, named: Sequence[Object] = ()) -> None:
+        """Only parts whose owners are `wanted` are read; None reads all. `named` objects count even if hidden."""
         self.depsgraph = bpy.context.evaluated_depsgraph_get()
         self._reader = MeshReader()
         self.meshes = self._reader.meshes
@@ -35,10 +36,11 @@ class Survey:
         self._own_matrices: dict[int, Any] = {}
         self._read_visible(wanted)
         self._seen = set(self.owners)
-        for obj in even_if_hidden:
+        hidden_parents = [obj for obj in named if obj in family.children and obj.hide_get()]
+        for obj in [*named, *family.with_descendants(hidden_parents)]:
             if obj not in self._seen and obj.type in SURFACE_TYPES and self.is_evaluated(obj):
                 self._add(obj)
-        self.counts = ~self._use_collision_models(family, wanted)  # (n,)
+        self.counts = ~self._use_collision_models(family, wanted, named)  # (n,)
 
         self.mesh = np.array(self._mesh, np.intp)
         self.matrices = Table(self.owners).matrices()
@@ -71,11 +73,9 @@ class Survey:
             sources.append(obj.original if instanced else owner)
             meshes.append(mesh)
 
-    def _use_collision_models(self, family: Family, wanted: set[Object] | None) -> Array:
+    def _use_collision_models(self, family: Family, wanted: set[Object] | None, named: Sequence[Object]) -> Array:
         """Add the models that are hidden, as most are. Returns the parts (n,) that models replace."""
-        stands_for = {
-            model: top for top, own in family.children.items() for model in own if model.get(storage.COLLIDER)
-        }
+        stands_for = {model: top for top, own in family.children.items() for model in own if is_collision_model(model)}
         for model, top in stands_for.items():
             missing = model not in self._seen and (wanted is None or model in wanted) and model.type in SURFACE_TYPES
             if (
@@ -88,7 +88,8 @@ class Survey:
                 self._own_matrices[len(self._mesh) - 1] = np.array(matrix).ravel()
         if not stands_for:
             return np.zeros(len(self.owners), bool)
-        detail = {obj: top for top in stands_for.values() for obj in family.with_descendants([top])}
+        props = set(named)
+        detail = {obj: top for top in set(stands_for.values()) for obj in _detail_of(top, family, props)}
         parts = [(None if owner == source else owner, source) for owner, source in zip(self.owners, self.sources)]
         modelled = {(instancer, stands_for[source]) for instancer, source in parts if source in stands_for}
         replaced = [
@@ -119,7 +120,12 @@ class Survey:
                     if child not in holder:
                         holder[child] = holder[parent]
                         pending.append(child)
-        return np.where(self.counts, np.array([holder.get(owner, -1) for owner in self.owners], np.intp), -1)
+        found = np.where(self.counts, np.array([holder.get(owner, -1) for owner in self.owners], np.intp), -1)
+        if len(holder) > len(roots):
+            children = {child for child in list(holder)[len(roots) :] if is_stray_child(child)}
+            stray = np.array([owner in children for owner in self.owners], bool)
+            found[stray & np.isin(found, found[~stray])] = -1  # Unless that is all that the prop has.
+        return found
 
     def terrain(self, parts: Array) -> Terrain:
         return Terrain(self.meshes, self.mesh[parts], self.matrices[parts])
@@ -138,14 +144,14 @@ class Survey:
         low[sound], high[sound] = self.terrain(sound).boxes()
         return low, high
 
-    def plan_areas(self, holder: Array, count: int) -> Array:
-        """The area (count,) in plan of the box around each holder's parts; zero if it has none."""
+    def boxes_around(self, holder: Array, count: int) -> tuple[Array, Array]:
+        """Low and high corners (count, 3) around each holder's parts; zero if it has none."""
         parts = np.flatnonzero(holder >= 0)
-        low, high = np.full((count, 3), np.inf), np.full((count, 3), -np.inf)
-        for axis in (0, 1):
-            np.minimum.at(low[:, axis], holder[parts], self.boxes[0][parts, axis])
-            np.maximum.at(high[:, axis], holder[parts], self.boxes[1][parts, axis])
-        return np.maximum(high - low, 0)[:, :2].prod(1)
+        low, high = (
+            sign * np.column_stack([least(holder[parts], sign * side[parts, axis], count) for axis in range(3)])
+            for sign, side in zip((1, -1), self.boxes)
+        )
+        return np.nan_to_num(low, posinf=0), np.nan_to_num(high, neginf=0)
 
     def surface_sizes(self, holder: Array, count: int) -> Array:
         """A rough size (count,) of each holder's largest part, which turning it does not change."""
@@ -154,3 +160,14 @@ class Survey:
         found = np.zeros(count)
         np.maximum.at(found, holder[parts], sizes * np.linalg.norm(self.matrices[parts, :3, :3], axis=(1, 2)))
         return np.round(np.log1p(found), 3)
+
+
+def _detail_of(top: Object, family: Family, props: set[Object]) -> list[Object]:
+    """What a collision model of `top` stands in for: not wheels, and not other props that are parented to it."""
+    found = [top]
+    for obj in found:
+        children = [
+            each for each in family.children.get(obj, ()) if each not in props and not storage.is_known_prop(each)
+        ]
+        found += [child for child, wheel in zip(children, wheels_among(children)) if not wheel]
+    return found

@@ -12,11 +12,11 @@ from ..geometry.arrays import Array, flagged
 from ..geometry.tolerances import GroundSnapError
 from . import current, storage
 from .family import Family
+from .roles import is_helper, is_shown
 from .storage import TerrainName
 from .survey import DISABLED, NOT_FINITE, Survey
 
 Source = Object | Collection
-TERRAIN_AREA = 25  # Terrain covers at least this many times a typical prop's area in plan.
 
 
 def near_matches(name: str, names: Iterable[str]) -> str:
@@ -63,13 +63,15 @@ def ground_parts(survey: Survey, family: Family, terrain: Source | None, free: A
     pairs = [(survey.owners[part], survey.sources[part]) for part in parts.tolist()]
     involved = {obj for pair in pairs for obj in pair} - {terrain}
     barred = never_ground(family, terrain) | set(filter(is_helper, involved)) if involved else set()
-    if terrain is None:  # The survey still lists objects in a collection whose eye is closed.
-        barred |= {owner for owner in {owner for owner, _ in pairs} if not is_shown(owner)}
+    # The survey still lists objects in a collection whose eye is closed.
+    barred |= {owner for owner in {owner for owner, _ in pairs} - {terrain} if not is_shown(owner)}
     allowed = np.array([owner not in barred and source not in barred for owner, source in pairs], bool)
-    if terrain is None or allowed.any():  # If all of a terrain is wire or flagged, naming it means that it counts.
+    if (
+        terrain is None or allowed.any()
+    ):  # If all of a terrain is wire, hidden or flagged, naming it means that it counts.
         parts = parts[allowed]
-    for part in parts[survey.broken[parts]]:
-        raise GroundSnapError(f"The ground '{survey.owners[part].name}' {NOT_FINITE}")
+    if len(broken := parts[survey.broken[parts]]):
+        raise GroundSnapError(f"The ground '{survey.owners[broken[0]].name}' {NOT_FINITE}")
     return flagged(parts, len(free))
 
 
@@ -82,14 +84,6 @@ def never_ground(family: Family, but: Source | None = None) -> set[Object]:
     return {obj for obj in family.with_descendants(marked) if obj != but}
 
 
-def is_helper(obj: Object) -> bool:
-    return obj.display_type in ("WIRE", "BOUNDS") and not obj.get(storage.COLLIDER)
-
-
-def is_shown(obj: Object) -> bool:
-    return obj.visible_get() or bool(obj.get(storage.COLLIDER) and obj.parent and obj.parent.visible_get())
-
-
 def require_surface(survey: Survey, terrain: Source, parts: Array) -> None:
     if parts.any():
         if (np.linalg.matrix_rank(survey.matrices[parts, :2, :3]) < 2).all():
@@ -99,9 +93,3 @@ def require_surface(survey: Survey, terrain: Source, parts: Array) -> None:
     if objects and not any(map(survey.is_evaluated, objects)):
         raise GroundSnapError(f"The terrain '{terrain.name}' {DISABLED}")
     raise GroundSnapError(f"The terrain '{terrain.name}' has no faces that are visible and not part of a prop")
-
-
-def terrain_sized(areas: Array) -> Array:
-    """Which of the areas (n,) dwarf a typical one."""
-    solid = np.sort(areas[areas > 0])
-    return areas >= TERRAIN_AREA * solid[(len(solid) - 1) // 2] if len(solid) else areas > 0

@@ -93,7 +93,7 @@ class GROUNDSNAP_OT_fix(_OnFinding, Task):
         report = yield from fixing(problems, props, call["terrain"])
         # The scene has changed by now, so this part cannot be cancelled.
         _show(context, finish(checking(props, False, options=Options(), **call)), call)
-        return self.tell(context, report, "fixed")
+        return self.tell(context, report, "placed again")
 
 
 class GROUNDSNAP_OT_ignore(_OnFinding, Action):

@@ -120,9 +120,8 @@ class GROUNDSNAP_OT_set_flag(Action):
             raise GroundSnapError("Nothing is selected")
         elif self.flag == "NAMED_COLLIDERS":
             holders = rules.offered_collision_models(holders)
-        elif self.flag == "COLLIDER" and self.value:
-            for orphan in [obj for obj in holders if obj.parent is None]:
-                raise GroundSnapError(f"'{orphan.name}' must be a child of the prop that it stands in for")
+        elif self.flag == "COLLIDER" and self.value and (orphans := [obj for obj in holders if obj.parent is None]):
+            raise GroundSnapError(f"'{orphans[0].name}' must be a child of the prop that it stands in for")
         key = (
             storage.WHEEL
             if self.flag == "WHEEL"

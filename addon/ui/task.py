@@ -90,9 +90,13 @@ class Task(Action):
     def invoke(self, context: Any, event: Any) -> Status:
         self.use_sidebar(context)
         self._steps = self.steps(bpy.context)
-        status = self._advance(context, BLOCKING_SECONDS)
+        status: Status = {"CANCELLED"}
+        try:
+            status = self._advance(context, BLOCKING_SECONDS)
+        finally:
+            if status is not None:
+                self._clear(context)
         if status is not None:
-            self._clear(context)
             return status
         self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
         context.window_manager.modal_handler_add(self)
