@@ -1,6 +1,7 @@
 """Helpers for ragged and column-wise arrays.
 
 Hot loops keep the batch on the last axis, as in (3, n), because numpy is slow over short inner axes.
+Arrays that are read with `take` must be C-contiguous, or every call copies them whole.
 """
 
 from collections.abc import Iterator

@@ -38,9 +38,9 @@ class Mesh:
 
     def boxes(self) -> tuple[Array, Array]:
         """Low and high corners, (3, f) each, of every face."""
-        low, high = np.empty((2, 3, len(self)))
+        points, (low, high) = np.ascontiguousarray(self.points), np.empty((2, 3, len(self)))
         for run in chunks(len(self)):
-            corners = self.points.take(self.faces[run].T.astype(np.intp, order="C"), axis=1)
+            corners = points.take(self.faces[run].T.astype(np.intp, order="C"), axis=1)
             corners.min(1, out=low[:, run])
             corners.max(1, out=high[:, run])
         return low, high
@@ -65,7 +65,7 @@ class Mesh:
         return self.subset(np.arange(len(self)))
 
     def flipped(self) -> "Mesh":
-        return Mesh(self.points, self.faces[:, ::-1])
+        return Mesh(self.points, self.faces[:, ::-1].copy())
 
     def copies(self, matrices: Array) -> "Mesh":
         """One copy under each (n, 4, 4) matrix. Mirrored copies are rewound to keep facing outwards."""
@@ -76,7 +76,7 @@ class Mesh:
         points += matrices[:, :3, 3].T[:, :, None]
         mirrored = np.linalg.det(linear) < 0
         if len(matrices) == 1:
-            return Mesh(points[:, 0], self.faces[:, ::-1] if mirrored[0] else self.faces)
+            return Mesh(points[:, 0], self.flipped().faces if mirrored[0] else self.faces)
         faces = self.faces + (np.arange(len(matrices), dtype=np.int32) * self.points.shape[1])[:, None, None]
         faces[mirrored] = faces[mirrored, :, ::-1]
         return Mesh(points.reshape(3, -1), faces.reshape(-1, 3))

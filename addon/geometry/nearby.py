@@ -50,7 +50,7 @@ def faces_within(bodies: Bodies, around: Bodies, margin: Array, done: Array | No
     low, high = world_boxes(around.bounds, bodies.inverse @ around.linear, shift)
     slack = np.abs(bodies.inverse).sum(2) * margin[:, None]
     tree = bodies.shapes.tree
-    in_box = tree.box_test((low - slack).T.copy(), (high + slack).T.copy())
+    in_box = tree.box_test((low - slack).T, (high + slack).T)
     test = in_box if done is None else lambda row, node: in_box(row, node) & ~done[row]
     return tree.search(test, len(bodies), bodies.shape)
 

@@ -1,8 +1,10 @@
 """Orders that put neighbours side by side, so that runs of them make tight boxes."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from .arrays import TINY, Array
+from .arrays import TINY, Array, chunks
 from .tree import BRANCHES
 
 STEP_BITS = 5
@@ -31,24 +33,31 @@ _SPREAD = np.sum([(np.arange(1 << SPACE_BITS) >> bit & 1) << 3 * bit for bit in 
 
 def plan_order(centres: Array) -> Array:
     """Indices of centres (2 or more, n) along a Hilbert curve in plan. One sort, so it suits big ground."""
-    count = centres.shape[1]
-    offsets = centres[:2] - centres[:2].min(1, keepdims=True)
-    x, y = (offsets * (((1 << PLAN_BITS) - 1) / max(offsets.max(), TINY))).astype(np.int32)
-    keys, state, mask = np.zeros(count, np.uint64), np.zeros(count, np.int32), (1 << STEP_BITS) - 1
+    low = centres[:2].min(1, keepdims=True)
+    scale = ((1 << PLAN_BITS) - 1) / max((centres[:2].max(1, keepdims=True) - low).max(), TINY)
+    return _sorted_by(lambda run: _hilbert_keys(((centres[:2, run] - low) * scale).astype(np.int32)), centres.shape[1])
+
+
+def _hilbert_keys(cells: Array) -> Array:
+    """Places (n,) of cells (2, n) along the curve."""
+    x, y = cells
+    keys, state, mask = np.zeros(len(x), np.uint64), np.zeros(len(x), np.int32), (1 << STEP_BITS) - 1
     for shift in range(PLAN_BITS - STEP_BITS, -1, -STEP_BITS):
         entry = (state | (x >> shift & mask) << STEP_BITS | y >> shift & mask).astype(np.intp)
         keys <<= np.uint64(2 * STEP_BITS)
         keys |= _PLACE.take(entry)
         state = _NEXT_STATE.take(entry)
-    return _sorted_by(keys)
+    return keys
 
 
-def _sorted_by(keys: Array) -> Array:
+def _sorted_by(keys_of: Callable[[slice], Array], count: int) -> Array:
     """Sorting keys that carry their index is several times faster than `argsort`."""
-    keys <<= np.uint64(INDEX_BITS)
-    keys |= np.arange(len(keys), dtype=np.uint64)
+    keys = np.arange(count, dtype=np.uint64)
+    for run in chunks(count):
+        keys[run] |= keys_of(run) << np.uint64(INDEX_BITS)
     keys.sort()
-    return (keys & np.uint64((1 << INDEX_BITS) - 1)).astype(np.intp)
+    keys &= np.uint64((1 << INDEX_BITS) - 1)
+    return keys.view(np.int64)
 
 
 def space_order(centres: Array) -> Array:
@@ -57,10 +66,14 @@ def space_order(centres: Array) -> Array:
 
 
 def _morton_order(centres: Array) -> Array:
-    offsets = centres - centres.min(1, keepdims=True)
-    cells = (offsets * (((1 << SPACE_BITS) - 1) / max(offsets.max(), TINY))).astype(np.intp)
-    keys = _SPREAD.take(cells[0]) | _SPREAD.take(cells[1]) << np.uint64(1) | _SPREAD.take(cells[2]) << np.uint64(2)
-    return _sorted_by(keys)
+    low = centres.min(1, keepdims=True)
+    scale = ((1 << SPACE_BITS) - 1) / max((centres.max(1, keepdims=True) - low).max(), TINY)
+
+    def keys_of(run: slice) -> Array:
+        x, y, z = _SPREAD.take(((centres[:, run] - low) * scale).astype(np.intp))
+        return x | y << np.uint64(1) | z << np.uint64(2)
+
+    return _sorted_by(keys_of, centres.shape[1])
 
 
 def _split_order(centres: Array) -> Array:

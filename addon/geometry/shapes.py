@@ -50,7 +50,7 @@ class Shapes:
         while (inner := lowest >= 0).any():
             lowest[inner] = lowest[lowest[inner]]
         corners = self.mesh.corners(~lowest)
-        return corners[:, corners[2].argmin(0), np.arange(len(lowest))]
+        return np.ascontiguousarray(corners[:, corners[2].argmin(0), np.arange(len(lowest))])
 
     @cached_property
     def base(self) -> Base:

@@ -86,8 +86,8 @@ def starts_above(upper: Bodies, lower: Bodies) -> Array:
 def rests_on(upper: Bodies, lower: Bodies) -> Array:
     """Which of the pairs touch in such a way that the upper cannot fall."""
     margin = APART * np.maximum(upper.margin, lower.margin)
-    resting = ~cutting(upper.raised(margin), lower)
-    resting[resting] = cutting(upper.raised(-APART * margin)[resting], lower[resting])
+    resting = cutting(upper.raised(-APART * margin), lower)
+    resting[resting] = ~cutting(upper.raised(margin)[resting], lower[resting])
     return resting
 
 

@@ -48,7 +48,7 @@ class Tree:
 
     def box_test(self, low: Array, high: Array) -> Test:
         """A test for `walk` that follows boxes (2 or 3, n); two rows mean boxes in plan."""
-        axes = len(low)
+        axes, low, high = len(low), np.ascontiguousarray(low), np.ascontiguousarray(high)
 
         def test(query: Array, node: Array) -> Array:
             boxes = columns_of(self.boxes, node).reshape(6, BRANCHES, -1)
