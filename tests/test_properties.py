@@ -17,6 +17,7 @@ import addon
 from addon.geometry.ground import Ground
 from addon.geometry.mesh import Mesh
 from addon.geometry.options import ALIGNMENTS, CONTACTS
+from addon.geometry.ordering import plan_order, space_order
 from addon.geometry.shapes import Bodies, Shapes
 from addon.geometry.touch import first_touch, widest_gap
 
@@ -92,6 +93,13 @@ def assert_second_drop_moves_nothing(props, **options):
     first = [world(prop) for prop in props]
     addon.drop(props, **options)
     np.testing.assert_allclose([world(prop) for prop in props], first, rtol=0, atol=TOUCH, err_msg=str(options))
+
+
+@seeded
+def test_an_order_names_every_item_once(rng):
+    centres = rng.integers(0, rng.choice([1, 3, 1000]), (3, int(2 ** rng.uniform(0, 16)))).astype(float)
+    for order in (plan_order, space_order):
+        assert np.array_equal(np.sort(order(centres)), np.arange(centres.shape[1]))
 
 
 @seeded

@@ -1,5 +1,6 @@
 """All that can be said of two meshes in world space. The costly parts are worked out when asked for."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -7,9 +8,9 @@ import numpy as np
 from .arrays import Array
 from .contacts import contacts_of, depths
 from .crossing import Crossings, crossings, parts_that_may_meet
-from .mesh import POINT, Mesh, sheet_side
-from .nearby import pair_margin
-from .relation import Relation, relations
+from .mesh import Mesh, sheet_side
+from .nearby import Near, near_each_other, pair_margin
+from .relation import Judge, Relation
 from .shapes import Bodies
 from .steps import Steps
 
@@ -24,12 +25,20 @@ class Encounter:
 
     def measure(self) -> Steps[None]:
         """Find the relation and, if they collide, the crossing points."""
-        parts = parts_that_may_meet(*self.meshes, float(self.margin[0]))
-        a, b = (Bodies.standing(mesh) for mesh in parts or (POINT, POINT))
+        judge = Judge(*self.bodies)
+        parts = None if judge.done[0] else parts_that_may_meet(*self.meshes, float(self.margin[0]))
         yield 0.0
-        self.relation = Relation(relations(*self.bodies, (a, b))[0])
+        batches: Iterable[Near] = ()
+        if parts:
+            a, b = (  # Where little is culled, one tree serves the depths and the test for inside as well.
+                whole if 2 * len(part) > len(mesh) else Bodies.standing(part)
+                for part, mesh, whole in zip(parts, self.meshes, self.bodies)
+            )
+            batches = near_each_other(a, b, self.margin)
+        curves = yield from crossings(map(judge.see, batches), self.margin)
+        self.relation = Relation(judge.verdict()[0])
         if self.relation in (Relation.CROSSING, Relation.COPLANAR):
-            self.curves = yield from crossings(a, b, self.margin)
+            self.curves = curves
 
     @property
     def points(self) -> Array:

@@ -1,14 +1,14 @@
 """Every point where an edge of one body passes through a triangle of another."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from .arrays import NO_INDICES, Array, arg_least, cross, distinct, dot, snapped
 from .mesh import Mesh
-from .nearby import Near, near_each_other, pair_margin
+from .nearby import Near
 from .occupancy import Grid, faces_in_box
-from .shapes import Bodies
 from .steps import Steps
 from .tolerances import MAX_CROSSINGS, ROUNDING, refuse_above
 from .triangles import piercings, plane_distances
@@ -29,11 +29,11 @@ class Crossings(NamedTuple):
     facing: Array  # (3, s) b's normal less a's
 
 
-def crossings(a: Bodies, b: Bodies, margin: Array | None = None) -> Steps[Crossings]:
-    margin = pair_margin(a, b) if margin is None else margin
+def crossings(batches: Iterable[Near], margin: Array) -> Steps[Crossings]:
+    """`margin` (n,) is the touching margin of each pair of bodies."""
     found = [(NO_INDICES, np.empty((3, 0)), np.empty((3, 0)), np.empty(0), np.empty((3, 0)))]
     total = 0
-    for near in near_each_other(a, b, margin):
+    for near in batches:
         found.append(_segments(near))
         total += len(found[-1][0])
         refuse_above(total, MAX_CROSSINGS, "crossing points")

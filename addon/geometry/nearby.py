@@ -76,6 +76,10 @@ def _near_triangles(
         return meets if done is None else meets & ~done[body[query]]
 
     for query, face in regrouped(shapes.tree.search(test, len(body), bodies.shape[body]), AT_ONCE // 4):
+        plane = columns_of(table, query)[6:]
+        heights = dot(shapes.mesh.corners(face), plane[:3, None]) - plane[3]
+        reaches = (heights.min(0) <= plane[4]) & (heights.max(0) >= -plane[4])
+        query, face = query[reaches], face[reaches]
         row = body[query]
         yield Near(row, bodies.corners(row, face), corners.take(query, axis=2), face, labels[query])
 

@@ -87,6 +87,6 @@ def _split_order(centres: Array) -> Array:
         runs = order[: -(-count // size) * size].reshape(-1, size)
         values, rows = padded.take(runs, axis=1), np.arange(len(runs))
         longest = (np.fmax.reduce(values, 2) - np.fmin.reduce(values, 2)).argmax(0)
-        order = runs[rows[:, None], values[longest, rows].argsort(1)].ravel()
+        order = runs[rows[:, None], values[longest, rows].argpartition(size // 2, axis=1)].ravel()
         size //= 2
-    return order[:count]
+    return order[order < count]

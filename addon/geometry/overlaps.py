@@ -7,6 +7,7 @@ from .arrays import Array, batches, chunks, length, smallest_few
 from .contacts import contacts_of, depths
 from .crossing import crossings
 from .layout import meeting_boxes
+from .nearby import near_each_other, pair_margin
 from .relation import Relation, relations
 from .shapes import Bodies
 from .steps import Steps, finish
@@ -72,7 +73,8 @@ def overlapping(
 
 
 def _widest_contact_depths(a: Bodies, b: Bodies) -> Array:
-    curves = finish(crossings(a, b))
+    margin = pair_margin(a, b)
+    curves = finish(crossings(near_each_other(a, b, margin), margin))
     contacts = contacts_of(curves, np.sign(np.column_stack([np.linalg.det(a.linear), np.linalg.det(b.linear)])))
     chosen = smallest_few(contacts.row, -contacts.area, CONTACTS_MEASURED)
     found = np.zeros(len(a))

@@ -6,7 +6,7 @@ import numpy as np
 
 from .arrays import NO_INDICES, Array, evenly_few, flagged, length, unit
 from .mesh import area_vectors
-from .nearby import faces_within, near_each_other, pair_margin
+from .nearby import Near, faces_within, near_each_other, pair_margin
 from .shapes import Bodies
 from .solid import DIRECTIONS, inside
 from .tree import gathered
@@ -27,43 +27,61 @@ class Relation(IntEnum):
     DUPLICATE = 6
 
 
-def relations(a: Bodies, b: Bodies, surfaces: tuple[Bodies, Bodies] | None = None) -> Array:
-    """The relation (n,) of each pair. `surfaces` may hold only those parts of them that can meet."""
-    margin = pair_margin(a, b)
-    found = np.where(_duplicates(a, b, margin), Relation.DUPLICATE, Relation.APART)
-    done = found != Relation.APART
-    size = np.minimum(a.size, b.size)
-    probes = [[(NO_INDICES, np.empty((0, 3)), np.empty((0, 3)))] for _ in range(2)]
-    for near in near_each_other(*(surfaces or (a, b)), margin, done):
-        crossing = near.row[cut_through(near.own, near.other, margin[near.row])]
-        found[crossing], done[crossing] = Relation.CROSSING, True
-        kept = np.flatnonzero(~done[near.row])
+class Judge:
+    """Works out the relations of pairs of bodies from their triangles that are near each other."""
+
+    def __init__(self, a: Bodies, b: Bodies) -> None:
+        self.a, self.b = a, b
+        self.margin, self.size = pair_margin(a, b), np.minimum(a.size, b.size)
+        self.found = np.where(_duplicates(a, b, self.margin), Relation.DUPLICATE, Relation.APART)
+        self.done = self.found != Relation.APART
+        self.probes = [[(NO_INDICES, np.empty((0, 3)), np.empty((0, 3)))] for _ in range(2)]
+
+    def see(self, near: Near) -> Near:
+        """Takes in one batch, and hands it on."""
+        if self.done.all():
+            return near
+        crossing = near.row[cut_through(near.own, near.other, self.margin[near.row])]
+        self.found[crossing], self.done[crossing] = Relation.CROSSING, True
+        kept = np.flatnonzero(~self.done[near.row])
         row, triangles = near.row[kept], (near.own[:, :, kept], near.other[:, :, kept])
         for edges_of, pierced in (triangles, triangles[::-1]):
-            pair, point = piercings(edges_of, pierced, margin[row])
-            found[row[pair]] = Relation.TOUCHING
+            pair, point = piercings(edges_of, pierced, self.margin[row])
+            self.found[row[pair]] = Relation.TOUCHING
             few = evenly_few(row[pair], PROBES)
             pair, point = pair[few], point[:, few]
-            for side, corners in zip(probes, triangles):
-                side.append(_probes(row[pair], corners[:, :, pair], point, NUDGE_SHARE * size[row[pair]]))
+            for side, corners in zip(self.probes, triangles):
+                side.append(_probes(row[pair], corners[:, :, pair], point, NUDGE_SHARE * self.size[row[pair]]))
+        return near
 
-    rows = np.flatnonzero(~done)
-    for own, other, side, enclosed in [(a, b, probes[0], Relation.INSIDE), (b, a, probes[1], Relation.CONTAINS)]:
-        if not len(rows):
-            break
-        touching = [np.concatenate(field) for field in zip(*side)]
-        few = evenly_few(touching[0], PROBES)
-        few = few[~done[touching[0][few]]]
-        row, face = gathered(faces_within(own[rows], other[rows], margin[rows]))
-        spaced = evenly_few(row, PROBES)
-        corners = own.corners(rows[row[spaced]], face[spaced])
-        centres = _probes(rows[row[spaced]], corners, corners.mean(1), np.zeros(len(spaced)))
-        row, point, normal = (np.concatenate([field[few], more]) for field, more in zip(touching, centres))
-        hit = flagged(row[_in_both(own, other, row, point, normal, margin)], len(a))
-        found[hit] = np.where(found[hit] == Relation.TOUCHING, Relation.COPLANAR, enclosed)
-        done |= hit
-        rows = np.flatnonzero(~done)
-    return found
+    def verdict(self) -> Array:
+        """The relation (n,) of each pair, once every batch has been seen."""
+        found, done, margin = self.found, self.done, self.margin
+        sides = [(self.a, self.b, Relation.INSIDE), (self.b, self.a, Relation.CONTAINS)]
+        for (own, other, enclosed), side in zip(sides, self.probes):
+            rows = np.flatnonzero(~done)
+            if not len(rows):
+                break
+            touching = [np.concatenate(field) for field in zip(*side)]
+            few = evenly_few(touching[0], PROBES)
+            few = few[~done[touching[0][few]]]
+            row, face = gathered(faces_within(own[rows], other[rows], margin[rows]))
+            spaced = evenly_few(row, PROBES)
+            corners = own.corners(rows[row[spaced]], face[spaced])
+            centres = _probes(rows[row[spaced]], corners, corners.mean(1), np.zeros(len(spaced)))
+            row, point, normal = (np.concatenate([field[few], more]) for field, more in zip(touching, centres))
+            hit = flagged(row[_in_both(own, other, row, point, normal, margin)], len(found))
+            found[hit] = np.where(found[hit] == Relation.TOUCHING, Relation.COPLANAR, enclosed)
+            done |= hit
+        return found
+
+
+def relations(a: Bodies, b: Bodies) -> Array:
+    """The relation (n,) of each pair."""
+    judge = Judge(a, b)
+    for near in near_each_other(a, b, judge.margin, judge.done):
+        judge.see(near)
+    return judge.verdict()
 
 
 def _probes(row: Array, corners: Array, point: Array, nudge: Array) -> tuple[Array, Array, Array]:
