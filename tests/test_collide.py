@@ -5,7 +5,7 @@ import numpy as np
 import oracle
 import pytest
 from pytest import approx
-from scenery import add, bumps, collection, cube, faces, height, land, select, sheet, world
+from scenery import add, bumps, collection, cube, faces, height, land, select, sheet, soup, world
 
 import addon
 
@@ -158,3 +158,11 @@ def test_bad_pairs_are_explained():
     for other, message in [(crate, "itself"), (add("Lamp", None), "'Lamp' has no faces")]:
         with pytest.raises(addon.GroundSnapError, match=message):
             addon.collide(crate, other)
+
+
+def test_a_triangle_collapsed_to_a_line_collides_where_it_pierces_a_face():
+    wire = soup("Wire", np.array([[(0.5, 0, -1), (0.5, 0, -1), (0.5, 0.5, 1)]]))
+    face = soup("Face", np.array([[(-1, 1, -1), (1, 0, -0.5), (-0.5, 0, 0)]]))
+    found = addon.collide(wire, face)
+    assert found.colliding
+    assert found.points == approx(np.array([(0.5, 4 / 31, -15 / 31)]))

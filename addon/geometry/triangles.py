@@ -4,6 +4,7 @@ import numpy as np
 
 from .arrays import NEXT, Array, cross, dot, ratio, unit
 from .mesh import area_vectors
+from .tolerances import ROUNDING
 
 EDGE_SLACK = 1e-9  # As a share of a triangle: a point this near its border is on it.
 
@@ -41,9 +42,10 @@ def _faces(triangles: Array, points: Array) -> Array:
 def cut_through(a: Array, b: Array, margin: Array) -> Array:
     """Which pairs (n,) pass through each other by more than the margin (n,), and do not merely touch."""
     found = np.zeros(a.shape[2], bool)
-    (from_b, normal_b), (from_a, normal_a) = plane_distances(a, b), plane_distances(b, a)
+    (normal_a, wire_a), (normal_b, wire_b) = _cutting_planes(a, b), _cutting_planes(b, a)
+    from_b, from_a = dot(a - b[:, :1], normal_b[:, None]), dot(b - a[:, :1], normal_a[:, None])
     straddle = np.minimum.reduce([from_b.max(0), -from_b.min(0), from_a.max(0), -from_a.min(0)])
-    pair = np.flatnonzero(straddle > margin)
+    pair = np.flatnonzero((straddle > margin) & ~(wire_a & wire_b))
     line = unit(cross(normal_a[:, pair], normal_b[:, pair]), 0)[:, None]
     ends = []
     for corners, distance in [(a[:, :, pair], from_b[:, pair]), (b[:, :, pair], from_a[:, pair])]:
@@ -53,6 +55,19 @@ def cut_through(a: Array, b: Array, margin: Array) -> Array:
     (start_a, end_a), (start_b, end_b) = ends
     found[pair] = np.minimum(end_a - start_b, end_b - start_a) > margin[pair]
     return found
+
+
+def _cutting_planes(own: Array, other: Array) -> tuple[Array, Array]:
+    """Unit normals (3, n), and which triangles (n,) are collapsed to a line.
+
+    Such a wire takes the plane along an edge of the other triangle, which splits that one if the wire pierces it.
+    """
+    first, second = own[:, 1] - own[:, 0], own[:, 2] - own[:, 0]
+    normal, squares = cross(first, second), np.array([dot(first, first), dot(second, second)])
+    wire = dot(normal, normal) <= (ROUNDING * squares.max(0)) ** 2
+    along = np.where(squares[0, wire] > squares[1, wire], first[:, wire], second[:, wire])
+    normal[:, wire] = cross(along, other[:, 1, wire] - other[:, 0, wire])
+    return unit(normal, 0), wire
 
 
 def meet(a: Array, b: Array) -> Array:
