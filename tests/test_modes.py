@@ -5,7 +5,25 @@ import numpy as np
 import oracle
 import pytest
 from pytest import approx
-from scenery import TOUCH, add, axis, bumps, cube, faces, height, land, ramp, sample, select, sheet, wheel, world
+from scenery import (
+    CUBE,
+    CUBE_FACES,
+    TOUCH,
+    add,
+    axis,
+    bumps,
+    cube,
+    faces,
+    height,
+    land,
+    ramp,
+    sample,
+    select,
+    sheet,
+    solid,
+    wheel,
+    world,
+)
 
 import addon
 from addon.cli.sample_level import STONE, model
@@ -151,6 +169,24 @@ def test_a_stack_falls_when_its_foot_is_taken_away():
     crates[0].location.x = 5
     addon.redrop()
     assert [height(crate) for crate in crates] == approx([0.5, 0.5, 1.5], abs=TOUCH)
+
+
+def test_a_crate_in_a_wall_falls_past_the_neighbours_that_it_abuts():
+    land()
+    crates = [cube(at=(x, 0, z)) for x in (0, 1) for z in (0.5, 1.5)]
+    crates[0].location.x = -4
+    addon.drop(crates)
+    assert [height(crate) for crate in crates] == approx([0.5, 0.5, 0.5, 1.5], abs=TOUCH)
+
+
+@pytest.mark.parametrize("lean", [0.02, 0.05, 0.3])
+def test_a_prop_held_by_a_steep_face_stays_there(lean):
+    land()
+    pillar = solid("Pillar", CUBE * (1, 1, 4) - np.outer(CUBE[:, 2] * 4 * lean, (1, 0, 0)), CUBE_FACES, (0, 0, 2))
+    crate = cube(at=(1, 0, 9), size=(1, 0.5, 1))
+    for _ in range(2):
+        addon.drop([pillar, crate], align="KEEP")
+        assert height(crate) == approx(2.5, abs=0.01)
 
 
 def test_a_cup_keeps_its_shelf_when_the_bookcase_falls():

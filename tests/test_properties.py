@@ -200,6 +200,10 @@ def test_heaps_ignore_the_order_of_selection_and_stay(rng):
     np.testing.assert_allclose([world(prop) for prop in props], first, rtol=0, atol=TOUCH)
 
 
+def test_a_heap_with_a_prop_held_by_an_all_but_vertical_face_stays():
+    test_heaps_ignore_the_order_of_selection_and_stay.case(np.random.default_rng(3273))
+
+
 @seeded
 def test_moving_and_scaling_the_scene_moves_and_scales_the_result(rng):
     terrain, prop = rough_land(rng), random_prop(rng, rng.uniform((-4, -4, 4), (4, 4, 6)))

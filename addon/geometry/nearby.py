@@ -92,6 +92,14 @@ def cutting(a: Bodies, b: Bodies) -> Array:
     return found
 
 
+def meeting(a: Bodies, b: Bodies) -> Array:
+    """Which pairs (a[i], b[i]) have triangles that meet, however slightly."""
+    found = np.zeros(len(a), bool)
+    for near in near_each_other(a, b, pair_margin(a, b), found):
+        found[near.row[meet(near.own, near.other)]] = True
+    return found
+
+
 def ground_cuts(ground: Ground, bodies: Bodies) -> Pairs:
     """The distinct (body, ground triangle) that meet."""
     keys = [NO_INDICES]

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from . import tree
-from .arrays import NO_INDICES, Array, batches, smallest_few
+from .arrays import NO_INDICES, Array, batches, flagged, smallest_few
 from .ground import Ground
 from .mesh import Mesh, joined
-from .nearby import cutting
+from .nearby import cutting, meeting
 from .ordering import space_order
+from .rest import STEEPEST_COSINE
 from .shapes import Bodies
 from .terrain import Terrain
 from .tolerances import APART, STEP_SHARE
@@ -86,8 +87,12 @@ def starts_above(upper: Bodies, lower: Bodies) -> Array:
 def rests_on(upper: Bodies, lower: Bodies) -> Array:
     """Which of the pairs touch in such a way that the upper cannot fall."""
     margin = APART * np.maximum(upper.margin, lower.margin)
-    resting = cutting(upper.raised(-APART * margin), lower)
-    resting[resting] = ~cutting(upper.raised(margin)[resting], lower[resting])
+    sunk = upper.raised(-APART * margin)
+    rows = np.flatnonzero(meeting(sunk, lower))
+    rows = rows[~cutting(upper.raised(margin)[rows], lower[rows])]
+    resting = flagged(rows[cutting(sunk[rows], lower[rows])], len(upper))
+    rows = rows[~resting[rows]]  # Flush with its side, or held by a face that is all but vertical.
+    resting[rows] = cutting(upper.raised(-margin / STEEPEST_COSINE)[rows], lower[rows])
     return resting
 
 
