@@ -18,6 +18,7 @@ from .terrain import Terrain
 from .threads import WORKERS, in_parallel
 
 PROPS_AT_ONCE = 2048
+VEHICLES_AT_ONCE = PROPS_AT_ONCE // 4  # Each wheel is a body of its own.
 
 
 @dataclass(frozen=True)
@@ -97,9 +98,10 @@ class Job:
         seats, done = Seats.unplaced(bodies), 0
         for _, alike in members(self._batch[bodies.ids]):
             options = self.options[self.rule[bodies.ids[alike[0]]]]
-            if len(alike) > PROPS_AT_ONCE:
+            at_once = VEHICLES_AT_ONCE if options.contact == "WHEELS" else PROPS_AT_ONCE
+            if len(alike) > at_once:
                 alike = alike[plan_order(bodies.origin[alike].T)]
-            count = -(-len(alike) // PROPS_AT_ONCE)
+            count = -(-len(alike) // at_once)
             runs = np.array_split(alike, count if count == 1 else count + -count % WORKERS)
 
             def seat_run(run: Array, options: Options = options) -> Seats:
