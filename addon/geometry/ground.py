@@ -32,9 +32,8 @@ class Ground:
         """`part` (f,) tells objects apart. `sees(prop ids, parts)` hides some parts from some props."""
         self.mesh = mesh = mesh.exact()
         self.part, self.sees = part, sees
-        low, high = mesh.boxes()
-        order = plan_order(low[:2] + high[:2]) if len(mesh) else NO_INDICES
-        self.tree = tree.build(low, high, order)
+        order = plan_order(mesh.plan_centres()) if len(mesh) else NO_INDICES
+        self.tree = tree.build_lazily(mesh.boxes_of, order)
         self._strips = slivers.strips(mesh, order) if slivers.has_slivers(mesh) else None
 
     def overlaps(self, low: Array, high: Array, ids: Array | None = None) -> Iterator[tree.Pairs]:

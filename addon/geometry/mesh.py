@@ -45,6 +45,20 @@ class Mesh:
             corners.max(1, out=high[:, run])
         return low, high
 
+    def boxes_of(self, faces: Array) -> Array:
+        """Low xyz, then high xyz, (6, n), of the chosen faces."""
+        corners = self.points.take(self.faces.take(faces, axis=0).T.astype(np.intp, order="C"), axis=1)
+        return np.concatenate([corners.min(1), corners.max(1)])
+
+    def plan_centres(self) -> Array:
+        """Roughly, the centres (2, f) of the faces' boxes in plan, from the first vertex. For ordering only."""
+        plan = (self.points[:2] - self.points[:2, :1]).astype(np.float32)
+        centres = np.empty((2, len(self)), np.float32)
+        for run in chunks(len(self)):
+            corners = plan.take(self.faces[run].T.astype(np.intp, order="C"), axis=1)
+            centres[:, run] = (corners.min(1) + corners.max(1)) / 2
+        return centres
+
     def subset(self, faces: Array) -> "Mesh":
         """The faces chosen by index or mask, with only the vertices that they use."""
         chosen = self.faces.take(np.flatnonzero(faces) if faces.dtype == bool else faces, axis=0)

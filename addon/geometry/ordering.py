@@ -33,7 +33,7 @@ _SPREAD = np.sum([(np.arange(1 << SPACE_BITS) >> bit & 1) << 3 * bit for bit in 
 
 def plan_order(centres: Array) -> Array:
     """Indices of centres (2 or more, n) along a Hilbert curve in plan. One sort, so it suits big ground."""
-    low = centres[:2].min(1, keepdims=True)
+    low = centres[:2].min(1, keepdims=True).astype(float)
     scale = ((1 << PLAN_BITS) - 1) / max((centres[:2].max(1, keepdims=True) - low).max(), TINY)
     return _sorted_by(lambda run: _hilbert_keys(((centres[:2, run] - low) * scale).astype(np.int32)), centres.shape[1])
 

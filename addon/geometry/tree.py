@@ -1,6 +1,6 @@
 """Bounding-box trees that are walked for many queries at once."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -81,24 +81,29 @@ class Tree:
 
 def build(low: Array, high: Array, order: Array) -> Tree:
     """A tree over boxes (3, n) in which neighbours in `order` share a parent."""
+    return build_lazily(lambda items: [side.take(items) for side in (*low, *high)], order)
+
+
+def build_lazily(boxes_of: Callable[[Array], Iterable[Array]], order: Array) -> Tree:
+    """The same, with the boxes never all in memory. `boxes_of(items)` gives low xyz, then high xyz, (6, k)."""
     counts = [max(1, -(-len(order) // BRANCHES))]
     while counts[-1] > 1:
         counts.append(-(-counts[-1] // BRANCHES))
     boxes, children = np.empty((sum(counts), 6, BRANCHES)), np.zeros((sum(counts), BRANCHES), np.intp)
-    level, ids, start = [*low, *high], ~order, 0
+    level, ids, start = np.empty((6, 0)), ~order, 0
     for count in counts:
         children[start : start + count].reshape(-1)[: len(ids)] = ids
         outer = np.empty((6, count))
         for nodes in chunks(count, NODES_AT_ONCE):
             run = slice(BRANCHES * nodes.start, BRANCHES * nodes.stop)
             block = np.full((6, nodes.stop - nodes.start, BRANCHES), np.nan)
-            for padded, values in zip(block.reshape(6, -1), level):
-                padded[: len(ids[run])] = values[run] if start else values.take(order[run])
+            for padded, values in zip(block.reshape(6, -1), level[:, run] if start else boxes_of(order[run])):
+                padded[: len(values)] = values
             boxes[start:][nodes] = block.transpose(1, 0, 2)
             for side, pick in [(slice(3), np.fmin), (slice(3, 6), np.fmax)]:
                 first, second, third, fourth = block[side].transpose(2, 0, 1)
                 outer[side, nodes] = pick(pick(first, second), pick(third, fourth))
-        level, ids, start = list(outer), np.arange(start, start + count), start + count
+        level, ids, start = outer, np.arange(start, start + count), start + count
     return Tree(boxes.reshape(start, -1), children, ids)
 
 
