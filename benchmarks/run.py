@@ -74,7 +74,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"default: all of {', '.join(CASES)}")
     parser.add_argument("--rounds", type=int, default=3, help="the median of this many is shown")
-    parser.add_argument("--tenfold", action="store_true", help="also run each case once at ten times the size")
+    parser.add_argument("--tenfold", action="store_true", help="also run each case at ten times the size")
     parser.add_argument("--profile", action="store_true", help="print a profile instead")
     parser.add_argument("--once", type=int, help=argparse.SUPPRESS)
     request = parser.parse_args()
@@ -90,7 +90,7 @@ def main() -> None:
         own, baseline, peak, label = medians(name, 1, request.rounds)
         cells = [name, duration(own), f"{duration(baseline)} ({label})", f"{own / baseline:.2f}x", f"{peak:.0f} MB"]
         if request.tenfold:
-            large, _, peak, _ = medians(name, 10, 1)
+            large, _, peak, _ = medians(name, 10, request.rounds)
             cells += [duration(large), f"{large / own:.1f}x", f"{peak:.0f} MB"]
         print("|", " | ".join(cells), "|", flush=True)
 
