@@ -64,7 +64,9 @@ def collisions(hands: Hands) -> Steps:
     look(boulder.location, 9)
     call("mark_collisions")
     yield from shoot("collisions")
-    call("mark_collisions", markers="CONTACTS", response=True, direction=(1, 0, -1))
+    sidebar = bpy.context.scene.groundsnap
+    sidebar.markers, sidebar.response, sidebar.direction = "CONTACTS", True, (1, 0, -1)
+    call("mark_collisions")
     yield from shoot("contacts")
     call("clear_markers")
     call("redrop")
