@@ -166,3 +166,10 @@ def test_a_triangle_collapsed_to_a_line_collides_where_it_pierces_a_face():
     found = addon.collide(wire, face)
     assert found.colliding
     assert found.points == approx(np.array([(0.5, 4 / 31, -15 / 31)]))
+
+
+def test_a_corner_on_a_face_is_found_in_either_order_when_a_triangle_starts_at_zero():
+    blade = soup("Blade", np.array([[(0, -1, 0.5), (0.5, 1, -1), (1, 1, -0.5)], [(0, 0, -1), (0, 1, 1), (0, -1, 1)]]))
+    fan = soup("Fan", np.array([[(0, 0, 0), (-1, 0, -0.5), (0.5, 0.5, -0.5)], [(-1, 0, 0), (1, 0.2, 0), (1, 0, 0.3)]]))
+    for pair in [(blade, fan), (fan, blade)]:
+        assert oracle.furthest(np.array([(0.5, 0.5, -0.5)]), addon.collide(*pair).points) < 1e-9

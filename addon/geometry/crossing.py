@@ -45,7 +45,7 @@ def crossings(batches: Iterable[Near], margin: Array) -> Steps[Crossings]:
 
 
 def _segments(near: Near) -> tuple[Array, Array, Array, Array, Array]:
-    flat = ROUNDING * np.abs(near.own[:, 0]).max(0)
+    flat = ROUNDING * np.maximum(np.abs(near.own), np.abs(near.other)).max((0, 1))
     ours, theirs = piercings(near.own, near.other, flat), piercings(near.other, near.own, flat)
     pairs, owner = np.unique(np.concatenate([ours[0], theirs[0]]), return_inverse=True)
     points = np.concatenate([ours[1], theirs[1]], axis=1)
