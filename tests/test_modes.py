@@ -1,5 +1,7 @@
 """Embedding, wheels, settling, stacks and loose parts."""
 
+import itertools
+
 import bpy
 import numpy as np
 import oracle
@@ -234,3 +236,29 @@ def test_a_prop_that_embedding_all_but_hides_is_named():
     shed = cube("Shed", (0, 0, 9), (3, 3, 1))
     assert "'Shed'" in addon.drop([shed], contact="EMBED", align="UPRIGHT").notes[0]
     assert addon.drop([shed], contact="EMBED").notes == []
+
+
+@pytest.mark.parametrize("selected", [True, False])
+def test_a_table_that_straddles_a_lower_one_stays_on_its_top(selected):
+    ramp(3)
+    low, high = cube("Low", (0, 0, 0.9), (0.6, 0.6, 0.1)), cube("High", (0, 0, 5), (1.4, 1.4, 0.1))
+    for table, spread, leg in [(low, 0.25, 0.9), (high, 0.6, 0.6)]:
+        for x, y in itertools.product([-spread, spread], repeat=2):
+            cube("Leg", (x, y, -leg / 2), (0.1, 0.1, leg), table)
+    addon.drop([low], align="UPRIGHT")
+    if selected:
+        low.lock_rotation = [True] * 3
+    addon.drop([high, low] if selected else [high])
+    assert oracle.clearance(faces(high, children=False), faces(low)) == approx(0, abs=TOUCH)
+
+
+def test_a_car_beside_a_tree_leans_into_a_hollow_dug_under_one_side():
+    terrain, (car, wheels) = land(cells=40), vehicle(["Wheel"] * 4, CORNERS, at=(0, 0, 1), heading=0)
+    tree = cube("Trunk", (2, 0, 2), (0.3, 0.3, 4))
+    cube("Crown", (0, 0, 2), (4, 4, 1), tree)
+    addon.set_rule([car], contact="WHEELS")
+    addon.drop([car, tree])
+    for vertex in terrain.data.vertices:
+        vertex.co.z -= 0.2 * (vertex.co.x < -0.25)
+    addon.redrop()
+    assert [oracle.clearance(faces(each), faces(terrain)) for each in wheels] == approx([0] * 4, abs=TOUCH)

@@ -200,8 +200,21 @@ def test_heaps_ignore_the_order_of_selection_and_stay(rng):
     np.testing.assert_allclose([world(prop) for prop in props], first, rtol=0, atol=TOUCH)
 
 
-def test_a_heap_with_a_prop_held_by_an_all_but_vertical_face_stays():
-    test_heaps_ignore_the_order_of_selection_and_stay.case(np.random.default_rng(3273))
+HARD_HEAPS = {
+    "held by an all but vertical face": 3273,
+    "turned into its support": 10768,
+    "turned into a second support": 10976,
+    "turned away from its support": 19864,
+}
+
+
+@pytest.mark.parametrize("kind", HARD_HEAPS)
+def test_a_hard_heap_stays(kind):
+    test_heaps_ignore_the_order_of_selection_and_stay.case(np.random.default_rng(HARD_HEAPS[kind]))
+
+
+def test_a_vehicle_that_would_tip_off_a_ledge_stays():
+    test_a_second_drop_moves_nothing_in_a_house.case(np.random.default_rng(19877))
 
 
 @seeded

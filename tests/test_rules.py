@@ -98,7 +98,7 @@ def test_format_1_opens_whole(key):
     ramp(20)
     sheet("Not the terrain", (0, 0, 2))
     crate = cube(at=(0, 0, 3))
-    crate[key], crate["groundsnap_pose"] = FORMAT_1, [2.0, 0.0, 0.0, 0.0, 3.0, 0.25, 2.75, -1.0]
+    crate[key], crate["groundsnap_pose"] = FORMAT_1, [2.0, 0.0, 0.0, 0.0, 3.0, 0.25, 2.75, -1.0, 0.0]
     addon.drop([crate]) if key == "groundsnap_rule" else addon.redrop()
     assert (height(crate), axis(crate)[2]) == approx((0.25, 1))
 

@@ -18,7 +18,7 @@ from ..geometry.tolerances import APART
 from ..geometry.upright import EXACTLY_UP, axis_tilts, choose_axes
 from ..scene import storage
 from ..scene.anchors import store_anchors
-from ..scene.storage import AXIS, FLOOR, SHIFT, TILT, Settings, X, Z
+from ..scene.storage import AXIS, FLOOR, GROUND, PROPPED, SHIFT, TILT, Settings, X, Z
 from .cast import Cast
 
 SAME_SHARE = 1e-5  # A position this near to the stored one, or this share of it, has not been moved.
@@ -63,11 +63,14 @@ class Memory:
         # A round prop stops tipping at the limit of its travel, and must not go on from there.
         settled = np.flatnonzero(undisturbed & (job.each("contact") == "SETTLE"))
         job = job.with_options(settled, Options.unturned)
-        return replace(job, bodies=bodies.raised(-shift), undisturbed=undisturbed, rise=rise)
+        return replace(
+            job, bodies=bodies.raised(-shift), undisturbed=undisturbed, propped=poses[:, PROPPED] > 0, rise=rise
+        )
 
     def _floor_changes(self, ground: Ground, bodies: Bodies, points: Array) -> Array:
         """How far (n,) each remembered floor has gone up: to the nearest surface of the same object, or NaN."""
-        columns, (floor, tag) = Columns(ground, points, bodies.noise, bodies.ids), self._poses[bodies.ids][:, FLOOR:].T
+        columns = Columns(ground, points, bodies.noise, bodies.ids)
+        floor, tag = self._poses[bodies.ids, FLOOR], self._poses[bodies.ids, GROUND]
         distance = np.abs(columns.height - floor[columns.query])
         same = self._cast.ground_tags(ground.part[columns.triangle]) == tag[columns.query]
         unchanged = distance <= APART * bodies.margin[columns.query]  # Even if the object was renamed.
@@ -75,7 +78,7 @@ class Memory:
 
     def store_poses(self, seats: Seats, axis: Array, groups: list[list[Object]], only_turned: bool) -> None:
         # The bodies stand on their up axes, which makes that their Z.
-        floors = [seats.shift, np.nan_to_num(seats.floor), self._cast.ground_tags(seats.part)]
+        floors = [seats.shift, np.nan_to_num(seats.floor), self._cast.ground_tags(seats.part), seats.propped]
         poses = np.column_stack([axis, axis_tilts(seats.linear)[:, 2], seats.origin, *floors])
         if only_turned:  # What an earlier drop found still holds, if the prop was where that left it.
             untouched = np.isclose(self._cast.world[:, 2, 3], self._poses[:, Z], SAME_SHARE, SAME_SHARE) & (

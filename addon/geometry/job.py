@@ -31,6 +31,7 @@ class Job:
     fixed: Array  # (n,) stays where it is, but others may land on it
     constrain: Constraint = unconstrained
     undisturbed: Array | None = None  # (n,) is as a drop with the same options left it, over the same floor
+    propped: Array | bool = False  # (n,) other props changed its seat in that drop
     rise: Array | float = 0.0  # (n,) how far the floor of each has been raised since it was placed
 
     @property

@@ -7,12 +7,14 @@ from .arrays import Array, chunks, components, flagged, members
 from .floors import Columns, sunk_reach
 from .ground import Ground
 from .job import PROPS_AT_ONCE, Job
+from .nearby import cutting
 from .options import Options
 from .overlaps import neighbours
 from .seat import Outcome, Seats
 from .shapes import Bodies
 from .steps import Steps, finish, stretch
 from .tolerances import APART
+from .tree import Pairs
 
 
 def place(ground: Ground, job: Job, shown: Bodies, stacking: bool = True) -> Steps[Seats]:
@@ -47,6 +49,7 @@ def _stack(ground: Ground, job: Job, shown: Bodies, seats: Seats) -> Steps[Array
     if job.undisturbed is not None:
         piled = _still_piled(ground, job, shown, moves, climbers & job.undisturbed & seats.placed)
         seats.linear[piled], seats.origin[piled] = shown.linear[piled], shown.origin[piled]
+        seats.propped |= piled
         moves &= ~piled
         upper, lower = stack.candidates(shown, np.flatnonzero(climbers & ~piled))
     # Two props that both sit where they belong are not a stack, however they overlap.
@@ -76,7 +79,7 @@ def _still_piled(ground: Ground, job: Job, shown: Bodies, moves: Array, undistur
         return waiting
     upper, lower = neighbours(job.bodies, np.flatnonzero(waiting), APART**2 * float(shown.margin[waiting].max()), shown)
     # One that was tilted by a neighbour may have ended on the ground.
-    rows = np.unique(upper)
+    rows = np.flatnonzero(flagged(upper, len(shown)) & job.propped)
     unturned = finish(job.with_options(rows, Options.unturned).seats(ground, job.bodies[rows]))
     grounded = flagged(
         rows[np.abs(unturned.origin - shown.origin[rows])[:, 2] <= APART * shown.margin[rows]], len(shown)
@@ -110,6 +113,25 @@ def _land(ground: Ground, job: Job, shown: Bodies, seats: Seats, upper: Array, l
     bodies = bodies.raised(np.where(seats.placed[rows], np.maximum(ride, to_floor), ride))
     supported = stack.with_supports(ground, *job.regions(bodies), ended[np.unique(lower)], (upper, lower))
     landed = finish(job.seats(supported, bodies))
+    again = np.flatnonzero(seats.placed[rows] & _badly_tilted(job, ended, landed, rows, (owner, lower)))
+    if len(again):  # It keeps the tilt that the ground gave it.
+        fall = stack.base_levels(bodies[again]) - stack.base_levels(ended[rows[again]])
+        unturned = job.with_options(rows[again], Options.unturned)
+        landed.put(again, finish(unturned.seats(supported, ended[rows[again]].raised(fall))))
+    landed.propped = ended[rows].travel_to(bodies.posed(landed.linear, landed.origin)) > APART * bodies.margin
     better = landed.placed | (seats.outcome[rows] == Outcome.NO_GROUND)
     landed.leave(~landed.placed, shown[rows])
     seats.put(rows[better], landed, better)
+
+
+def _badly_tilted(job: Job, ended: Bodies, landed: Seats, rows: Array, supports: Pairs) -> Array:
+    """Which of the rows (n,) their supports, as (index into rows, body), turned into one of them or away from all."""
+    alone, (owner, lower) = ended[rows], supports
+    resting = alone.posed(landed.linear, landed.origin).raised(-landed.shift)
+    tilted = alone.travel_to(alone.posed(landed.linear, alone.origin)) > APART * alone.margin
+    tilted &= landed.placed & (job.each("contact")[rows] == "REST")
+    owner, under = owner[tilted[owner]], ended[lower[tilted[owner]]]
+    (low, high), (start, end) = resting[owner].boxes, under.boxes
+    near = np.maximum(low - end, start - high).max(1) <= APART * resting.margin[owner]
+    cuts = cutting(resting.raised(APART * resting.margin)[owner], under)
+    return tilted & (flagged(owner[cuts], len(rows)) | ~flagged(owner[near], len(rows)))

@@ -19,6 +19,7 @@ from .shapes import Bodies
 from .vehicle import wheel_normals
 
 MAX_PASSES = 4
+TURN_CLEARANCE = 3  # Times the way that a turn moves a body: enough to clear any slope that is not a wall.
 SLOPE_SLACK = 1e-5  # Radians; ground exactly as steep as the limit is within it.
 
 # Given poses, the ones wanted instead and local pivots (n, 3): the nearest that locks and parents allow.
@@ -44,6 +45,7 @@ class Seats:
     normal: Array  # (n, 3) of the ground
     point: Array  # (n, 3) of contact
     shift: Array  # (n,) how far the offset and embedding took each from its floor
+    propped: Array  # (n,) other props changed its seat
 
     @classmethod
     def unplaced(cls, bodies: Bodies) -> "Seats":
@@ -60,6 +62,7 @@ class Seats:
             normal,
             point,
             np.zeros(count),
+            np.zeros(count, bool),
         )
 
     @property
@@ -102,17 +105,19 @@ def seat(
     seats, start = Seats.unplaced(bodies), bodies
     reach = sunk_reach(bodies) if reach is None else np.where(np.isnan(reach), sunk_reach(bodies), reach)
     by_origin = options.contact == "ORIGIN"
-    rows = np.arange(len(bodies))
+    rows, fallen = np.arange(len(bodies)), np.zeros(len(bodies))
     for _ in range(MAX_PASSES):
         pivot = pivots(bodies, options)
         before = bodies.to_world(pivot)
         columns = Columns(ground, before, bodies.noise, bodies.ids)
         floors, lift = find_floors(ground, columns, bodies, before[:, 2], reach[rows], not by_origin)
-        found = _seat_on(ground, bodies if turn_only else bodies.raised(lift), floors, options, constrain, turn_only)
+        lifted = bodies if turn_only else bodies.raised(lift)
+        found = _seat_on(ground, lifted, floors, options, constrain, turn_only, fallen[rows])
         kept = found.placed | (bodies is start)
         seats.put(rows[kept], found, kept)
         bodies = bodies.posed(found.linear, found.origin).raised(-found.shift)
         after = bodies.to_world(pivot)
+        fallen[rows] = np.maximum(fallen[rows] + (before - after)[:, 2], 0)
         again = np.abs(after - before)[:, :2].max(1) > bodies.margin
         if options.contact == "SETTLE":
             options = options.unturned()
@@ -128,8 +133,15 @@ def seat(
 
 
 def _seat_on(
-    ground: Ground, bodies: Bodies, floors: Floors, options: Options, constrain: Constraint, turn_only: bool
+    ground: Ground,
+    bodies: Bodies,
+    floors: Floors,
+    options: Options,
+    constrain: Constraint,
+    turn_only: bool,
+    fallen: Array,
 ) -> Seats:
+    """One pass. `fallen` (n,) is how far the bodies came down in the passes before it."""
     pivot, on_wheels = pivots(bodies, options), options.contact == "WHEELS"
     align = "KEEP" if options.contact == "SETTLE" and not turn_only else options.align
     by_bearing = on_wheels or align == "PITCH"
@@ -144,7 +156,11 @@ def _seat_on(
         up = limited(
             without_roll(up, bodies.linear) if align == "PITCH" else up, options.align_factor, options.max_tilt
         )
-        bodies = _storable(constrain(bodies, bodies.turned(tilted_to(bodies.linear, up, by_bearing), pivot), pivot))
+        turned = _storable(constrain(bodies, bodies.turned(tilted_to(bodies.linear, up, by_bearing), pivot), pivot))
+        # Turned where it lies, a body would cut into what holds it, and take that for a wall to fall past.
+        bodies = (
+            turned.raised(np.minimum(TURN_CLEARANCE * bodies.travel_to(turned), fallen)) if fallen.any() else turned
+        )
 
     point = bodies.to_world(pivot)
     if turn_only:
@@ -175,6 +191,7 @@ def _seat_on(
         normal,
         point,
         sunk,
+        np.zeros(len(bodies), bool),
     )
 
 

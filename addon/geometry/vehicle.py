@@ -24,7 +24,8 @@ def wheel_normals(ground: Ground, bodies: Bodies, floors: Floors) -> Array:
     The bodies have wheels, and start tilted to their footprint and near the ground.
     """
     gear, pivot = bodies.shapes.running_gear, bodies.base_centres
-    normals = up_of(bodies.linear)
+    start = up_of(bodies.linear)
+    normals = start.copy()
     rows = np.arange(len(bodies))
     for _ in range(MAX_STEPS):
         count, hover = gear.count[bodies.shape], HOVER_SHARE * bodies.extent[:, 2]
@@ -37,6 +38,7 @@ def wheel_normals(ground: Ground, bodies: Bodies, floors: Floors) -> Array:
         slots = np.column_stack([first, first + (count == 4), first + np.maximum(count - 2, 1), first + count - 1])
         gaps = np.nan_to_num(gap[slots], posinf=0)
         reachable = np.isfinite(gap[slots]).all(1) & (np.ptp(gaps, axis=1) < DANGLING_SHARE * bodies.extent[:, 1])
+        normals[rows[~reachable]] = start[rows[~reachable]]  # A search given up halfway ends at no tilt in particular.
         uneven = np.ptp([gaps[:, :2].min(1), gaps[:, 2], gaps[:, 3]], axis=0)
         going = np.flatnonzero(reachable & (uneven > LEVEL_SHARE * bodies.size))
         if not len(going):

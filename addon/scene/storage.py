@@ -29,8 +29,8 @@ BAKE = "groundsnap_bake"
 UNBAKED_ACTION = "groundsnap_unbaked_action"
 
 # The numbers in POSE.
-AXIS, TILT, X, Y, Z, SHIFT, FLOOR, GROUND = range(8)
-NO_POSE = (-1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, -1.0)
+AXIS, TILT, X, Y, Z, SHIFT, FLOOR, GROUND, PROPPED = range(9)
+NO_POSE = (-1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, -1.0, 0.0)
 
 TerrainName = tuple[str, str]  # "OBJECT" or "COLLECTION", and the name.
 
