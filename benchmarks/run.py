@@ -73,7 +73,7 @@ def duration(seconds: float) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"default: all of {', '.join(CASES)}")
-    parser.add_argument("--rounds", type=int, default=3, help="the median of this many is shown")
+    parser.add_argument("--rounds", type=int, default=5, help="the median of this many is shown")
     parser.add_argument("--tenfold", action="store_true", help="also run each case at ten times the size")
     parser.add_argument("--profile", action="store_true", help="print a profile instead")
     parser.add_argument("--once", type=int, help=argparse.SUPPRESS)
@@ -84,14 +84,15 @@ def main() -> None:
         for name in request.cases:
             measure(name, request.once or 1, request.profile)
         return
-    heading = ["Case", "Time", "Baseline", "Ratio", "Peak"] + ["Time at 10x", "Growth", "Peak at 10x"] * request.tenfold
+    heading = ["Case", "Time", "Baseline", "Ratio", "Peak"]
+    heading += ["Time at 10x", "Growth", "Baseline's growth", "Peak at 10x"] * request.tenfold
     print("|", " | ".join(heading), "|\n" + "|---" * len(heading) + "|")
     for name in request.cases or CASES:
         own, baseline, peak, label = medians(name, 1, request.rounds)
         cells = [name, duration(own), f"{duration(baseline)} ({label})", f"{own / baseline:.2f}x", f"{peak:.0f} MB"]
         if request.tenfold:
-            large, _, peak, _ = medians(name, 10, request.rounds)
-            cells += [duration(large), f"{large / own:.1f}x", f"{peak:.0f} MB"]
+            large, large_baseline, peak, _ = medians(name, 10, request.rounds)
+            cells += [duration(large), f"{large / own:.1f}x", f"{large_baseline / baseline:.1f}x", f"{peak:.0f} MB"]
         print("|", " | ".join(cells), "|", flush=True)
 
 
