@@ -20,6 +20,7 @@ from addon.geometry.options import ALIGNMENTS, CONTACTS
 from addon.geometry.ordering import plan_order, space_order
 from addon.geometry.shapes import Bodies, Shapes
 from addon.geometry.touch import first_touch, widest_gap
+from addon.geometry.tree import gathered
 
 
 def seeded(test):
@@ -260,3 +261,13 @@ def test_boxes_collide_when_they_share_volume_and_separate_clears_them(rng):
     if rng.random() < 0.2:
         assert np.linalg.norm(addon.separate(a, b)) >= depth - 1e-3
         assert oracle.box_depth(world(a), world(b)) < 1e-3
+
+
+@seeded
+def test_rounding_the_index_loses_no_triangle_far_from_the_origin(rng):
+    corners = triangles(rng, 20, lattice=False) / 100 + rng.uniform(-1e4, 1e4, 3)
+    indexed, points = Ground(as_mesh(corners), np.zeros(20, int)), corners[:, 0].T
+    toward = rng.normal(size=(3, 20))
+    for search in (indexed.overlaps(points, points), indexed.tree.along(points - toward, toward)):
+        query, triangle = gathered(search)
+        assert sorted(query[query == triangle]) == list(range(20))

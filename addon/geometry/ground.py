@@ -33,7 +33,7 @@ class Ground:
         self.mesh = mesh = mesh.exact()
         self.part, self.sees = part, sees
         order = plan_order(mesh.plan_centres()) if len(mesh) else NO_INDICES
-        self.tree = tree.build_lazily(mesh.boxes_of, order)
+        self.tree = tree.build_lazily(mesh.boxes_of, order, np.float32)  # Halves the largest array.
         self._strips = slivers.strips(mesh, order) if slivers.has_slivers(mesh) else None
 
     def overlaps(self, low: Array, high: Array, ids: Array | None = None) -> Iterator[tree.Pairs]:

@@ -40,7 +40,12 @@ class Shapes:
     def branch_extents(self) -> Array:
         """The tree's boxes as centre and half size, (nodes, 6 * BRANCHES)."""
         low, high = np.split(self.tree.boxes, 2, axis=1)
-        return np.concatenate([high + low, high - low], axis=1) / 2
+        extents = np.empty_like(self.tree.boxes)
+        centre, half = np.split(extents, 2, axis=1)
+        np.add(high, low, out=centre)
+        np.subtract(high, low, out=half)
+        extents /= 2
+        return extents
 
     @cached_property
     def lowest_points(self) -> Array:

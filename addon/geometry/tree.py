@@ -48,7 +48,8 @@ class Tree:
 
     def box_test(self, low: Array, high: Array) -> Test:
         """A test for `walk` that follows boxes (2 or 3, n); two rows mean boxes in plan."""
-        axes, low, high = len(low), np.ascontiguousarray(low), np.ascontiguousarray(high)
+        # Rounding keeps the order of numbers, so boxes that meet still do in single precision.
+        axes, (low, high) = len(low), (np.ascontiguousarray(side, self.boxes.dtype) for side in (low, high))
 
         def test(query: Array, node: Array) -> Array:
             boxes = columns_of(self.boxes, node).reshape(6, BRANCHES, -1)
@@ -65,9 +66,11 @@ class Tree:
     def along(self, start: Array, direction: Array, tree: Array | None = None) -> Iterator[Pairs]:
         """Batches of (ray, item) for the boxes that rays (3, n) pass through."""
         pace = 1 / np.where(np.abs(direction) < TINY, TINY, direction)
+        outward = np.array([-1.0, 1.0]).reshape(2, 1, 1, 1) * np.finfo(self.boxes.dtype).eps
 
         def test(query: Array, node: Array) -> Array:
             boxes = columns_of(self.boxes, node).reshape(2, 3, BRANCHES, -1)
+            boxes = boxes + outward * np.abs(boxes)
             times = (boxes - start.take(query, axis=1)[:, None]) * pace.take(query, axis=1)[:, None]
             enter, leave = np.minimum(*times).max(0), np.maximum(*times).min(0)
             return np.maximum(enter, 0) <= leave * (1 + RAY_SLACK)
@@ -81,22 +84,22 @@ class Tree:
 
 def build(low: Array, high: Array, order: Array) -> Tree:
     """A tree over boxes (3, n) in which neighbours in `order` share a parent."""
-    return build_lazily(lambda items: [side.take(items) for side in (*low, *high)], order)
+    return build_lazily(lambda items: [side.take(items) for side in (*low, *high)], order, np.float64)
 
 
-def build_lazily(boxes_of: Callable[[Array], Iterable[Array]], order: Array) -> Tree:
+def build_lazily(boxes_of: Callable[[Array], Iterable[Array]], order: Array, precision: type[np.floating]) -> Tree:
     """The same, with the boxes never all in memory. `boxes_of(items)` gives low xyz, then high xyz, (6, k)."""
     counts = [max(1, -(-len(order) // BRANCHES))]
     while counts[-1] > 1:
         counts.append(-(-counts[-1] // BRANCHES))
-    boxes, children = np.empty((sum(counts), 6, BRANCHES)), np.zeros((sum(counts), BRANCHES), np.intp)
+    boxes, children = np.empty((sum(counts), 6, BRANCHES), precision), np.zeros((sum(counts), BRANCHES), np.intp)
     level, ids, start = np.empty((6, 0)), ~order, 0
     for count in counts:
         children[start : start + count].reshape(-1)[: len(ids)] = ids
-        outer = np.empty((6, count))
+        outer = np.empty((6, count), precision)
         for nodes in chunks(count, NODES_AT_ONCE):
             run = slice(BRANCHES * nodes.start, BRANCHES * nodes.stop)
-            block = np.full((6, nodes.stop - nodes.start, BRANCHES), np.nan)
+            block = np.full((6, nodes.stop - nodes.start, BRANCHES), np.nan, precision)
             for padded, values in zip(block.reshape(6, -1), level[:, run] if start else boxes_of(order[run])):
                 padded[: len(values)] = values
             boxes[start:][nodes] = block.transpose(1, 0, 2)
@@ -109,6 +112,8 @@ def build_lazily(boxes_of: Callable[[Array], Iterable[Array]], order: Array) -> 
 
 def forest(trees: Sequence[Tree], first_items: Array) -> Tree:
     """The trees in one, with each tree's items numbered on from its entry in `first_items`."""
+    if len(trees) == 1:
+        return trees[0]
     starts = np.cumsum([0] + [len(tree.boxes) for tree in trees])
     children = [
         tree.children + np.where(tree.children < 0, -first, start)
