@@ -16,6 +16,7 @@ UP = np.array([0.0, 0.0, 1.0])
 NEXT = [1, 2, 0]  # The corner at which each triangle edge ends.
 TINY = 1e-100  # Stands in for zero as a divisor.
 NO_INDICES = np.empty(0, np.intp)
+CHUNK = 1 << 15
 
 
 def columns_of(table: Array, rows: Array) -> Array:
@@ -75,7 +76,7 @@ def rows_of(values: Array) -> Iterator[tuple[float, ...]]:
     return zip(*values.T.tolist())
 
 
-def chunks(count: int, size: int = 1 << 15) -> Iterator[slice]:
+def chunks(count: int, size: int = CHUNK) -> Iterator[slice]:
     """Slices over `count` items. Big arrays worked in these stay in the cache and need no big temporaries."""
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from .arrays import Array, chunks, components, cross, distinct, dot, length, snapped
+from .threads import for_runs
 
 WELD_SHARE = 1e-6  # Vertices closer than this share of the mesh's size are one vertex.
 CLOSED_SHARE = 1e-6  # A closed surface's area vectors cancel to within this share of its area.
@@ -54,9 +55,12 @@ class Mesh:
         """Roughly, the centres (2, f) of the faces' boxes in plan, from the first vertex. For ordering only."""
         plan = (self.points[:2] - self.points[:2, :1]).astype(np.float32)
         centres = np.empty((2, len(self)), np.float32)
-        for run in chunks(len(self)):
+
+        def fill(run: slice) -> None:
             corners = plan.take(self.faces[run].T.astype(np.intp, order="C"), axis=1)
             centres[:, run] = (corners.min(1) + corners.max(1)) / 2
+
+        for_runs(fill, len(self))
         return centres
 
     def subset(self, faces: Array) -> "Mesh":

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .arrays import TINY, Array, chunks
+from .arrays import TINY, Array
+from .threads import for_runs
 from .tree import BRANCHES
 
 STEP_BITS = 5
@@ -53,8 +54,11 @@ def _hilbert_keys(cells: Array) -> Array:
 def _sorted_by(keys_of: Callable[[slice], Array], count: int) -> Array:
     """Sorting keys that carry their index is several times faster than `argsort`."""
     keys = np.arange(count, dtype=np.uint64)
-    for run in chunks(count):
+
+    def fill(run: slice) -> None:
         keys[run] |= keys_of(run) << np.uint64(INDEX_BITS)
+
+    for_runs(fill, count)
     keys.sort()
     keys &= np.uint64((1 << INDEX_BITS) - 1)
     return keys.view(np.int64)

@@ -13,6 +13,7 @@ from .tolerances import MAX_GROUND_TRIANGLES, noise, refuse_above
 
 GRID_CELLS = 768
 WORTH_CULLING = 2000  # Fewer triangles than this are indexed faster than they are culled.
+MOSTLY_NEEDED = 0.8  # Past this share, cutting out the rest costs more than indexing it.
 FEWER = "Pick a terrain, mark foliage as Never Ground, or use collision models"
 REGION_SLACK = 16  # In steps of rounding noise; covers the slack of a height query.
 
@@ -72,7 +73,8 @@ class Terrain:
                 mesh, part = mesh.subset(kept), part[kept]
         if len(mesh) > WORTH_CULLING and len(low) > 1:
             kept = grid.occupied_faces(mesh)
-            mesh, part = mesh.subset(kept), part[kept]
+            if len(kept) < MOSTLY_NEEDED * len(mesh):
+                mesh, part = mesh.subset(kept), part[kept]
         if with_neighbours and len(mesh):
             face_low, face_high = mesh.boxes()
             return self.near(face_low[:2].T, face_high[:2].T)

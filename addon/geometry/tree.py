@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from .arrays import NO_INDICES, TINY, Array, chunks, columns_of
+from .arrays import NO_INDICES, TINY, Array, columns_of
+from .threads import for_runs
 
 BRANCHES = 4
 FRONTIER = 8192  # Pairs tested in one step: small enough for the cache, and it bounds memory.
-NODES_AT_ONCE = 2048
+NODES_AT_ONCE = 8192
 RAY_SLACK = 1e-9  # Relative; keeps a ray that grazes a flat box.
 
 Test = Callable[[Array, Array], Array]
@@ -93,19 +95,22 @@ def build_lazily(boxes_of: Callable[[Array], Iterable[Array]], order: Array, pre
     while counts[-1] > 1:
         counts.append(-(-counts[-1] // BRANCHES))
     boxes, children = np.empty((sum(counts), 6, BRANCHES), precision), np.zeros((sum(counts), BRANCHES), np.intp)
+
+    def fill(start: int, below: Array, outer: Array, nodes: slice) -> None:
+        run = slice(BRANCHES * nodes.start, BRANCHES * nodes.stop)
+        block = np.full((6, nodes.stop - nodes.start, BRANCHES), np.nan, precision)
+        for padded, values in zip(block.reshape(6, -1), below[:, run] if start else boxes_of(order[run])):
+            padded[: len(values)] = values
+        boxes[start:][nodes] = block.transpose(1, 0, 2)
+        for side, pick in [(slice(3), np.fmin), (slice(3, 6), np.fmax)]:
+            first, second, third, fourth = block[side].transpose(2, 0, 1)
+            outer[side, nodes] = pick(pick(first, second), pick(third, fourth))
+
     level, ids, start = np.empty((6, 0)), ~order, 0
     for count in counts:
         children[start : start + count].reshape(-1)[: len(ids)] = ids
         outer = np.empty((6, count), precision)
-        for nodes in chunks(count, NODES_AT_ONCE):
-            run = slice(BRANCHES * nodes.start, BRANCHES * nodes.stop)
-            block = np.full((6, nodes.stop - nodes.start, BRANCHES), np.nan, precision)
-            for padded, values in zip(block.reshape(6, -1), level[:, run] if start else boxes_of(order[run])):
-                padded[: len(values)] = values
-            boxes[start:][nodes] = block.transpose(1, 0, 2)
-            for side, pick in [(slice(3), np.fmin), (slice(3, 6), np.fmax)]:
-                first, second, third, fourth = block[side].transpose(2, 0, 1)
-                outer[side, nodes] = pick(pick(first, second), pick(third, fourth))
+        for_runs(partial(fill, start, level, outer), count, NODES_AT_ONCE)
         level, ids, start = outer, np.arange(start, start + count), start + count
     return Tree(boxes.reshape(start, -1), children, ids)
 
