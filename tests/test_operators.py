@@ -3,12 +3,13 @@
 import bpy
 import pytest
 from pytest import approx
-from scenery import TOUCH, cube, height, land, select, sheet
+from scenery import TOUCH, add, axis, cube, height, land, ramp, select, sheet
 
 import addon
 from addon import ui
 from addon.actions.drop import dropping
 from addon.geometry.options import Options
+from addon.scene.transforms import WORTH_BULK
 
 
 @pytest.mark.parametrize(
@@ -70,6 +71,14 @@ def test_the_scene_is_untouched_wherever_a_drop_can_be_cancelled():
     heights = [[crate.location.z for crate in crates] for _ in dropping(crates, None, Options())]
     assert len(heights) > 3
     assert heights == [[2, 4, 6]] * len(heights)
+
+
+def test_objects_that_a_script_adds_during_a_drop_are_not_taken_for_props():
+    _, normal = ramp(15)
+    crates = [cube(at=(0, row / 100, 5)) for row in range(WORTH_BULK)]
+    added = [add("A helper", None) for _ in dropping(crates, None, Options(stack=False))]
+    assert all(axis(crate) == approx(normal, abs=1e-5) for crate in crates)
+    assert {tuple(helper.rotation_euler) for helper in added} == {(0, 0, 0)}
 
 
 def test_every_operator_and_option_has_a_tooltip():

@@ -148,6 +148,7 @@ def write_seats(stage: Stage, seats: Seats) -> bool:
     try:
         transforms.write(rows, wanted)
         current.view_layer().update()
+        transforms.table.refresh()
         held = len(stage.held)
         own, error = shown[stage.prop[rows]], np.abs(transforms.table.matrices()[rows] - wanted)
         turn = (error[:, :3, :3].max(1) / np.abs(wanted[:, :3, :3]).max(1)).max(1)
@@ -173,13 +174,9 @@ def _modified_meshes(stage: Stage, moves: Array) -> list[tuple[Object, int]]:
     """The moving objects that have modifiers, each with the row of its prop's leader."""
     cast = stage.cast
     parts = np.flatnonzero(np.append(moves, False)[cast.holder])
-    owners = dict(
-        zip(
-            [cast.survey.owners[part] for part in parts.tolist()],
-            np.searchsorted(stage.prop, cast.holder[parts]).tolist(),
-        )
-    )
-    return [(obj, row) for obj, row in owners.items() if obj.modifiers]
+    owners = cast.survey.owners
+    modified = {owners[part]: cast.holder[part] for part in parts.tolist() if owners[part].modifiers}
+    return list(zip(modified, np.searchsorted(stage.prop, list(modified.values())).tolist()))
 
 
 def _box(stage: Stage, obj: Object) -> Array:

@@ -10,7 +10,7 @@ from .meshes import read_array
 
 
 class Table:
-    """A row for each of the objects."""
+    """A row for each of the objects. Refresh it after any pause or scene update, when other scripts may run."""
 
     def __init__(self, objects: list[bpy.types.Object]) -> None:
         self._uids = np.array([obj.session_uid for obj in objects], np.int32)
@@ -20,6 +20,7 @@ class Table:
         """Find the rows again. Blender sorts objects by name, so adding or renaming any moves them."""
         every = read_array(bpy.data.objects, "session_uid", 1, np.int32)[:, 0]
         order = np.argsort(every)
+        self._count = len(every)  # Blender walks all objects to count them.
         self._rows = order[np.searchsorted(every[order], self._uids)]
 
     def some(self, rows: Array) -> "Table":
@@ -28,12 +29,18 @@ class Table:
         return table
 
     def read(self, name: str, width: int = 3, dtype: type = np.float32) -> Array:
-        values = read_array(bpy.data.objects, name, width, dtype)[self._rows]
+        values = self._read_all(name, width, dtype)[self._rows]
         return values.astype(np.float64) if dtype is np.float32 else values
+
+    def _read_all(self, name: str, width: int, dtype: type) -> Array:
+        every: Array = np.empty((self._count, width), dtype)
+        bpy.data.objects.foreach_get(name, every.ravel())
+        return every
 
     def write(self, name: str, rows: Array, values: Array) -> None:
         """Set a float property (k, width) of some rows. Blender does not notice until the objects are tagged."""
-        every = read_array(bpy.data.objects, name, values.shape[1], np.float32)
+        self.refresh()
+        every = self._read_all(name, values.shape[1], np.float32)
         every[self._rows[rows]] = values
         bpy.data.objects.foreach_set(name, every.ravel())
 

@@ -36,6 +36,7 @@ class Transforms:
         """The objects must be evaluated, and have neither zero scale nor NaN."""
         self.objects = objects
         self.table = table
+        table.refresh()
         self.world, self.location = table.matrices(), table.read("location")
         self.mode = np.array([MODES.index(obj.rotation_mode) for obj in objects])
         self.rotation = np.pad(table.read("rotation_euler"), [(0, 0), (0, 1)])  # (n, 4); Eulers use three.
@@ -72,6 +73,7 @@ class Transforms:
             for constraint in aiming:
                 constraint.enabled = False
             current.view_layer().update()
+            self.table.refresh()
             return self.table.matrices()
         finally:
             for constraint in aiming:
