@@ -96,12 +96,12 @@ class Stage:
 
     def report(self, seats: Seats) -> Report:
         report = Report([], list(self.cast.skipped), list(self.cast.notes))
-        for row, (group, outcome) in enumerate(zip(self.cast.groups, seats.outcome.tolist())):
+        for row, (group, placed) in enumerate(zip(self.cast.groups, seats.placed.tolist())):
             if row in self.held:
                 report.skipped += [Skipped(obj, self.held[row]) for obj in group]
-            elif outcome == Outcome.PLACED:
+            elif placed:
                 report.placed += group
-            elif outcome == Outcome.TOO_STEEP:
+            elif seats.outcome[row] == Outcome.TOO_STEEP:
                 reason = f"the ground slopes {np.degrees(seats.slope[row]):.0f}°, which is over the limit"
                 report.skipped += [Skipped(obj, reason) for obj in group]
             else:

@@ -134,14 +134,14 @@ class _Search:
             return closer & (least[2:].max(0) <= slack.take(pair))
 
         def visit(pair: Array, node: Array) -> Array:
-            terms = columns_of(bounds, pair).reshape(5, 4, -1)
+            terms = bounds.take(pair, axis=2)
             vertex = shapes.lowest_points.take(node, axis=1)
-            values = _values(terms, vertex[:, None])[:, 0]
-            own = body.take(pair)
-            better = np.flatnonzero((values[0] < self.gap.take(own)) & (values[2:].max(0) < 0))
-            better = better[(upward[2, pair[better]] > PLANE_COSINE) & self._promising(own[better], values[0, better])]
+            above, own = _values(terms[:1], vertex[:, None])[0, 0], body.take(pair)
+            better = np.flatnonzero(above < self.gap.take(own))
+            better = better[_values(terms[2:].take(better, axis=2), vertex[:, None, better]).max((0, 1)) < 0]
+            better = better[(upward[2, pair[better]] > PLANE_COSINE) & self._promising(own[better], above[better])]
             if len(better):
-                at, gap = pair[better], values[0, better]
+                at, gap = pair[better], above[better]
                 point = self.bodies[body[at]].to_world(vertex[:, better].T).T
                 point[2] -= gap
                 self._offer(body[at], triangle[at], gap, point, upward[:, at])
@@ -153,9 +153,8 @@ class _Search:
             return open_to(pair, least)
 
         leaves = shapes.tree.search(visit, len(body), self.bodies.shape.take(body))
-        for pair, face in regrouped(leaves, PAIRS_AT_ONCE // 4):
-            terms = columns_of(bounds, pair).reshape(5, 4, -1)
-            least = _values(terms, shapes.mesh.corners(face)).min(1)
+        for pair, face in regrouped(leaves, PAIRS_AT_ONCE):
+            least = _values(bounds.take(pair, axis=2), shapes.mesh.corners(face)).min(1)
             kept = open_to(pair, least)
             pair, face = pair[kept], face[kept]
             self._measure(body[pair], triangle[pair], self.bodies.corners(body[pair], face), corners.take(pair, axis=2))
@@ -193,7 +192,7 @@ class _Search:
 
 
 def _values(terms: Array, points: Array) -> Array:
-    """Linear functions (5, 4, n) at points (3, k, n), as (5, k, n)."""
+    """Linear functions (f, 4, n) at points (3, k, n), as (f, k, n)."""
     values = terms[:, 0, None] * points[0]
     values += terms[:, 1, None] * points[1]
     values += terms[:, 2, None] * points[2]
@@ -202,7 +201,7 @@ def _values(terms: Array, points: Array) -> Array:
 
 
 def _bounds(corners: Array, linear: Array, underside: Array) -> tuple[Array, Array]:
-    """Five linear functions of a body's local space for each ground triangle (3, 3, n), as (n, 5 * 4).
+    """Five linear functions of a body's local space for each ground triangle (3, 3, n), as (5, 4, n).
 
     Two are never more than the gap to the triangle: the height above its plane, and the height of the
     body's underside plane above it. Three are the distances outside its edges in plan. The triangles'
@@ -221,4 +220,4 @@ def _bounds(corners: Array, linear: Array, underside: Array) -> tuple[Array, Arr
     terms = np.empty((5, 4, corners.shape[2]))
     np.einsum("fin,ian->fan", world, linear, out=terms[:, :3])
     terms[:, 3] = -np.einsum("fin,icn->fcn", world, corners).max(1)
-    return np.ascontiguousarray(terms.reshape(20, -1).T), normal
+    return terms, normal

@@ -10,7 +10,7 @@ from .arrays import NO_INDICES, TINY, Array, columns_of
 from .threads import for_runs
 
 BRANCHES = 4
-FRONTIER = 8192  # Pairs tested in one step: small enough for the cache, and it bounds memory.
+FRONTIER = 16384  # Pairs tested in one step. It bounds memory; with fewer, threads wait for each other.
 NODES_AT_ONCE = 8192
 RAY_SLACK = 1e-9  # Relative; keeps a ray that grazes a flat box.
 
