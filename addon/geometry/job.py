@@ -18,7 +18,8 @@ from .terrain import Terrain
 from .threads import WORKERS, in_parallel
 
 PROPS_AT_ONCE = 2048
-VEHICLES_AT_ONCE = PROPS_AT_ONCE // 4  # Each wheel is a body of its own.
+# Each wheel is a body of its own, and an origin is only a point.
+AT_ONCE_BY_CONTACT = {"WHEELS": PROPS_AT_ONCE // 4, "ORIGIN": PROPS_AT_ONCE * 4}
 
 
 @dataclass(frozen=True)
@@ -63,17 +64,20 @@ class Job:
     def regions(self, bodies: Bodies) -> tuple[Array, Array]:
         """Rectangles (n, 2) in plan that hold the bodies however they turn."""
         contact, pivot = self.each("contact")[bodies.ids], self.pivots(bodies)
+        centre = bodies.to_world(pivot)
+        by_one_face = [o.contact == "ORIGIN" and o.align not in ("FOOTPRINT", "PITCH") for o in self.options]
+        by_one_face = np.array(by_one_face) & [options.max_slope is None for options in self.options]
+        is_point = by_one_face[self.rule[bodies.ids]] & (self.constrain is unconstrained)
+        if is_point.all():
+            return centre[:, :2], centre[:, :2]
         corner = np.abs(bodies.bounds - pivot[:, None]).max(1)
         metric = np.abs(bodies.linear.transpose(0, 2, 1) @ bodies.linear)
         radius = np.sqrt(np.einsum("ni,nij,nj->n", corner, metric, corner))
         radius += (contact == "SETTLE") * (1 + TRAVEL_SHARE) * bodies.size
         if self.constrain is not unconstrained:
-            radius = 2 * radius + length(bodies.to_world(pivot) - bodies.origin)
-        reads_one_face = [o.contact == "ORIGIN" and o.align not in ("FOOTPRINT", "PITCH") for o in self.options]
-        reads_one_face = np.array(reads_one_face) & [options.max_slope is None for options in self.options]
-        radius[reads_one_face[self.rule[bodies.ids]] & (self.constrain is unconstrained)] = 0
-        centre = bodies.to_world(pivot)[:, :2]
-        return centre - radius[:, None], centre + radius[:, None]
+            radius = 2 * radius + length(centre - bodies.origin)
+        radius[is_point] = 0
+        return centre[:, :2] - radius[:, None], centre[:, :2] + radius[:, None]
 
     def ground(self, terrain: Terrain, beyond: float | None = None) -> Ground:
         """The ground that the bodies can meet, and all within `beyond` of their boxes if that is given."""
@@ -99,7 +103,7 @@ class Job:
         seats, done = Seats.unplaced(bodies), 0
         for _, alike in members(self._batch[bodies.ids]):
             options = self.options[self.rule[bodies.ids[alike[0]]]]
-            at_once = VEHICLES_AT_ONCE if options.contact == "WHEELS" else PROPS_AT_ONCE
+            at_once = AT_ONCE_BY_CONTACT.get(options.contact, PROPS_AT_ONCE)
             if len(alike) > at_once:
                 alike = alike[plan_order(bodies.origin[alike].T)]
             count = -(-len(alike) // at_once)

@@ -5,8 +5,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..geometry.arrays import Array, chunks
+from ..geometry.arrays import Array
 from ..geometry.mesh import Mesh
+from ..geometry.threads import for_runs
 from ..geometry.tolerances import MAX_GROUND_TRIANGLES, refuse_above
 
 SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
@@ -44,8 +45,7 @@ class MeshReader:
                 faces = corners.reshape(-1, 3)
             else:
                 faces = read_array(data.loop_triangles, "loops", 3, np.uint32).view(np.int32)
-                for run in chunks(count):
-                    faces[run] = corners.take(faces[run])
+                for_runs(lambda run: np.copyto(faces[run], corners.take(faces[run])), count)
         finally:
             obj.to_mesh_clear()
         number = len(self.meshes)
