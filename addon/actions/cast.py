@@ -37,7 +37,7 @@ class Cast:
         self._selection = selection = Selection(objects, settings_of, ground, guess_terrain)
         self.family, self.survey, self.notes = selection.family, selection.survey, selection.notes
         self._roots, self._table = selection.roots, Table(selection.roots)
-        self._world = self._table.matrices()
+        self._world, self._basis = self._table.matrices(), self._table.matrices("matrix_basis")
         self._ground = np.flatnonzero(np.any([*selection.ground_parts.values()], axis=0))
         faults = self._faults()
         self.unusable = [Skipped(self._roots[row], reason) for row, reason in sorted(faults.items())]
@@ -49,7 +49,7 @@ class Cast:
         world, holder, roots = self._world, self._selection.holder, self._roots
         faults: dict[int, str] = {}
         sound = (np.abs(world) < MAX_COORDINATE).all((1, 2))
-        for matrices in (world[sound, :3, :3], self._table.matrices("matrix_basis")[sound, :3, :3]):
+        for matrices in (world[sound, :3, :3], self._basis[sound, :3, :3]):
             flat = ~(np.abs(determinants(matrices)) > FLAT_SHARE * length(matrices, 1).prod(1))
             faults |= dict.fromkeys(np.flatnonzero(sound)[flat].tolist(), "it has zero scale, or its parent has")
         faults |= dict.fromkeys(np.flatnonzero(~sound).tolist(), f"it {NOT_FINITE}")
@@ -82,7 +82,7 @@ class Cast:
     def _set_groups(self, rows: Array, prop: Array) -> None:
         self.objects = [self._roots[row] for row in rows.tolist()]
         self.prop = prop  # (objects,) sorted
-        self.table = self._table.some(rows)
+        self.table, self.matrices = self._table.some(rows), (self._world[rows], self._basis[rows])
         starts = np.flatnonzero(np.diff(prop, prepend=-1)).tolist()
         self.groups = [self.objects[start:end] for start, end in zip(starts, [*starts[1:], None])]
         prop_of_root = np.full(len(self._roots) + 1, -1)

@@ -7,7 +7,7 @@ from math import isclose
 import numpy as np
 from bpy.types import Object
 
-from ..geometry.arrays import Array, rows_of
+from ..geometry.arrays import Array
 from ..geometry.floors import Columns
 from ..geometry.ground import Ground
 from ..geometry.job import Job
@@ -85,7 +85,7 @@ class Memory:
                 self._poses[:, AXIS] >= 0
             )
             poses[:, SHIFT:] = np.where(untouched[:, None], self._poses[:, SHIFT:], storage.NO_POSE[SHIFT:])
-        for row, pose in zip(np.flatnonzero(seats.placed).tolist(), rows_of(poses[seats.placed])):
+        for row, pose in zip(np.flatnonzero(seats.placed).tolist(), np.ascontiguousarray(poses[seats.placed])):
             groups[row][0][storage.POSE] = pose
 
     def store_settings(self, seats: Seats, world: Array, groups: list[list[Object]]) -> None:

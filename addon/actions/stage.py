@@ -31,7 +31,7 @@ class Stage:
         self.objects, self.prop = cast.objects, cast.prop
         leader = np.flatnonzero(np.diff(self.prop, prepend=-1))
         self.leaders = [group[0] for group in cast.groups]
-        self.transforms = Transforms(self.objects, cast.table)
+        self.transforms = Transforms(self.objects, cast.table, cast.matrices)
         self.memory = Memory(cast)
 
         numbers: dict[Settings, int] = {}

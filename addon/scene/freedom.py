@@ -1,5 +1,6 @@
 """What stops an object from moving or turning: locks, animation, links and stretched parents."""
 
+import bpy
 import numpy as np
 from bpy.types import Object
 
@@ -30,8 +31,9 @@ def reasons_to_stay(transforms: Transforms, baking: bool = False) -> dict[int, s
     upward = np.abs(unit(transforms.inverse_frame[:, :, 2])) > NEEDED_SHARE
     locked = np.flatnonzero((transforms.location_locks & upward).any(1))
     reasons = dict.fromkeys(locked.tolist(), "its location is locked")
+    any_linked = bool(bpy.data.libraries)
     for row, obj in enumerate(transforms.objects):
-        if is_linked(obj):
+        if any_linked and is_linked(obj):
             reasons[row] = LINKED
         elif (animation := obj.animation_data) is not None:
             curves = [(curve, "a driver sets its location") for curve in animation.drivers if not curve.mute]

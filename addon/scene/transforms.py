@@ -32,19 +32,22 @@ def auto_key() -> bool:
 class Transforms:
     """The channels of objects as they were when this was made, and how they map to the world."""
 
-    def __init__(self, objects: list[Object], table: Table) -> None:
-        """The objects must be evaluated, and have neither zero scale nor NaN."""
+    def __init__(self, objects: list[Object], table: Table, known: tuple[Array, Array] | None = None) -> None:
+        """The objects must be evaluated, and have neither zero scale nor NaN.
+
+        `known` has their world and basis matrices (n, 4, 4), if the caller has read them already.
+        """
         self.objects = objects
         self.table = table
         table.refresh()
-        self.world, self.location = table.matrices(), table.read("location")
+        self.world, basis = known or (table.matrices(), table.matrices("matrix_basis"))
+        self.location = table.read("location")
         self.mode = np.array([MODES.index(obj.rotation_mode) for obj in objects])
         self.rotation = np.pad(table.read("rotation_euler"), [(0, 0), (0, 1)])  # (n, 4); Eulers use three.
         self.delta = np.tile(np.eye(3), (len(objects), 1, 1))
         self._read_rotations()
         self.scale = table.read("scale") * table.read("delta_scale")
-        basis = table.matrices("matrix_basis")[:, :3, :3]
-        self.frame = self._unaimed()[:, :3, :3] @ inverted(basis)  # From channel space to the world.
+        self.frame = self._unaimed()[:, :3, :3] @ inverted(basis[:, :3, :3])  # From channel space to the world.
         self.inverse_frame = inverted(self.frame)
         self.location_locks = table.read("lock_location", 3, bool)
         self.rotation_locks = table.read("lock_rotation", 3, bool)
