@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ..geometry.arrays import Array, flagged
+from ..geometry.arrays import Array, flagged, magnitudes
 from ..geometry.options import Options
 from ..geometry.placement import place
 from ..geometry.seat import Seats
@@ -150,12 +150,12 @@ def write_seats(stage: Stage, seats: Seats) -> bool:
         current.view_layer().update()
         transforms.table.refresh()
         held = len(stage.held)
-        own, error = shown[stage.prop[rows]], np.abs(transforms.table.matrices()[rows] - wanted)
-        turn = (error[:, :3, :3].max(1) / np.abs(wanted[:, :3, :3]).max(1)).max(1)
+        own, error = shown[stage.prop[rows]], magnitudes(transforms.table.matrices()[rows] - wanted)
+        turn = (error[:3, :3].max(0) / magnitudes(wanted[:, :3, :3]).max(0)).max(0)
         allowed = STAYED_SLACK * (
             own.margin + FLOAT32_STEP * np.abs([wanted[:, :3, 3], transforms.location[rows]]).max((0, 2))
         )
-        for row in rows[~(error[:, :3, 3].max(1) + turn * own.size <= allowed)]:
+        for row in rows[~(error[:3, 3].max(0) + turn * own.size <= allowed)]:
             stage.hold(row, what_put_back(stage.objects[row]))
         for (obj, row), box in zip(modified, boxes):
             if np.abs(_box(stage, obj) - box).max() > RESHAPED_SHARE * np.ptp(box, axis=0).max():

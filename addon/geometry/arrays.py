@@ -24,6 +24,11 @@ def columns_of(table: Array, rows: Array) -> Array:
     return np.ascontiguousarray(table.take(rows, axis=0).T)
 
 
+def magnitudes(matrices: Array) -> Array:
+    """The absolute entries of matrices (n, r, c) as (r, c, n), in which numpy reduces them several times faster."""
+    return np.abs(matrices.transpose(1, 2, 0), order="C")
+
+
 def dot(a: Array, b: Array) -> Array:
     """Dot products over the first axis: (3, ...) to (...)."""
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ..geometry.arrays import Array, apply, unit
+from ..geometry.arrays import Array, apply, magnitudes, unit
 from ..geometry.rotation import turn_between, up_of
 from ..geometry.shapes import Bodies
 from . import current
@@ -73,7 +73,7 @@ class Freedom:
         self._transforms, self._leader, self._shown = transforms, leader, shown
         frame = transforms.frame[leader]
         metric = frame.transpose(0, 2, 1) @ frame
-        self._stretched = np.abs(metric / metric[:, :1, :1] - np.eye(3)).max((1, 2)) > STRETCH_SHARE
+        self._stretched = magnitudes(metric / metric[:, :1, :1] - np.eye(3)).max((0, 1)) > STRETCH_SHARE
         self.turn_locked = transforms.rotation_locks[leader].sum(1) > 0
         self.heading_locked = transforms.rotation_locks[leader, 2]
         self.limits_any = bool((self._stretched | self.turn_locked | transforms.location_locks[leader].any(1)).any())

@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix, Quaternion
 
-from ..geometry.arrays import Array, apply, inverted, members, rows_of
+from ..geometry.arrays import Array, apply, inverted, magnitudes, members, rows_of
 from ..geometry.euler import euler_angles, euler_matrices
 from ..geometry.rotation import nearest_rotation
 from . import current
@@ -105,7 +105,7 @@ class Transforms:
         step = apply(self.inverse_frame[rows], world[:, :3, 3] - self.world[rows, :3, 3])
         location = self.location[rows] + step * ~self.location_locks[rows]
         before = self.world[rows, :3, :3]
-        turned = (np.abs(world[:, :3, :3] - before) > UNTURNED * np.abs(before).sum(1)[:, None]).any((1, 2))
+        turned = (magnitudes(world[:, :3, :3] - before) > UNTURNED * magnitudes(before).sum(0)).any((0, 1))
         rotation = self.rotation[rows]
         near = rotation if near is None else near
         for mode, own in members(self.mode[rows]):
