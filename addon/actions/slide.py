@@ -108,7 +108,6 @@ class Drag:
         roots = dict.fromkeys(obj for obj, placed in zip(stage.objects, self.seats.placed[stage.prop]) if placed)
         copies: dict[Object, Any] = {obj: obj.copy() for obj in stage.cast.family.with_descendants(roots)}
         self._copies += copies.values()
-        stage.transforms.table.refresh()
         for collection in [current.scene().collection, *current.scene().collection.children_recursive]:
             for obj in [obj for obj in collection.objects if obj in copies and collection.library is None]:
                 collection.objects.link(copies[obj])

@@ -15,9 +15,9 @@ WORTH_COMPARING = 50_000  # Vertices. Smaller meshes are shared by content, whic
 NO_FACES = -1
 
 
-def read_array(items: Any, name: str, width: int, dtype: type) -> Array:
+def read_array(items: Any, name: str, width: int, dtype: type, count: int | None = None) -> Array:
     """One property of a Blender collection as (n, width). It is fast only with Blender's own dtype."""
-    values: Array = np.empty((len(items), width), dtype)
+    values: Array = np.empty((len(items) if count is None else count, width), dtype)
     items.foreach_get(name, values.ravel())
     return values
 

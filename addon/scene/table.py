@@ -29,18 +29,13 @@ class Table:
         return table
 
     def read(self, name: str, width: int = 3, dtype: type = np.float32) -> Array:
-        values = self._read_all(name, width, dtype)[self._rows]
+        values = read_array(bpy.data.objects, name, width, dtype, self._count)[self._rows]
         return values.astype(np.float64) if dtype is np.float32 else values
-
-    def _read_all(self, name: str, width: int, dtype: type) -> Array:
-        every: Array = np.empty((self._count, width), dtype)
-        bpy.data.objects.foreach_get(name, every.ravel())
-        return every
 
     def write(self, name: str, rows: Array, values: Array) -> None:
         """Set a float property (k, width) of some rows. Blender does not notice until the objects are tagged."""
         self.refresh()
-        every = self._read_all(name, values.shape[1], np.float32)
+        every = read_array(bpy.data.objects, name, values.shape[1], np.float32, self._count)
         every[self._rows[rows]] = values
         bpy.data.objects.foreach_set(name, every.ravel())
 
