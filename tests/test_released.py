@@ -1,0 +1,56 @@
+"""What was written against, or stored by, a released version keeps working."""
+
+from pathlib import Path
+
+import bpy
+import numpy as np
+from pytest import approx
+from released import format_1
+from scenery import TOUCH, height, world
+
+import addon
+
+FOLDER = Path(format_1.__file__).parent
+HEIGHTS = {"Post": 1.275, "Crate": 0.625, "Upper": 1.625, "Left": -1.125, "Right": -1.125}
+
+
+def heights():
+    return {name: height(bpy.data.objects[name]) for name in HEIGHTS}
+
+
+def test_a_script_for_release_1_runs():
+    format_1.dress(addon)
+    assert heights() == approx(HEIGHTS, abs=TOUCH)
+
+
+def test_a_format_1_file_keeps_its_sidebar_flags_and_markers():
+    bpy.ops.wm.open_mainfile(filepath=str(FOLDER / "format_1.blend"))
+    objects, sidebar = bpy.data.objects, bpy.context.scene.groundsnap
+    choices = [sidebar.contact, sidebar.align, sidebar.markers, sidebar.scope, sidebar.up_axis]
+    assert choices == ["REST", "PITCH", "AVERAGE", "COLLECTION", "NEG_Y"]
+    assert (sidebar.terrain_object, sidebar.offset, sidebar.tolerance) == (objects["Terrain"], 0.25, approx(0.02))
+    sidebar.terrain_object = None
+    assert addon.ground_at([(0, -16)]).heights == approx([0], abs=1e-6)  # Not the water.
+    assert not addon.check([objects["Bird"]])
+    assert addon.clear_markers() == 1
+
+
+def test_format_1_props_stay_and_then_follow_the_terrain():
+    bpy.ops.wm.open_mainfile(filepath=str(FOLDER / "format_1.blend"))
+    assert len(addon.redrop().placed) == len(HEIGHTS)
+    assert heights() == approx(HEIGHTS, abs=TOUCH)
+    bpy.data.objects["Terrain"].location.z = 2
+    addon.redrop()
+    assert heights() == approx({name: z + 2 for name, z in HEIGHTS.items()}, abs=TOUCH)
+    post = bpy.data.objects["Post"]
+    addon.drop([post], align="FACE")  # Its rule wins.
+    assert world(post)[:3, :3] == approx(np.eye(3), abs=1e-6)
+
+
+def test_a_format_1_bake_is_taken_back():
+    bpy.ops.wm.open_mainfile(filepath=str(FOLDER / "format_1.blend"))
+    sledge = bpy.data.objects["Sledge"]
+    bpy.context.scene.frame_set(5)
+    assert sledge.location[:] == approx((8, -8, 2.625), abs=TOUCH)
+    assert addon.unfollow([sledge]) == [sledge]
+    assert sledge.location[:] == approx((8, -8, 4))
