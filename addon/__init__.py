@@ -9,6 +9,8 @@ from typing import Any
 
 from .geometry.tolerances import GroundSnapError
 
+__version__ = "1.0.0"
+
 _HOMES = {
     "register": "registration",
     "unregister": "registration",

@@ -260,3 +260,32 @@ def test_a_stamp_of_a_keyed_prop_stays_where_it_was_left():
     drag.confirm()
     bpy.context.scene.frame_set(1)
     assert [obj.location.x for obj in (bpy.data.objects["Crate.001"], crate)] == approx([3, 6])
+
+
+def test_motion_from_nla_strips_is_baked_and_restored():
+    terrain, crate = land(bumps), route(cube(), (-5, 0, 4), (5, 3, 4))
+    animation = crate.animation_data
+    animation.nla_tracks.new().strips.new("Walk", 1, animation.action)
+    animation.action = None
+    assert addon.follow([crate]).placed == [crate]
+    assert clearances(crate, terrain) == approx(0, abs=TOUCH)
+    addon.unfollow([crate])
+    assert (animation.action, places(crate)[-1].tolist()) == (None, approx([5, 3, 4]))
+
+
+def test_a_rotation_constraint_that_undoes_the_tilt_is_named():
+    ramp(20)
+    crate = route(cube(), (-5, 0, 9), (5, 0, 9))
+    crate.constraints.new("COPY_ROTATION").target = add("Level", None)
+    assert "Copy Rotation" in addon.follow([crate]).skipped[0].reason
+    assert places(crate)[:, 2] == approx(9)
+
+
+@pytest.mark.skipif(bpy.app.version < (4, 4), reason="Actions have no slots")
+def test_an_action_with_no_slot_is_restored():
+    land()
+    crate = route(cube(), (0, 0, 4), (5, 0, 4))
+    action, crate.animation_data.action_slot = crate.animation_data.action, None
+    assert addon.follow([crate]).placed == [crate]
+    addon.unfollow([crate])
+    assert (crate.animation_data.action, crate.animation_data.action_slot, height(crate)) == (action, None, 4)

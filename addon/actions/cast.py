@@ -69,7 +69,7 @@ class Cast:
             self._set_groups(rows, np.arange(len(rows)))
             return
         objects, joinable = [self._roots[row] for row in rows], [settings[row].options.together for row in rows]
-        prop = np.zeros(len(rows), int) if together else anchor_groups(objects, self._world[rows], joinable)
+        prop = np.zeros(len(rows), int) if together else anchor_groups(objects, self._world[rows], joinable, self.notes)
         sizes = self.survey.surface_sizes(self._selection.holder, len(self._roots))[rows]
         order = np.lexsort(([obj.name for obj in objects], -sizes, prop))  # The largest leads.
         self._set_groups(rows[order], prop[order])

@@ -71,7 +71,7 @@ def check(
     return found.findings
 
 
-def expected_settings(options: Options, terrain_given: bool) -> Callable[[Object], Settings]:
+def expected_settings(options: Options, terrain_given: bool, notes: list[str]) -> Callable[[Object], Settings]:
     """How each prop should sit: by its rule, else as it was placed, else by the options."""
     default = Settings(options)
     current.view_layer().update()
@@ -84,10 +84,10 @@ def expected_settings(options: Options, terrain_given: bool) -> Callable[[Object
         return Settings(replace(own.options, together=together, random_yaw=0.0), terrain)
 
     def settings_of(obj: Object) -> Settings:
-        record = storage.stored_settings(obj, storage.PLACED)
+        record = storage.read(obj, storage.PLACED, notes)
         # Its terrain may be water or a hidden proxy, which is not ground otherwise.
         recorded = not terrain_given and record is not None and record.terrain is not None and is_where_placed(obj)
-        return merged(storage.rule_of(obj), record, recorded)
+        return merged(storage.rule_of(obj, notes), record, recorded)
 
     return settings_of
 
@@ -106,8 +106,9 @@ def checking(
     require_number("buried", buried, 0, MAX_COORDINATE)
     source = find_terrain(terrain)
     objects, notes = level_props(objects, source) if whole_level else (objects, [])
-    cast = Cast(objects, expected_settings(options, bool(terrain)), source, options.together)
-    found = Inspection(skipped=cast.unusable, notes=notes + cast.notes)
+    cast = Cast(objects, expected_settings(options, bool(terrain), notes), source, options.together)
+    cast.notes[:0] = notes
+    found = Inspection(skipped=cast.unusable, notes=cast.notes)
     if not cast.groups:
         return found
     yield 0.0
@@ -124,7 +125,11 @@ def checking(
             continue
         other = None if fault.other is None else stage.leaders[fault.other]
         finding = Finding(obj, fault.kind, float(fault.amount), other, _text(fault, other), boxes[fault.body])
-        ignored = any(fault.kind in storage.ignored_kinds(each) for each in (obj, other) if each is not None)
+        ignored = any(
+            fault.kind in (storage.read(each, storage.IGNORED, found.notes) or ())
+            for each in (obj, other)
+            if each is not None
+        )
         (found.ignored if ignored else found.findings).append(finding)
     return found
 
@@ -143,5 +148,5 @@ def set_ignored(changes: list[tuple[Object, str, bool]]) -> None:
     for obj, _, _ in changes:
         storage.require_editable(obj)
     for obj, kind, ignored in changes:
-        kinds = storage.ignored_kinds(obj)
-        storage.store(obj, storage.IGNORED, " ".join(sorted(kinds | {kind} if ignored else kinds - {kind})))
+        kinds = storage.read(obj, storage.IGNORED, []) or set()
+        storage.store(obj, storage.IGNORED, " ".join(sorted(kinds | {kind} if ignored else kinds - {kind})) or None)

@@ -83,7 +83,7 @@ def redropping(objects: Iterable[Object] | None, terrain: Source | str | None) -
         return Settings(options, None if terrain else own.terrain or record.terrain)
 
     def settings_of(obj: Object) -> Settings:
-        return again(storage.stored_settings(obj, storage.PLACED) or unplaced, storage.rule_of(obj))
+        return again(storage.read(obj, storage.PLACED) or unplaced, storage.rule_of(obj))
 
     unplaced = Settings(Options())
     chosen = as_objects(current.scene().objects if objects is None else objects)

@@ -31,7 +31,7 @@ def fixing(problems: Sequence[Problem], props: list[Object], terrain: Source | s
 
     `props` are all that were checked; the sound ones stay, and can be landed on.
     """
-    cast = Cast(props, expected_settings(Options(), bool(terrain)), find_terrain(terrain))
+    cast = Cast(props, expected_settings(Options(), bool(terrain), []), find_terrain(terrain))
     if not cast.groups:
         return Report([], cast.skipped, cast.notes)
     stage = Stage(cast)

@@ -80,7 +80,7 @@ def clear_markers() -> int:
 def _thinned(points: Array, cap: int) -> Array:
     if len(points) <= cap:
         return np.arange(len(points))
-    return space_order(points.T)[np.arange(cap) * len(points) // cap]
+    return space_order(points.T)[np.arange(cap, dtype=np.int64) * len(points) // cap]
 
 
 def _arrow(name: str, contact: Contact, direction: Array, size: float) -> Marker:

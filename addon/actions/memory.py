@@ -30,9 +30,7 @@ class Memory:
         self._record = cache(_record_text)
         self._poses = np.tile(storage.NO_POSE, (len(cast.groups), 1))
         for row in [row for row, group in enumerate(cast.groups) if storage.has(group[0], storage.POSE)]:
-            self._poses[row] = (
-                storage.numbers(cast.groups[row][0], storage.POSE, len(storage.NO_POSE)) or storage.NO_POSE
-            )
+            self._poses[row] = storage.read(cast.groups[row][0], storage.POSE, cast.notes) or storage.NO_POSE
 
     def up_axes(self) -> Array:
         remembered = np.nan_to_num(self._poses[:, AXIS]).clip(-1, 5).astype(int)
@@ -86,7 +84,7 @@ class Memory:
             )
             poses[:, SHIFT:] = np.where(untouched[:, None], self._poses[:, SHIFT:], storage.NO_POSE[SHIFT:])
         for row, pose in zip(np.flatnonzero(seats.placed).tolist(), np.ascontiguousarray(poses[seats.placed])):
-            groups[row][0][storage.POSE] = pose
+            storage.store(groups[row][0], storage.POSE, pose)
 
     def store_settings(self, seats: Seats, world: Array, groups: list[list[Object]]) -> None:
         """`world` (objects, 4, 4) has the matrices that the objects end with."""
@@ -95,13 +93,13 @@ class Memory:
             group = groups[row]
             text = self._record(self._cast.settings[row], len(group) > 1)
             for obj in group:
-                obj[storage.PLACED] = text
+                storage.store(obj, storage.PLACED, text)
             if len(group) > 1:
                 store_anchors(group, world[starts[row] :][: len(group)])
 
 
 def is_where_placed(obj: Object) -> bool:
-    pose = storage.numbers(obj, storage.POSE, len(storage.NO_POSE))
+    pose = storage.read(obj, storage.POSE, [])
     return pose is not None and all(
         map(partial(isclose, rel_tol=SAME_SHARE, abs_tol=SAME_SHARE), obj.matrix_world.translation[:], pose[X : Z + 1])
     )

@@ -54,7 +54,7 @@ def pin(holders: Iterable[Object | Collection], terrain: Source | str | None, op
         current.view_layer().update()
         store_anchors(objects, Table(objects).matrices())
     for holder in [*objects, *collections]:
-        holder[storage.RULE] = text
+        storage.store(holder, storage.RULE, text)
     return len(objects) + len(collections)
 
 
@@ -71,7 +71,7 @@ def set_flag(holders: Iterable[ID], key: str, value: bool) -> int:
     for holder in holders:
         storage.require_editable(holder)
     for holder in holders:
-        storage.store(holder, key, value)
+        storage.store(holder, key, value or None)
     return len(holders)
 
 

@@ -61,8 +61,13 @@ class Selection:
         return Settings(options, terrain.name_of(source))
 
     def _choose_roots(self) -> None:
-        self.roots = self.family.roots(self._chosen)
-        self.settings = [self._with_terrain(self._settings_of(root)) for root in self.roots]
+        self.roots, self.settings = [], []
+        for root in self.family.roots(self._chosen):
+            try:
+                self.settings.append(self._with_terrain(self._settings_of(root)))
+                self.roots.append(root)
+            except storage.Damaged as cause:
+                self.left_out += {Skipped(root, str(cause))}.difference(self.left_out)
 
     def _leave_out(self, objects: set[Object]) -> None:
         self._chosen = [obj for obj in self._chosen if obj not in objects]

@@ -138,7 +138,8 @@ class Drag:
 
     def cancel(self) -> None:
         self._stage.transforms.restore()
-        bpy.data.batch_remove(self._copies)
+        if self._copies:
+            bpy.data.batch_remove(self._copies)
         self._copies = []
 
 

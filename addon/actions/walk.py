@@ -42,6 +42,7 @@ class Walk:
         shape = len(frames), len(self._objects)
         self.location, self.rotation, self.lift = np.zeros((*shape, 3)), np.zeros((*shape, 4)), np.zeros((*shape, 3))
         self.place, self.changed = np.zeros((*shape, 3)), np.zeros((len(self._objects), 4), bool)
+        self.linear = np.zeros((*shape, 3, 3), np.float32)
         self._first: Stage | None = None
         self._held: dict[int, str] = {}
 
@@ -100,6 +101,7 @@ class Walk:
         moved = np.abs(self.location[index] - transforms.location) > stage.shown.noise[stage.prop, None] / 8
         self.changed |= np.column_stack([moved, turned])
         self.lift[index], self.place[index] = transforms.inverse_frame[:, :, 2], world[:, :3, 3]
+        self.linear[index] = world[:, :3, :3]
 
     def smooth(self, radius: int) -> Steps[None]:
         """Smooth the tilt and seat again with it; then smooth the height, but only ever upwards."""
@@ -123,7 +125,9 @@ class Walk:
         size = self._first.shown.size[self._cast.prop]
         for index, frame in enumerate(self._frames.tolist()):
             current.scene().frame_set(frame)
-            error = length(Table(self._objects).matrices()[:, :3, 3] - self.place[index])
+            world = Table(self._objects).matrices()
+            turn = length(unit(world[:, :3, :3], 1) - unit(self.linear[index], 1), 1).max(1)
+            error = length(world[:, :3, 3] - self.place[index]) + turn * size
             allowed = STAYED_SLACK * noise(
                 np.maximum(np.abs(self.place[index]), np.abs(self.location[index])), size + 1
             )

@@ -15,11 +15,11 @@ from ..actions.collide import colliding
 from ..actions.drop import dropping, redropping
 from ..actions.follow import following
 from ..actions.mark import mark_collisions
-from ..actions.report import counted, distance_text, some_names
+from ..actions.report import Skipped, counted, distance_text, some_names
 from ..actions.walk import FollowReport
+from ..files import disk
+from ..files.level import Level
 from ..geometry.tolerances import GroundSnapError
-from ..scene import current
-from . import files
 from .choice import animated_props, chosen_props, filtered, matching
 from .console import CLEAN, FINDINGS, MISTAKE, Console
 from .demo import demo
@@ -29,7 +29,7 @@ from .parser import placement_options
 MOVES_SHOWN = 5
 NO_PROPS = {
     "drop": "other than the terrain. Name some with --objects, or the ground with --terrain",
-    "redrop": "that were placed before. Use drop first",
+    "redrop": "that were placed before. Use drop first. Moves written into a .glb, .gltf, .fbx or .obj leave no record",
     "follow": "that are animated",
 }
 
@@ -42,11 +42,12 @@ def carry_out(request: Namespace, console: Console) -> int:
 
 def _place(request: Namespace, console: Console) -> int:
     options = placement_options(request)
-    source = files.load(request.file)
-    output = files.destination(source, request.output, request.in_place)
+    level = Level(request.file, request.up)
+    level.plan_output(request.output, request.in_place, only_moves=request.command != "follow")
+    source, output = level.path, level.output
+    if request.moves is not None:
+        disk.require_writable(request.moves, [source, output or source])
     notes: list[str] = []
-    current.view_layer().update()
-    starts = {obj: obj.matrix_world.translation.copy() for obj in current.scene().objects}
     if request.command == "redrop":
         report = console.watch("Placing", redropping(filtered(request), request.terrain))
     elif request.command == "drop":
@@ -58,8 +59,12 @@ def _place(request: Namespace, console: Console) -> int:
         report = console.watch("Baking", following(props, request.terrain, options, *limits))
     if not report.placed and not report.skipped:
         raise GroundSnapError(f"'{source}' has no props {NO_PROPS[request.command]}")
-    moves = {obj.name: (obj.matrix_world.translation - starts[obj]).length for obj in report.placed}
-    report.notes = notes + report.notes + files.losses(output)
+    distances = {obj: float(np.linalg.norm((new - old)[:3, 3])) for obj, (old, new) in level.moves().items()}
+    moves = {obj.name: distances.get(obj, 0.0) for obj in report.placed}
+    report.skipped = [Skipped(obj, level.immovable.get(obj, reason)) for obj, reason in report.skipped]
+    if request.moves is not None:
+        level.write_moves(request.moves)
+    report.notes = level.notes + notes + report.notes + level.write()
     content: dict[str, Any] = {
         "placed": [obj.name for obj in report.placed],
         "moves": moves,
@@ -68,8 +73,6 @@ def _place(request: Namespace, console: Console) -> int:
     }
     if isinstance(report, FollowReport):
         content["frames_without_ground"] = {obj.name: frames for obj, frames in report.frames_without_ground.items()}
-    if output is not None:
-        files.save(output)
     furthest = [name for name in nlargest(MOVES_SHOWN, moves, moves.__getitem__) if moves[name]]
     console.table(["Moved furthest", "By"], [[name, distance_text(moves[name])] for name in furthest])
     console.table(["Skipped", "Because"], [[obj.name, reason] for obj, reason in report.skipped])
@@ -86,8 +89,9 @@ def _skipped(report: Any) -> list[dict[str, str]]:
 
 def _collide(request: Namespace, console: Console) -> int:
     words = list(request.words)
-    source = files.load(Path(words.pop(0)) if len(words) % 2 or (words and not bpy.data.filepath) else None)
-    output = files.destination(source, request.output, request.in_place)
+    level = Level(Path(words.pop(0)) if len(words) % 2 or (words and not bpy.data.filepath) else None, request.up)
+    level.plan_output(request.output, request.in_place, only_moves=False)
+    output = level.output
     pair = matching(words + (request.objects or []))
     if len(pair) != 2:
         raise GroundSnapError(f"collide needs exactly two objects, but got {some_names(pair) or 'none'}")
@@ -95,7 +99,7 @@ def _collide(request: Namespace, console: Console) -> int:
         collision = console.watch("Comparing", colliding(pair[0], pair[1], request.direction))
     else:
         collision = mark_collisions(pair[0], pair[1], request.markers, direction=request.direction).collision
-        files.save(output)
+    notes = level.notes + level.write()
 
     def vector(values: Any) -> str:
         return " ".join(f"{value + 0:.4f}" for value in values.round(4))
@@ -103,20 +107,21 @@ def _collide(request: Namespace, console: Console) -> int:
     rows = [[vector(each.point), vector(each.normal), f"{each.depth:.4f}"] for each in collision.contacts]
     console.table(["Contact at", "Normal", "Depth"], rows)
     console.say(str(collision))
-    if output is not None:
-        for line in [*files.losses(output), f"Wrote {output}"]:
-            console.say(line)
+    for line in notes + [f"Wrote {output}"] * bool(output):
+        console.say(line)
     contacts = [{name: np.asarray(value).tolist() for name, value in vars(each).items()} for each in collision.contacts]
     average = None if collision.average is None else collision.average.tolist()
     facts = {"objects": [obj.name for obj in pair], "colliding": collision.colliding, "kind": collision.kind}
-    console.data({**facts, "average": average, "contacts": contacts, "points": collision.points.tolist()})
+    console.data(
+        {**facts, "average": average, "contacts": contacts, "points": collision.points.tolist(), "notes": notes}
+    )
     return FINDINGS if collision.colliding else CLEAN
 
 
 def _check(request: Namespace, console: Console) -> int:
     placement_options(request)
     if request.junit is not None:
-        files.require_writable(request.junit, [*request.files, Path(bpy.data.filepath)])
+        disk.require_writable(request.junit, [*request.files, Path(bpy.data.filepath)])
     levels = []
     for path in request.files or [None]:
         level: dict[str, Any] = {
@@ -146,8 +151,9 @@ def _check(request: Namespace, console: Console) -> int:
 
 
 def _check_level(level: dict[str, Any], path: Path | None, request: Namespace, console: Console) -> None:
-    files.load(path)
+    opened = Level(path, request.up)
     props, notes = chosen_props(request)
+    notes += opened.notes
     steps = checking(props, False, request.terrain, request.tolerance, request.buried, placement_options(request))
     found = console.watch("Checking", steps)
     notes += ["No props were found, so nothing was checked"] * (not found.props)

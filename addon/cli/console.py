@@ -5,6 +5,7 @@ import os
 import sys
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from ..geometry.steps import Result, Steps
@@ -33,7 +34,11 @@ class Console:
 
     def say(self, line: str = "") -> None:
         if not self.as_json:
-            print(plain(line), file=self._out, flush=True)
+            self._print(plain(line))
+
+    def _print(self, text: str) -> None:
+        with suppress(BrokenPipeError):  # A reader such as `head` has seen enough. The work goes on.
+            print(text, file=self._out, flush=True)
 
     def table(self, heading: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
         cells = [[plain(cell) for cell in row] for row in (heading, *rows)]
@@ -43,7 +48,7 @@ class Console:
 
     def data(self, content: dict[str, Any]) -> None:
         if self.as_json:
-            print(json.dumps(content, indent=2, allow_nan=False), file=self._out, flush=True)
+            self._print(json.dumps(content, indent=2, allow_nan=False))
 
     def complain(self, message: str) -> None:
         print("groundsnap:", "\n".join(map(plain, message.split("\n"))), file=self._errors, flush=True)

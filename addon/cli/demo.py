@@ -12,9 +12,10 @@ from ..actions.check import check
 from ..actions.drop import drop
 from ..actions.mark import mark_collisions
 from ..actions.report import counted
+from ..files import blend, disk
 from ..geometry.arrays import Array
 from ..scene import current
-from . import files, sample_level
+from . import sample_level
 from .console import CLEAN, Console
 
 WIDTH, HEIGHT, SAMPLES, DIVIDER = 640, 440, 24, 6
@@ -31,7 +32,7 @@ def demo(request: Namespace, console: Console) -> int:
     marked = mark_collisions(bpy.data.objects["Boulder"], terrain)
     after = render(WIDTH, HEIGHT)
     level, picture = folder / "demo.blend", folder / "before-after.png"
-    files.save(level)
+    blend.save(level)
     write_picture(picture, np.concatenate([before, np.ones((HEIGHT, DIVIDER, 4), np.float32), after], axis=1))
     console.say(f"Drop: {report.summary()}")
     console.say(f"Check: {counted(faults_before, 'problem')} before, {faults_after} after")
@@ -62,6 +63,6 @@ def render(width: int, height: int) -> Array:
 def write_picture(path: Path, pixels: Array) -> None:
     image: Any = bpy.data.images.new("Picture", pixels.shape[1], pixels.shape[0])
     image.pixels.foreach_set(pixels.ravel())
-    with files.whole(path) as scratch:
+    with disk.whole(path) as scratch:
         image.save(filepath=str(scratch))
     bpy.data.images.remove(image)

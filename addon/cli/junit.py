@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+from ..files.disk import whole
 from .console import plain
-from .files import whole
 
 
 def write_junit(path: Path, levels: list[dict[str, Any]]) -> None:

@@ -6,6 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from .. import __version__
 from ..geometry.options import ALIGNMENTS, CONTACTS, UP_AXES, Options
 
 FILE_HELP = "a .blend, .glb, .gltf, .fbx or .obj; inside Blender, the open file by default"
@@ -31,6 +32,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="groundsnap", description="Place and check props in level files.", epilog=EXIT_HELP
     )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
 
     def command(name: str, summary: str, *sections: Any) -> argparse.ArgumentParser:
@@ -49,7 +51,7 @@ def make_parser() -> argparse.ArgumentParser:
     follow.add_argument("--step-height", type=float, metavar="LENGTH", help="highest step to climb (default: 0.5 m)")
     follow.add_argument("--smoothing", type=int, default=0, metavar="FRAMES", help="smooth over this many each way")
 
-    collide = command("collide", "find where two objects collide", _output)
+    collide = command("collide", "find where two objects collide", _output, _up)
     collide.add_argument("words", nargs="*", metavar="FILE A B", help="the file and the names of two objects")
     collide.add_argument("--objects", action="extend", nargs="+", metavar="PATTERN", help="the two, instead of A and B")
     collide.add_argument(
@@ -68,7 +70,7 @@ def make_parser() -> argparse.ArgumentParser:
         help="the way A comes in (default: down)",
     )
 
-    check = command("check", "list floating, buried, overlapping and groundless props", _choice, _placement)
+    check = command("check", "list floating, buried, overlapping and groundless props", _up, _choice, _placement)
     check.add_argument("files", nargs="*", type=Path, metavar="FILE", help=FILE_HELP)
     check.add_argument("--tolerance", type=float, metavar="LENGTH", help="in scene units (default: 1 cm)")
     check.add_argument("--buried", type=float, default=0.5, metavar="SHARE", help="of a prop's height (default: 0.5)")
@@ -83,6 +85,12 @@ def make_parser() -> argparse.ArgumentParser:
 
 def _one_file(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help=FILE_HELP)
+    parser.add_argument("--moves", type=Path, metavar="JSON", help="list each moved object's matrix, before and after")
+    _up(parser)
+
+
+def _up(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--up", type=str.upper, choices=["Y", "Z"], help="the file's up axis (default: its format's)")
 
 
 def _output(parser: argparse.ArgumentParser) -> None:

@@ -95,8 +95,13 @@ def spread(starts: Array, counts: Array) -> tuple[Array, Array]:
 def batches(costs: Array, budget: int) -> Iterator[Array]:
     """Consecutive indices in runs whose costs add up to about the budget."""
     if len(costs):
-        run = (np.cumsum(costs) - costs) // budget
+        run = (np.cumsum(costs, dtype=np.int64) - costs) // budget
         yield from np.split(np.arange(len(costs)), np.flatnonzero(np.diff(run)) + 1)
+
+
+def pair_keys(first: Array, second: Array, count: int) -> Array:
+    """One number for each pair, with `second` under `count`. On Windows, numpy 1 would multiply in 32 bits."""
+    return first.astype(np.int64) * count + second
 
 
 def least(group: Array, values: Array, count: int) -> Array:

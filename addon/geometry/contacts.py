@@ -16,6 +16,7 @@ from .arrays import (
     evenly_few,
     least,
     length,
+    pair_keys,
     smallest_few,
     sums,
     unit,
@@ -98,7 +99,7 @@ def _deepest_vertices(bodies: Bodies, centre: Array, normal: Array, radius: Arra
 
     contact, face = gathered(bodies.shapes.tree.search(test, len(bodies), bodies.shape))
     stride = bodies.shapes.mesh.points.shape[1]
-    contact, vertex = np.divmod(np.unique(contact[:, None] * stride + bodies.shapes.mesh.faces[face]), stride)
+    contact, vertex = np.divmod(np.unique(pair_keys(contact[:, None], bodies.shapes.mesh.faces[face], stride)), stride)
     points = apply(bodies.linear[contact], bodies.shapes.mesh.points.T[vertex]) + bodies.origin[contact]
     offset = points - centre[contact]
     near = np.flatnonzero(length(cross(offset.T, normal[contact].T), 0) <= radius[contact])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import NO_INDICES, Array, columns_of, dot
+from .arrays import NO_INDICES, Array, columns_of, dot, pair_keys
 from .ground import Ground
 from .mesh import area_vectors
 from .shapes import Bodies
@@ -105,6 +105,6 @@ def ground_cuts(ground: Ground, bodies: Bodies) -> Pairs:
     keys = [NO_INDICES]
     for near in near_ground(ground, bodies, bodies.margin):
         cut = meet(near.own, near.other)
-        keys.append(np.unique(near.row[cut] * len(ground.mesh) + near.other_face[cut]))
+        keys.append(np.unique(pair_keys(near.row[cut], near.other_face[cut], len(ground.mesh))))
     body, triangle = np.divmod(np.unique(np.concatenate(keys)), max(len(ground.mesh), 1))
     return body, triangle

@@ -3,7 +3,7 @@
 import numpy as np
 
 from . import tree
-from .arrays import Array, batches, chunks, length, smallest_few
+from .arrays import Array, batches, chunks, length, pair_keys, smallest_few
 from .contacts import contacts_of, depths
 from .crossing import crossings
 from .layout import meeting_boxes
@@ -56,7 +56,7 @@ def overlapping(
     kept = np.flatnonzero((deepest > tolerance) | flat_copies)
     kept = kept[smallest_few(first[kept], -deepest[kept], MAX_CLASHES)]
     low, high = np.minimum(first, second)[kept], np.maximum(first, second)[kept]
-    _, once = np.unique(low * len(bodies) + high, return_index=True)
+    _, once = np.unique(pair_keys(low, high, len(bodies)), return_index=True)
     swap = bodies.size[low[once]] < bodies.size[high[once]] - bodies.margin[low[once]]
     small, large = np.where(swap, low[once], high[once]), np.where(swap, high[once], low[once])
     depth, relation = deepest[kept[once]], np.zeros(len(once), int)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from . import tree
-from .arrays import NO_INDICES, Array, batches, flagged, smallest_few
+from .arrays import NO_INDICES, Array, batches, flagged, pair_keys, smallest_few
 from .ground import Ground
 from .mesh import Mesh, joined
 from .nearby import cutting, meeting
@@ -119,10 +119,10 @@ def with_supports(ground: Ground, low: Array, high: Array, supports: Bodies, see
     mesh, part = ground.around(low, high)
     props, row = Terrain(supports.shapes.meshes, supports.shape, supports.matrices).flattened()
     stride = int(supports.ids.max()) + 1
-    keys = np.sort(sees[0] * stride + sees[1])
+    keys = np.sort(pair_keys(*sees, stride))
 
     def visible(ids: Array, parts: Array) -> Array:
-        wanted = ids * stride + ~parts
+        wanted = pair_keys(ids, ~parts, stride)
         supporting = keys[np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)] == wanted
         return np.where(parts < 0, supporting, True if ground.sees is None else ground.sees(ids, np.maximum(parts, 0)))
 

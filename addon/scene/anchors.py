@@ -14,14 +14,14 @@ ANCHOR_SLACK = 64  # In steps of rounding noise.
 def store_anchors(objects: list[Object], world: Array) -> None:
     """Join objects with matrices (n, 4, 4)."""
     for obj, local in zip(objects, np.linalg.pinv(world) @ world[0, :, 3]):
-        obj[storage.ANCHOR] = local[:3].tolist()
+        storage.store(obj, storage.ANCHOR, local[:3].tolist())
 
 
-def anchor_groups(objects: list[Object], world: Array, joinable: list[bool]) -> Array:
+def anchor_groups(objects: list[Object], world: Array, joinable: list[bool], notes: list[str]) -> Array:
     """A number (n,) for each object, from zero up, shared by joinable ones whose anchors coincide."""
     anchors = {}
     for row, obj in enumerate(objects):
-        if joinable[row] and (local := storage.numbers(obj, storage.ANCHOR, 3)):
+        if joinable[row] and (local := storage.read(obj, storage.ANCHOR, notes)):
             anchors[row] = ((world[row] @ [*local, 1])[:3], length(world[row, :3, :3] @ local))
     points = KDTree(len(anchors))
     for row, (point, _) in anchors.items():

@@ -39,19 +39,16 @@ class Animation:
         now = cls.playing(obj)
         if not storage.has(obj, storage.BAKE) or not _is_baked(now.action):
             return now
-        try:
-            stored = storage.stored_json(obj[storage.BAKE])
-            values = {(path, index): value for path, index, value in stored["values"]}
-            return cls(obj.get(storage.UNBAKED_ACTION), stored["slot"], now.values | values)
-        except (ValueError, TypeError, LookupError) as cause:
-            raise GroundSnapError(f"The notes in '{storage.BAKE}' on '{obj.name}' cannot be read: {cause}") from None
+        slot, values = storage.read(obj, storage.BAKE)
+        return cls(storage.read(obj, storage.UNBAKED_ACTION), slot, now.values | values)
 
     def play_on(self, obj: Object) -> None:
         data: Any = obj.animation_data_create() if self.action else obj.animation_data
         if data is not None and data.action != self.action:
             data.action = self.action
-            if self.action and self.slot and hasattr(data, "action_slot_handle"):
-                data.action_slot_handle = self.slot
+            if self.action and self.slot is not None and hasattr(data, "action_slot"):
+                # Blender picks a slot by itself, even if the user had chosen none.
+                data.action_slot = next((each for each in self.action.slots if each.handle == self.slot), None)
         for (path, index), value in self.values.items():
             getattr(obj, path)[index] = value
 
@@ -81,6 +78,8 @@ def set_keys(obj: Object, original: Animation, frames: Array, channels: dict[Cha
         curve.update()
     if (baked := Animation.playing(obj).action) is not None:
         baked.use_fake_user, baked[storage.BAKE] = False, storage.FORMAT
+        baked.update_tag()  # Keys that are set in bulk go unnoticed.
+    obj.update_tag()
 
 
 def keep(obj: Object, original: Animation, channels: list[Channel]) -> None:
@@ -88,7 +87,7 @@ def keep(obj: Object, original: Animation, channels: list[Channel]) -> None:
     if (baked := Animation.playing(obj).action) is not None:
         baked.name = f"{obj.name} on Ground"
     values = [(*channel, original.values[channel]) for channel in channels]
-    obj[storage.BAKE] = json.dumps({"format": storage.FORMAT, "slot": original.slot, "values": values})
+    storage.store(obj, storage.BAKE, json.dumps({"format": storage.FORMAT, "slot": original.slot, "values": values}))
     storage.store(obj, storage.UNBAKED_ACTION, original.action)
 
 

@@ -7,7 +7,7 @@ import bpy
 from bpy.types import Object
 
 from ..geometry.tolerances import GroundSnapError
-from . import current
+from . import current, storage
 
 
 class Family:
@@ -50,6 +50,7 @@ def _rig_or_self(obj: Object) -> Object:
 
 def as_objects(objects: Any) -> list[Object]:
     """What a caller passed as one object or several, checked."""
+    storage.recall_overrides()
     found = list(objects) if isinstance(objects, Iterable) and not isinstance(objects, str) else [objects]
     for obj in found:
         if not isinstance(obj, Object):

@@ -1,7 +1,9 @@
 """One pass over the evaluated scene, which lists every surface as a mesh under a matrix."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import bpy
@@ -18,6 +20,7 @@ from .roles import is_collision_model, is_stray_child, wheels_among
 from .table import Table
 
 MAX_PARTS = 2_000_000
+SAMPLE_STEP = 1000
 NOT_FINITE = "has coordinates that are not finite numbers (NaN) or are out of range"
 DISABLED = "is disabled in viewports, excluded from the view layer or not in this scene"
 
@@ -34,6 +37,7 @@ class Survey:
         self.sources: list[Object] = []  # The same, or for a collection instance the object in the collection.
         self._mesh: list[int] = []
         self._own_matrices: dict[int, Any] = {}
+        self._refuse_too_many(wanted)
         self._read_visible(wanted)
         self._seen = set(self.owners)
         hidden_parents = [obj for obj in named if obj in family.children and obj.hide_get()]
@@ -46,6 +50,15 @@ class Survey:
         self.matrices = Table(self.owners).matrices()
         if self._own_matrices:
             self.matrices[list(self._own_matrices)] = np.array(list(self._own_matrices.values())).reshape(-1, 4, 4)
+
+    def _refuse_too_many(self, wanted: set[Object] | None) -> None:
+        """Reading is slow, so count first. Blender skips through its list quickly."""
+        items: Any = self.depsgraph.object_instances
+        sample = islice(items, SAMPLE_STEP - 1, None, SAMPLE_STEP) if len(items) > MAX_PARTS else ()
+        owners = Counter((item.parent or item.object).original for item in sample)
+        if counts := [(count, obj.name) for obj, count in owners.items() if wanted is None or obj in wanted]:
+            total = SAMPLE_STEP * sum(count for count, _ in counts)
+            refuse_above(total, MAX_PARTS, f"instances, most of them from '{max(counts)[1]}'")
 
     def _read_visible(self, wanted: set[Object] | None) -> None:
         owners, sources, meshes = self.owners, self.sources, self._mesh
@@ -67,8 +80,6 @@ class Survey:
             if instanced:
                 first, second, third, fourth = item.matrix_world
                 self._own_matrices[len(meshes)] = first[:] + second[:] + third[:] + fourth[:]
-                if len(meshes) >= MAX_PARTS:
-                    refuse_above(len(meshes) + 1, MAX_PARTS, f"instances, counting those of '{owner.name}'")
             owners.append(owner)
             sources.append(obj.original if instanced else owner)
             meshes.append(mesh)

@@ -54,16 +54,17 @@ class GROUNDSNAP_OT_slide(TerrainOption, PlacementOptions, Action):
         self._area, self._yaw, self._axis, self._on_ground = context.area, 0.0, "", True
         self._mouse = np.array([event.mouse_x, event.mouse_y], float)
         self._cursor = self._mouse.copy()  # Lags behind the mouse after fine movement.
-        self._undo = ExitStack()
-        overlay.show_drag(self._undo, self._drag)
+        self.cleanup = ExitStack()
+        overlay.show_drag(self.cleanup, self._drag)
         context.window.cursor_modal_set("SCROLL_XY")
-        self._undo.callback(context.window.cursor_modal_restore)
-        self._undo.callback(context.workspace.status_text_set, None)
+        self.cleanup.callback(context.window.cursor_modal_restore)
+        self.cleanup.callback(context.workspace.status_text_set, None)
         self._show_keys(context)
-        context.window_manager.modal_handler_add(self)
-        return {"RUNNING_MODAL"}
+        return self.go_modal(context)
 
     def modal(self, context: Any, event: Any) -> Status:
+        if self.interrupted:
+            return {"CANCELLED"}
         try:
             return self._respond(context, event)
         except Exception as cause:  # Whatever went wrong, the user's scene comes first.
@@ -72,7 +73,7 @@ class GROUNDSNAP_OT_slide(TerrainOption, PlacementOptions, Action):
             return {"CANCELLED"}
 
     def cancel(self, context: Any) -> None:
-        self._undo.close()
+        self.cleanup.close()
         self._drag.cancel()
         redraw(context)
 
@@ -85,7 +86,7 @@ class GROUNDSNAP_OT_slide(TerrainOption, PlacementOptions, Action):
             return {"PASS_THROUGH"}
         clicked = event.type == "LEFTMOUSE" and event.value == ("RELEASE" if self.release_confirm else "PRESS")
         if clicked or (event.type in ("RET", "NUMPAD_ENTER") and pressed):
-            self._undo.close()
+            self.cleanup.close()
             redraw(context)
             return self.tell(context, self._drag.confirm()) if self._drag.seats.placed.any() else {"CANCELLED"}
         if event.type.startswith(NAVIGATION):

@@ -18,6 +18,7 @@ from bpy.props import (
 )
 
 from ..actions.report import Report
+from ..scene import storage
 
 FRAMING = 3  # The view's distance from a prop, in diagonals of its box.
 KINDS = [
@@ -127,6 +128,7 @@ def show_report(context: Any, report: Report, summary: str) -> None:
 
 @bpy.app.handlers.persistent
 def _forget(*_: Any) -> None:
+    storage.recall_overrides()
     state = results(bpy.context)
     for name in ("result", "notes", "skipped", "collision", "check_result", "check_call", "findings", "progress"):
         state.property_unset(name)

@@ -1,7 +1,8 @@
 """What all operators share: the sidebar's settings, clear errors, and progress with Esc for long work."""
 
 import time
-from typing import Any
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
 
 import bpy
 
@@ -24,6 +25,8 @@ class Action(bpy.types.Operator):
 
     bl_options: Any = {"REGISTER", "UNDO"}
     needs_selection = True
+    if TYPE_CHECKING:
+        cleanup: ExitStack  # What a modal operator takes back when it ends.
 
     @classmethod
     def problem(cls, context: Any) -> str | None:
@@ -50,6 +53,21 @@ class Action(bpy.types.Operator):
     def refuse(self, cause: Exception) -> Status:
         self.report({"ERROR"}, str(cause))
         return {"CANCELLED"}
+
+    def go_modal(self, context: Any) -> Status:
+        """An undo or a load in another window frees the objects that the work holds, so it is cancelled first."""
+        window, self.interrupted = context.window, False
+
+        def interrupt(*_: Any) -> None:
+            with bpy.context.temp_override(window=window):
+                self.cancel(bpy.context)
+            self.interrupted = True
+
+        for handlers in (bpy.app.handlers.undo_pre, bpy.app.handlers.redo_pre, bpy.app.handlers.load_pre):
+            handlers.append(interrupt)
+            self.cleanup.callback(handlers.remove, interrupt)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
 
     def given(self, name: str) -> Any:
         """A property's value, or None if the caller left it out."""
@@ -98,14 +116,14 @@ class Task(Action):
                 self._clear(context)
         if status is not None:
             return status
-        self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
-        context.window_manager.modal_handler_add(self)
-        return {"RUNNING_MODAL"}
+        manager, self.cleanup = context.window_manager, ExitStack()
+        self.cleanup.callback(manager.event_timer_remove, manager.event_timer_add(0.01, window=context.window))
+        return self.go_modal(context)
 
     def modal(self, context: Any, event: Any) -> Status:
         status: Status = {"CANCELLED"}
         try:
-            if event.type == "ESC":
+            if event.type == "ESC" or self.interrupted:
                 self.report({"INFO"}, f"{self.bl_label} was cancelled")
             else:
                 status = self._advance(context, SLICE_SECONDS) if event.type == "TIMER" else None
@@ -119,7 +137,7 @@ class Task(Action):
 
     def cancel(self, context: Any) -> None:
         self._steps.close()
-        context.window_manager.event_timer_remove(self._timer)
+        self.cleanup.close()
         self._clear(context)
 
     def _clear(self, context: Any) -> None:
