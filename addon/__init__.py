@@ -7,7 +7,7 @@ are loaded on first use, so that the command line can say so where it is missing
 from importlib import import_module
 from typing import Any
 
-from .geometry.tolerances import GroundSnapError
+from .core.tolerances import GroundSnapError
 
 __version__ = "1.0.0"
 
@@ -17,6 +17,7 @@ _HOMES = {
     "drop": "actions.drop",
     "align": "actions.drop",
     "redrop": "actions.drop",
+    "kind_of": "actions.common.auto",
     "ground_at": "actions.ground_at",
     "set_rule": "actions.rules",
     "clear_rule": "actions.rules",
@@ -25,6 +26,7 @@ _HOMES = {
     "clear_markers": "actions.mark",
     "separate": "actions.separate",
     "check": "actions.check",
+    "fix": "actions.fix",
     "follow": "actions.follow",
     "unfollow": "actions.follow",
 }

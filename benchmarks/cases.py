@@ -13,7 +13,7 @@ from mathutils.bvhtree import BVHTree
 
 import addon as groundsnap
 from addon.actions.slide import Drag
-from addon.geometry.options import Options
+from addon.core.place.options import Options
 
 SLIDE_MOVES = 200
 

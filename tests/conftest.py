@@ -1,20 +1,9 @@
-"""pytest-blender also loads this file outside Blender, so bpy is imported late."""
+"""The tests in `core` need no Blender. pytest-blender also loads this file outside Blender, so bpy is imported late."""
 
 import pytest
 
 
-def pytest_configure(config):
-    if not config.pluginmanager.hasplugin("pytest-blender"):
-        try:
-            import bpy  # noqa: F401
-        except ImportError as cause:
-            raise pytest.UsageError(
-                f"The tests need Blender's bpy module ({cause}). It exists for Python 3.11 and 3.13, "
-                "and on Linux needs the system libraries that the README lists"
-            ) from None
-
-
-@pytest.fixture(scope="session", autouse=True)
+@pytest.fixture(scope="session")
 def registered():
     import addon
 
@@ -24,7 +13,9 @@ def registered():
 
 
 @pytest.fixture(autouse=True)
-def empty_scene(registered):
-    import bpy
+def empty_scene(request):
+    if request.path.parent.name != "core":
+        request.getfixturevalue("registered")
+        import bpy
 
-    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)

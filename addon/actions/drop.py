@@ -1,31 +1,27 @@
 """Drop, Align and Re-drop."""
 
-from collections.abc import Iterable
-from dataclasses import fields, replace
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 from bpy.types import Object
 
-from ..geometry.arrays import Array, flagged, magnitudes
-from ..geometry.options import Options
-from ..geometry.placement import place
-from ..geometry.seat import Seats
-from ..geometry.steps import Steps, finish
-from ..geometry.tolerances import FLOAT32_STEP, GroundSnapError
-from ..scene import current, storage
-from ..scene.family import as_objects
-from ..scene.freedom import LINKED, is_linked, what_put_back
-from ..scene.storage import Settings
-from ..scene.terrain import Source, find_terrain, near_matches
-from ..scene.transforms import auto_key
-from .cast import Cast
-from .report import Report
-from .stage import Stage
-
-STAYED_SLACK = 8  # In margins: how far from its seat a prop may end and still count as there.
-RESHAPED_SHARE = 1e-3  # A mesh whose box changes by this share of its size when moved is not rigid.
+from ..blender import current, storage
+from ..blender.edit.freedom import LINKED, is_linked
+from ..blender.family import as_objects
+from ..blender.storage import Settings
+from ..blender.terrain import Source, find_terrain, near_matches
+from ..core.arrays import NO_INDICES, flagged
+from ..core.place.options import DECLARED, Options
+from ..core.place.pipeline import place
+from ..core.steps import Steps, finish
+from ..core.tolerances import GroundSnapError
+from .common.carry import with_riders
+from .common.edit import Edit
+from .common.report import Report
+from .common.selection import Selection
 
 
 def drop(objects: Iterable[Object], terrain: Source | str | None = None, **options: Any) -> Report:
@@ -38,40 +34,29 @@ def align(objects: Iterable[Object], terrain: Source | str | None = None, **opti
     return finish(aligning(objects, terrain, options_from(options)))
 
 
-def redrop(objects: Iterable[Object] | None = None, terrain: Source | str | None = None) -> Report:
+def redrop(
+    objects: Iterable[Object] | None = None, terrain: Source | str | None = None, keep_tweaks: bool = False
+) -> Report:
     """Seat again those of the objects, or of the scene, that were placed before, as they were placed.
 
-    A `terrain` replaces the one that they were placed on.
+    A `terrain` replaces the one that they were placed on. `keep_tweaks` keeps a sink or tilt that was made by hand.
     """
-    return finish(redropping(objects, terrain))
+    return finish(redropping(objects, terrain, keep_tweaks))
 
 
 def options_from(keywords: dict[str, Any]) -> Options:
-    known = [field.name for field in fields(Options)]
-    if unknown := [name for name in keywords if name not in known]:
-        raise GroundSnapError(f"There is no option '{unknown[0]}'{near_matches(unknown[0], known)}")
+    if unknown := [name for name in keywords if name not in DECLARED]:
+        raise GroundSnapError(f"There is no option '{unknown[0]}'{near_matches(unknown[0], DECLARED)}")
     return Options(**keywords)
 
 
-def cast_for(
-    objects: Iterable[Object], terrain: Source | str | None, options: Options, guess_terrain: bool = True
-) -> Cast:
-    """The props among the objects, each with its pinned rule or else these options."""
-    default = Settings(options)
-    return Cast(
-        as_objects(objects),
-        lambda obj: storage.rule_of(obj) or default,
-        find_terrain(terrain),
-        options.together,
-        guess_terrain,
-    )
-
-
 def dropping(objects: Iterable[Object], terrain: Source | str | None, options: Options) -> Steps[Report]:
-    return (yield from _dropping_all(cast_for(objects, terrain, options)))
+    return (yield from placing(lambda chosen: Selection.of(chosen, terrain, options), as_objects(objects)))
 
 
-def redropping(objects: Iterable[Object] | None, terrain: Source | str | None) -> Steps[Report]:
+def redropping(
+    objects: Iterable[Object] | None, terrain: Source | str | None, keep_tweaks: bool = False
+) -> Steps[Report]:
     source = find_terrain(terrain)
 
     @cache
@@ -80,7 +65,7 @@ def redropping(objects: Iterable[Object] | None, terrain: Source | str | None) -
         # Without a named terrain, a prop may have been dropped onto another that is now moving too.
         options = replace(own.options, random_yaw=0.0, together=record.options.together)
         options = replace(options, stack=True) if record.terrain is None else options
-        return Settings(options, None if terrain else own.terrain or record.terrain)
+        return Settings(options, None if terrain else own.terrain or record.terrain, own.kind)
 
     def settings_of(obj: Object) -> Settings:
         return again(storage.read(obj, storage.PLACED) or unplaced, storage.rule_of(obj))
@@ -88,96 +73,50 @@ def redropping(objects: Iterable[Object] | None, terrain: Source | str | None) -
     unplaced = Settings(Options())
     chosen = as_objects(current.scene().objects if objects is None else objects)
     placed = [obj for obj in chosen if storage.has(obj, storage.PLACED)]
-    return (yield from _dropping_all(Cast(placed, settings_of, source if terrain else None)))
+    return (
+        yield from placing(lambda some: Selection(some, settings_of, source if terrain else None), placed, keep_tweaks)
+    )
+
+
+def placing(
+    select: Callable[[list[Object]], Selection], objects: list[Object], keep_tweaks: bool = False
+) -> Steps[Report]:
+    selection = with_riders(select(objects))
+    if not selection.groups:
+        return Report([], selection.skipped, selection.notes)
+    yield 0.0
+    edit = Edit(selection, keep_tweaks=keep_tweaks)
+    yield 0.0
+    # Instances of other props take their shapes from where those end, so they go second.
+    later = selection.echoing if len(selection.echoing) < len(selection.groups) else NO_INDICES
+    edit.held |= dict.fromkeys(later.tolist(), "")
+    props = edit.resumed()
+    placements = yield from edit.placing(replace(props, foliage=props.foliage | flagged(later, len(props))))
+    report = edit.report(placements)
+    if len(later):
+        try:
+            report.add(finish(placing(select, [obj for row in later for obj in selection.groups[row]], keep_tweaks)))
+        except BaseException:
+            edit.take_back()
+            raise
+    edit.remember(placements)
+    return report
 
 
 def aligning(objects: Iterable[Object], terrain: Source | str | None, options: Options) -> Steps[Report]:
-    cast = cast_for(objects, terrain, options)
-    if not cast.groups:
-        return Report([], cast.skipped, cast.notes)
-    stage = Stage(cast)
-    stage.held = {int(prop): LINKED for prop, obj in zip(stage.prop, stage.objects) if is_linked(obj)}
-    for row in np.flatnonzero(stage.transforms.rotation_locks[:, :2].all(1)).tolist():
-        stage.hold(row, "its rotation is locked or animated")
-    by_origin = np.flatnonzero(stage.job.each("contact") == "ORIGIN")
-    stage.job = job = stage.job.with_options(by_origin, lambda own: replace(own, contact="REST"))
-    seats = yield from job.seats(job.ground(cast.terrain()), job.bodies, turn_only=True)
+    selection = Selection.of(objects, terrain, options)
+    if not selection.groups:
+        return Report([], selection.skipped, selection.notes)
+    edit = Edit(selection)
+    edit.held = {int(prop): LINKED for prop, obj in zip(selection.prop, edit.objects) if is_linked(obj)}
+    for row in np.flatnonzero(edit.transforms.rotation_locks[:, :2].all(1)).tolist():
+        edit.hold(row, "its rotation is locked or animated")
+    by_origin = np.flatnonzero(~edit.props.each("mode.has_base"))
+    props = edit.props.with_options(by_origin, lambda own: replace(own, contact="REST"))
+    edit.world.prepare(*props.regions(props.bodies), props.bodies.ids)
+    placements = yield from place(edit.world, props, props.bodies, turn_only=True)
     while True:
-        seats.leave(np.array(list(stage.held), int), stage.shown)
-        if write_seats(stage, seats):
-            stage.remember(seats, placed=False)
-            return stage.report(seats)
-
-
-def _dropping_all(cast: Cast) -> Steps[Report]:
-    if not cast.groups:
-        return Report([], cast.skipped, cast.notes)
-    yield 0.0
-    return (yield from placing(Stage(cast)))
-
-
-def placing(stage: Stage, nudges: Array | None = None) -> Steps[Report]:
-    """Place the props that are not held, after moving them by `nudges` (n, 3), and write the result."""
-    job = stage.job
-    if nudges is not None:
-        nudged = stage.shown.posed(stage.shown.linear, stage.shown.origin + nudges)
-        job = replace(job, bodies=job.constrain(nudged, nudged, stage.pivots))
-    ground = job.ground(stage.cast.terrain())
-    yield 0.0
-    job = stage.memory.resumed(job, ground)
-    if (angles := stage.random_yaws()).any():
-        job = replace(job, bodies=stage.yawed(job.bodies, angles))
-    while True:  # A prop that turns out to be put back is held, and those on top of it land on it there.
-        seats = yield from place(ground, replace(job, fixed=flagged(list(stage.held), len(job.rule))), stage.shown)
-        if write_seats(stage, seats):
-            stage.remember(seats)
-            return stage.report(seats)
-
-
-def write_seats(stage: Stage, seats: Seats) -> bool:
-    """Move the props. If any does not stay, hold it, put all back and return False."""
-    shown, transforms = stage.shown, stage.transforms
-    rounding = FLOAT32_STEP * (np.abs(shown.origin[:, 2]) + 8 * shown.size)
-    moves = seats.placed & (shown.travel_to(shown.posed(seats.linear, seats.origin)) > rounding)
-    rows = np.flatnonzero(moves[stage.prop])
-    if not len(rows):
-        return True
-    wanted, modified = stage.worlds(seats)[rows], _modified_meshes(stage, moves)
-    boxes = [_box(stage, obj) for obj, _ in modified]
-    stays = False
-    try:
-        transforms.write(rows, wanted)
-        current.view_layer().update()
-        transforms.table.refresh()
-        held = len(stage.held)
-        own, error = shown[stage.prop[rows]], magnitudes(transforms.table.matrices()[rows] - wanted)
-        turn = (error[:3, :3].max(0) / magnitudes(wanted[:, :3, :3]).max(0)).max(0)
-        allowed = STAYED_SLACK * (
-            own.margin + FLOAT32_STEP * np.abs([wanted[:, :3, 3], transforms.location[rows]]).max((0, 2))
-        )
-        for row in rows[~(error[:3, 3].max(0) + turn * own.size <= allowed)]:
-            stage.hold(row, what_put_back(stage.objects[row]))
-        for (obj, row), box in zip(modified, boxes):
-            if np.abs(_box(stage, obj) - box).max() > RESHAPED_SHARE * np.ptp(box, axis=0).max():
-                stage.hold(row, f"a modifier on '{obj.name}' reshapes it when it moves")
-        stays = len(stage.held) == held
-        if stays and auto_key():
-            transforms.insert_keys()
-    finally:
-        if not stays:
-            transforms.restore()
-            current.view_layer().update()
-    return stays
-
-
-def _modified_meshes(stage: Stage, moves: Array) -> list[tuple[Object, int]]:
-    """The moving objects that have modifiers, each with the row of its prop's leader."""
-    cast = stage.cast
-    parts = np.flatnonzero(np.append(moves, False)[cast.holder])
-    owners = cast.survey.owners
-    modified = {owners[part]: cast.holder[part] for part in parts.tolist() if owners[part].modifiers}
-    return list(zip(modified, np.searchsorted(stage.prop, list(modified.values())).tolist()))
-
-
-def _box(stage: Stage, obj: Object) -> Array:
-    return np.array(obj.evaluated_get(stage.cast.survey.depsgraph).bound_box)
+        placements.leave(np.array(list(edit.held), int), props.shown)
+        if edit.write(placements):
+            edit.remember(placements, only_turned=True)
+            return edit.report(placements)

@@ -1,87 +1,162 @@
-"""Fixing the findings of the level check."""
+"""Mending the errors of the level check by the smallest moves, and never making new ones."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from bpy.types import Object
 
-from ..geometry.arrays import Array, batches, flagged, length
-from ..geometry.options import Options
-from ..geometry.overlaps import overlapping
-from ..geometry.separation import level_ways, ways_apart
-from ..geometry.shapes import Bodies
-from ..geometry.stack import candidates, rests_on
-from ..geometry.steps import Steps, finish, stretch
-from ..scene.terrain import Source, find_terrain
-from .cast import Cast
-from .check import expected_settings
-from .drop import placing
-from .report import Report
-from .stage import Stage
+from ..blender import current, storage
+from ..blender.family import as_objects
+from ..blender.terrain import Source, find_terrain
+from ..core.arrays import Array, flagged
+from ..core.collide.penetration import neighbours
+from ..core.level.arrange import arrange
+from ..core.level.findings import Fault
+from ..core.level.supports import among_props, find_supports, lower_than
+from ..core.place.options import Options
+from ..core.place.props import Props
+from ..core.spatial.bodies import Bodies
+from ..core.steps import Steps, finish, stretch
+from .check import Criteria, Findings, Inspection, checking, is_ignored, selection_for
+from .common.level import level_props
+from .common.report import Report, Skipped
 
-PRECISION_SHARE = 0.004  # Of a prop's size. The gap left is no wider, and allows for its new tilt.
-ROUNDS = 6
-TRIANGLES_AT_ONCE = 50_000
-
-Problem = tuple[Object, Object | None]  # A prop, and the one that it overlaps if that is what is wrong.
+TRIALS = 6
+SIDEWAYS = ("OVERLAP", "IN_WALL", "TOO_CLOSE")
 
 
-def fixing(problems: Sequence[Problem], props: list[Object], terrain: Source | str | None) -> Steps[Report]:
-    """Slide overlapping props apart in plan, then drop them along with those that float or are buried.
+@dataclass
+class FixReport(Report):
+    findings: Findings = field(default_factory=Findings)  # What remains.
 
-    `props` are all that were checked; the sound ones stay, and can be landed on.
-    """
-    cast = Cast(props, expected_settings(Options(), bool(terrain), []), find_terrain(terrain))
-    if not cast.groups:
-        return Report([], cast.skipped, cast.notes)
-    stage = Stage(cast)
-    row_of = {obj: row for row, obj in enumerate(stage.leaders)}
-    moving: dict[int, int | None] = {}
-    for obj, other in problems:
-        if obj in row_of:
-            row, other_row = row_of[obj], row_of.get(other) if other else None
-            if other_row is not None and row in stage.held:
-                row, other_row = other_row, row
-            if moving.get(row) is None:
-                moving[row] = other_row
-    moving |= dict.fromkeys(_riders(stage.shown, list(moving)))
-    nudges = yield from stretch(_nudges(stage, moving), 0, 0.7)
-    stage.held |= dict.fromkeys(set(row_of.values()) - moving.keys(), "it is sound")
-    report = yield from stretch(placing(stage, nudges), 0.7, 1)
-    report.skipped = [each for each in report.skipped if row_of.get(each.object) in moving]
+
+def fix(objects: Iterable[Object] | None = None, terrain: Source | str | None = None) -> FixReport:
+    """Mend the errors that `check` finds among the props, or in the whole scene, and move nothing else."""
+    chosen = as_objects(current.scene().objects if objects is None else objects)
+    return finish(fixing(chosen, objects is None, Criteria(terrain)))
+
+
+def fixing(
+    objects: list[Object], whole_level: bool, criteria: Criteria, only: set[tuple[Object, str]] | None = None
+) -> Steps[FixReport]:
+    """`only` names the findings to mend, by object and kind, in place of all errors."""
+    report = FixReport()
+    if whole_level:
+        objects, report.notes, _ = level_props(objects, find_terrain(criteria.terrain))
+    selection = selection_for(objects, criteria, report.notes)
+    if selection.groups:
+        yield 0.0
+        inspection = Inspection(selection, criteria)
+        faults = yield from stretch(inspection.faults(inspection.props), 0, 0.3)
+
+        def is_wanted(fault: Fault) -> bool:
+            pair = [inspection.object_of(each) for each in (fault.subject, fault.other) if each is not None]
+            if only is not None:
+                return fault.subject >= 0 and (pair[0], fault.kind) in only
+            return fault.subject >= 0 and not fault.excuse and not is_ignored(fault.kind, pair, [])
+
+        if any(map(is_wanted, faults)):
+            report.add((yield from stretch(_mend(inspection, faults, is_wanted), 0.3, 1)))
+    # The scene has changed by now, so this part cannot be cancelled.
+    report.findings = finish(checking(objects, False, criteria))
     return report
 
 
-def _riders(bodies: Bodies, rows: list[int]) -> list[int]:
-    """The other props that stand on these, or on those in turn, and so must come along."""
-    upper, lower = candidates(bodies, np.arange(len(bodies)))
-    moving = fresh = flagged(rows, len(bodies))
-    while fresh.any():
-        pairs = np.flatnonzero(fresh[lower] & ~moving[upper])
-        fresh = flagged(upper[pairs[rests_on(bodies[upper[pairs]], bodies[lower[pairs]])]], len(bodies))
-        moving = moving | fresh
-    return np.setdiff1d(np.flatnonzero(moving), rows).tolist()
-
-
-def _nudges(stage: Stage, moving: dict[int, int | None]) -> Steps[Array]:
-    """Moves in plan (n, 3) that clear the overlaps. A prop that is pushed into a third goes on the same way."""
-    bodies, nudges = stage.shown, np.zeros((len(stage.shown), 3))
-    rows, others = np.array([pair for pair in moving.items() if pair[1] is not None], int).reshape(-1, 2).T
-    movers = flagged(rows, len(bodies))
-    for done in range(ROUNDS):
-        if not len(rows):
+def _mend(inspection: Inspection, faults: list[Fault], is_wanted: Callable[[Fault], bool]) -> Steps[Report]:
+    """Try the remedies on paper, and give up on the props whose moves would make new errors."""
+    edit, shown = inspection.edit, inspection.props.shown
+    old, wanted = {_key(fault): fault for fault in faults}, {_key(fault): fault for fault in faults if is_wanted(fault)}
+    given_up: dict[int, str] = {}
+    for trial in range(TRIALS + 1):
+        held = {*edit.held, *given_up} if trial < TRIALS else set(range(len(shown)))
+        props = _remedies(inspection, list(wanted.values()), held)
+        placements = yield from stretch(arrange(edit.world, props, edit.solids), 1 - 0.5**trial, 1 - 0.5 ** (trial + 1))
+        moved, ended = edit.moved(placements), placements.of(shown)
+        shift, rows = np.where(moved, placements.shift, props.shift), np.flatnonzero(moved)
+        bodies = inspection.props.bodies.replaced(rows, ended.raised(-shift)[rows])
+        after = finish(inspection.faults(replace(inspection.props, shown=ended, bodies=bodies, shift=shift)))
+        errors = [fault for fault in after if not fault.excuse]
+        # A warning becomes an error once the faults that were like it are mended.
+        promoted = {_key(each): each for each in errors if _key(each) in old.keys() - wanted and is_wanted(each)}
+        wanted |= promoted
+        blamed = _blamed([fault for fault in errors if _key(fault) not in old], shown, moved, inspection)
+        for row, kind in blamed.items():
+            while props.carrier[row] >= 0:
+                row = int(props.carrier[row])
+            given_up[row] = f"moving it would make a new error ({kind})"
+        if not blamed and not (promoted and trial < TRIALS - 1) and edit.write(placements):
             break
-        for run in batches(bodies.triangle_counts[rows] + bodies.triangle_counts[others], TRIANGLES_AT_ONCE):
-            a, b, so_far = bodies[rows[run]], bodies[others[run]], nudges[rows[run], None]
-            ways = np.where(so_far.any(2, keepdims=True), so_far, level_ways(a, b))
-            ways[so_far.any((1, 2)), 1:] = 0
-            nudges[rows[run]] += np.nan_to_num(finish(ways_apart(a, b, ways, PRECISION_SHARE * a.size)))
-            yield 1 - 0.5**done * (1 - run[-1] / len(rows) / 2)
-        bodies = stage.shown.posed(stage.shown.linear, stage.shown.origin + nudges)
-        small, large, *_ = finish(overlapping(bodies, 0.0, rows))
-        # Of two that were both moved, the one that went further goes on.
-        ahead = np.where(movers, length(nudges), -1)
-        rows, others = np.where(ahead[small] >= ahead[large], [small, large], [large, small])
-        rows, first = np.unique(rows, return_index=True)
-        others = others[first]
-    return nudges
+    edit.remember(placements, chosen=moved & np.array([storage.has(obj, storage.PLACED) for obj in edit.leaders]))
+    report, groups = Report(), edit.selection.groups
+    report.placed = [obj for row in np.flatnonzero(moved & (props.carrier < 0)) for obj in groups[row]]
+    report.carried = [obj for row in np.flatnonzero(moved & (props.carrier >= 0)) for obj in groups[row]]
+    for row in sorted({fault.subject for fault in after if _key(fault) in wanted and not moved[fault.subject]}):
+        reason = given_up.get(row) or edit.held.get(row) or edit.reason(placements, row)
+        report.skipped.append(Skipped(edit.leaders[row], reason))
+    return report
+
+
+def _blamed(new: list[Fault], shown: Bodies, moved: Array, inspection: Inspection) -> dict[int, str]:
+    """The moved props that are in new errors or, if none is, that were beside something that lost its support."""
+    blamed: dict[int, str] = {}
+    for fault in new:
+        rows = [row for row in (fault.subject, fault.other) if row is not None and row >= 0]
+        if rows and not moved[rows].any():
+            rows = neighbours(shown, np.array(rows), inspection.standard.tolerance)[1].tolist()
+        blamed |= {row: fault.kind for row in rows if moved[row]}
+    return blamed
+
+
+def _key(fault: Fault) -> tuple[str, frozenset[int | None]]:
+    return fault.kind, frozenset((fault.subject, fault.other))
+
+
+def _remedies(inspection: Inspection, faults: list[Fault], held: set[int]) -> Props:
+    """The props, of which only those at fault and what stands on them are free."""
+    edit, props, standard = inspection.edit, inspection.props, inspection.standard
+    count, shown = len(props), props.shown
+    kinds: dict[int, set[str]] = {}
+    nudge = np.zeros((count, 3))
+    for fault in faults:
+        row = (
+            fault.other
+            if fault.subject in held and fault.kind in SIDEWAYS and fault.other is not None
+            else fault.subject
+        )
+        if row >= 0 and row not in held:
+            kinds.setdefault(row, set()).add(fault.kind)
+            nudge[row] += 0 if fault.remedy is None else fault.remedy
+    movers = flagged(list(kinds), count)
+    carrier, rows = np.full(count, -1), np.flatnonzero(movers)
+    world = among_props(edit.world, props, shown, lower_than(shown))
+    while len(rows):
+        rows = np.setdiff1d(neighbours(shown, rows, standard.tolerance)[1], [*np.flatnonzero(carrier >= 0), *held])
+        found = find_supports(world, props, shown[rows], standard.tolerance + shown.margin[rows]).carriers(count)
+        rows = rows[np.append(movers | (carrier >= 0), False)[found[rows]]]
+        carrier[rows] = found[rows]
+
+    def with_kind(*wanted: str) -> Array:
+        return np.array([row for row, own in kinds.items() if own.intersection(wanted)], int)
+
+    # It keeps the tilt that it was given by hand, and one that is only pushed aside keeps any tilt.
+    by_hand = np.flatnonzero(movers & ~np.array([storage.is_known_prop(obj) for obj in edit.leaders]))
+    props = props.with_options(by_hand, Options.unturned)
+    sealed = np.flatnonzero(movers & standard.sealed & props.each("mode.solid"))
+    props = props.with_options(
+        np.intersect1d(sealed, np.union1d(by_hand, with_kind("GAP"))), lambda own: replace(own, contact="EMBED")
+    )
+    props = props.with_options(
+        np.flatnonzero(movers),
+        lambda own: replace(own.unturned() if own.mode.simulated else own, push_clear=True, stack=True),
+    )
+    props = props.with_options(
+        with_kind("TOO_CLOSE"), lambda own: replace(own, spacing=max(own.spacing, standard.clearance or 0))
+    )
+    # Off the plane is all that a flickering face needs, and a drop would undo that.
+    lifted = flagged([row for row, own in kinds.items() if own == {"FLICKER"}], count)
+    riding, nothing = (carrier >= 0) & ~movers, np.zeros(count, bool)
+    bodies = props.bodies.replaced(np.flatnonzero(riding | lifted), shown[np.flatnonzero(riding | lifted)]).moved(nudge)
+    return replace(
+        props, bodies=bodies, fixed=~movers & ~riding, undisturbed=nothing, passenger=riding | lifted, carrier=carrier
+    )

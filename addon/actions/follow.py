@@ -6,16 +6,18 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ..geometry.options import Options, require_number
-from ..geometry.steps import Steps, finish, stretch
-from ..geometry.tolerances import MAX_COORDINATE, refuse_above
-from ..scene import bake, current, storage
-from ..scene.bake import Animation
-from ..scene.family import Family, as_objects
-from ..scene.terrain import Source
-from .drop import cast_for, options_from
-from .report import metres
-from .walk import FollowReport, Walk
+from ..blender import current, storage
+from ..blender.edit import bake
+from ..blender.edit.bake import Animation
+from ..blender.family import Family, as_objects
+from ..blender.terrain import Source
+from ..core.place.options import Options
+from ..core.steps import Steps, finish, stretch
+from ..core.tolerances import MAX_COORDINATE, refuse_above, require_number
+from .common.report import metres
+from .common.selection import Selection
+from .common.walk import FollowReport, Walk
+from .drop import options_from
 
 STEP_METRES = 0.5
 MAX_POSES = 2_000_000  # Frames times objects.
@@ -73,10 +75,10 @@ def following(
     require_number("frame_end", last, first, MAX_FRAME)
     require_number("step_height", step, 0, MAX_COORDINATE)
     require_number("smoothing", smoothing, 0, MAX_SMOOTHING)
-    cast = cast_for(objects, terrain, options)
-    if not cast.groups:
-        return FollowReport([], cast.skipped, cast.notes)
-    frames, movers = np.arange(int(first), int(last) + 1), cast.objects
+    selection = Selection.of(objects, terrain, options)
+    if not selection.groups:
+        return FollowReport([], selection.skipped, selection.notes)
+    frames, movers = np.arange(int(first), int(last) + 1), selection.objects
     refuse_above(len(frames) * len(movers), MAX_POSES, "poses (frames times objects)")
 
     for obj in movers:
@@ -87,7 +89,7 @@ def following(
     try:
         for obj in movers:
             originals[obj].play_on(obj)
-        walk = Walk(cast, terrain, options, frames, step)
+        walk = Walk(selection, terrain, options, frames, step)
         yield from stretch(walk.run(), 0, 0.5 if smoothing else 0.95)
         if smoothing:
             yield from stretch(walk.smooth(int(smoothing)), 0.5, 0.95)

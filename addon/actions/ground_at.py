@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Object
 
-from ..geometry.arrays import Array, chunks
-from ..geometry.floors import Columns
-from ..geometry.tolerances import MAX_COORDINATE, GroundSnapError, noise
-from ..scene import terrain as terrains
-from ..scene.family import Family
-from ..scene.survey import Survey
+from ..blender.family import Family
+from ..blender.snapshot import Snapshot
+from ..blender.terrain import Source, find_terrain, ground_parts, objects_of, require_surface
+from ..core.arrays import Array, chunks
+from ..core.place.floors import Columns
+from ..core.spatial.world import World
+from ..core.tolerances import MAX_COORDINATE, GroundSnapError, noise
 
 
 class GroundSamples(NamedTuple):
@@ -18,22 +19,24 @@ class GroundSamples(NamedTuple):
     normals: Array  # (n, 3) unit and upward; NaN where there is no ground
 
 
-def ground_at(points: Any, terrain: terrains.Source | str | None = None) -> GroundSamples:
+def ground_at(points: Any, terrain: Source | str | None = None) -> GroundSamples:
     """The ground at world points: the top surface for (n, 2), and each point's own floor for (n, 3)."""
     points = _checked(points)
-    source, family = terrains.find_terrain(terrain), Family()
-    objects = None if source is None else terrains.objects_of(family, source)
-    survey = Survey(family, None if objects is None else set(objects), [source] if isinstance(source, Object) else [])
-    parts = terrains.ground_parts(survey, family, source, np.ones(len(survey.mesh), bool))
+    source, family = find_terrain(terrain), Family()
+    objects = None if source is None else objects_of(family, source)
+    snapshot = Snapshot(
+        family, None if objects is None else set(objects), [source] if isinstance(source, Object) else []
+    )
+    parts = ground_parts(snapshot, family, source, np.ones(len(snapshot.mesh), bool))
     if source is not None:
-        terrains.require_surface(survey, source, parts)
+        require_surface(snapshot, source, parts)
     heights, normals = np.empty(len(points)), np.empty((len(points), 3))
-    if len(points):
-        ground = survey.terrain(np.flatnonzero(parts)).near(points[:, :2], points[:, :2])
+    world, ids = World(snapshot.forest, snapshot.parts(np.flatnonzero(parts))), np.zeros(len(points), int)
+    slack = noise(points[:, :2], 0.0)
+    world.prepare(points.T[:2] - slack, points.T[:2] + slack, ids)
     for run in chunks(len(points)):
-        slack = noise(points[run, :2], 0.0)
-        columns = Columns(ground, points[run], slack)
-        level = points[run, 2] if points.shape[1] == 3 else np.full(len(slack), MAX_COORDINATE)
+        columns = Columns(world, points[run], slack[run], ids[run])
+        level = points[run, 2] if points.shape[1] == 3 else np.full(columns.count, MAX_COORDINATE)
         floors = columns.floors(columns.surfacing(level, columns.standing(level + 2 * noise(points[run], 0.0))))
         heights[run], normals[run] = floors.height, np.where(floors.triangle[:, None] < 0, np.nan, floors.normal)
     return GroundSamples(heights, normals)

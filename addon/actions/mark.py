@@ -6,15 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Object
 
-from ..geometry.arrays import Array, length
-from ..geometry.options import require_number
-from ..geometry.ordering import space_order
-from ..geometry.steps import Steps, finish
-from ..geometry.tolerances import GroundSnapError
-from ..scene import markers as scene_markers
-from ..scene.markers import Marker
+from ..blender.edit import markers as scene_markers
+from ..blender.edit.markers import Marker
+from ..core.arrays import Array, length
+from ..core.spatial.ordering import space_order
+from ..core.steps import Steps, finish
+from ..core.tolerances import GroundSnapError, require_number
 from .collide import DOWN, Collision, Contact, colliding
-from .report import counted
+from .common.report import counted
 
 KINDS = ("POINTS", "CONTACTS", "AVERAGE")
 DEFAULT_CAP = 1000

@@ -1,31 +1,22 @@
 """Pinning placement options on props, and the flags that objects carry."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from bpy.types import ID, Collection, Object
 
-from ..geometry.options import Options
-from ..geometry.tolerances import GroundSnapError
-from ..scene import current, storage
-from ..scene.anchors import store_anchors
-from ..scene.family import Family, as_objects
-from ..scene.roles import COLLISION_NAME, is_collision_model
-from ..scene.table import Table
-from ..scene.terrain import Source, find_terrain, name_of
+from ..blender import current, storage
+from ..blender.anchors import store_anchors
+from ..blender.family import Family, as_objects
+from ..blender.roles import COLLISION_NAME, is_collision_model
+from ..blender.table import Table
+from ..blender.terrain import Source, find_terrain, name_of
+from ..core.level.kinds import PRESETS
+from ..core.place.options import Options
+from ..core.tolerances import GroundSnapError
+from .common.report import metres
 from .drop import options_from
-from .report import metres
-
-PRESETS = {
-    "PROP": Options(),
-    "TREE": Options("EMBED", "UPRIGHT", stack=False),
-    "BUILDING": Options("EMBED", "UPRIGHT"),
-    "VEHICLE": Options("WHEELS"),
-    "RUBBLE": Options("SETTLE"),
-    "FENCE": Options("EMBED", "PITCH", stack=False),
-    "CAMERA": Options("ORIGIN", "KEEP", offset=1.7),  # In metres.
-}
 
 
 def set_rule(
@@ -37,11 +28,11 @@ def set_rule(
     """Pin options, over those of a preset, on props or on collections for their instances. Returns how many."""
     if preset is not None and preset not in PRESETS:
         raise GroundSnapError(f"preset is {preset!r}, but must be one of {', '.join(PRESETS)}")
-    return pin(holders, terrain, options_from(vars(preset_options(preset or "PROP")) | options))
+    return pin(holders, terrain, options_from(asdict(preset_options(preset or "PROP")) | options))
 
 
 def preset_options(name: str) -> Options:
-    return replace(PRESETS[name], offset=metres(PRESETS[name].offset))
+    return replace(PRESETS[name].options, offset=metres(PRESETS[name].options.offset))
 
 
 def pin(holders: Iterable[Object | Collection], terrain: Source | str | None, options: Options) -> int:
@@ -64,6 +55,26 @@ def clear_rule(holders: Iterable[Object | Collection]) -> int:
     return set_flag(
         [holder for holder in [*objects, *collections] if storage.has(holder, storage.RULE)], storage.RULE, False
     )
+
+
+def set_kind(objects: Iterable[Object], kind: str | None) -> int:
+    """Tell Auto the kind of some props and of all their copies in the scene, or with None let it guess again."""
+    family = Family()
+
+    def model(obj: Object) -> frozenset[Any]:
+        return frozenset(each.data or each.instance_collection for each in family.with_descendants([obj]))
+
+    chosen = family.roots(as_objects(objects))
+    for obj in chosen:
+        storage.require_editable(obj)
+    models = {(obj.type, model(obj)) for obj in chosen if model(obj) != {None}}
+    copies = {
+        *chosen,
+        *(obj for obj in current.scene().objects if (obj.type, model(obj)) in models and obj.is_editable),
+    }
+    for obj in copies:
+        storage.store(obj, storage.KIND, kind)
+    return len(copies)
 
 
 def set_flag(holders: Iterable[ID], key: str, value: bool) -> int:

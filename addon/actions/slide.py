@@ -1,161 +1,296 @@
-"""Dragging props over the ground. The ground is indexed once, and the scene is never updated on the way."""
+"""Dragging props over surfaces. The scene is read once, and is never updated on the way."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import bpy
 import numpy as np
 from bpy.types import Object
 
-from ..geometry.arrays import UP, Array, apply, evenly_few, flagged
-from ..geometry.options import Options
-from ..geometry.placement import place
-from ..geometry.rotation import axis_angle
-from ..geometry.seat import Seats
-from ..geometry.stack import base_levels
-from ..geometry.steps import finish
-from ..geometry.tolerances import APART, WALL_COSINE, GroundSnapError
-from ..geometry.touch import first_touch
-from ..scene import current
-from ..scene.curves import active_curves, is_transform_curve
-from ..scene.terrain import Source
-from .drop import cast_for, write_seats
-from .report import Report, Skipped
-from .stage import Stage
+from ..blender import storage
+from ..blender.edit.copies import linked_copies
+from ..blender.family import Family, ancestors
+from ..blender.roles import is_shown
+from ..blender.snapshot import Snapshot
+from ..blender.terrain import Source, find_terrain
+from ..core.arrays import TINY, UP, Array, apply, cross, evenly_few, flagged, length, unit
+from ..core.level.arrange import carry_passengers
+from ..core.level.supports import find_supports
+from ..core.mesh.upright import EXACTLY_UP
+from ..core.place.floors import Floors
+from ..core.place.options import Options
+from ..core.place.pipeline import place
+from ..core.place.props import Placements, Props
+from ..core.place.push import Obstacles
+from ..core.query.ray import ray
+from ..core.rotation import axis_angle, turn_between
+from ..core.spatial.bodies import Bodies
+from ..core.spatial.world import FACE_BITS, World
+from ..core.steps import finish
+from ..core.tolerances import APART, STEP_SHARE, WALL_COSINE, GroundSnapError
+from .common.carry import with_riders
+from .common.edit import Edit
+from .common.level import level_props
+from .common.report import Report, Skipped
+from .common.selection import Selection
 
-CONTACT_SHARE = 1e-3  # Gaps under this share of a prop's size are shown as contacts.
-MOST_CONTACTS_SHOWN = 16  # For each of as many props. The rest show only their first.
-HOVER_SHARE = 0.05  # Props start this share of their height over the surface under the cursor.
+SHOWN_CONTACT_SHARE = 1e-3  # Gaps under this share of a prop's size are shown as contacts.
+MOST_CONTACTS_SHOWN = 8  # For each of as many props.
+HOVER_SHARE = 0.05  # Props start this share of their height over their floor.
+SQUARING_ANGLE = math.radians(25)  # A prop that meets a wall within this of square turns to lie flat on it.
 
 
 class Drag:
-    """One drag, from `Drag(...)` to `confirm` or `cancel`. The first object is the one under the cursor."""
+    """One drag, from `Drag(...)` to `confirm` or `cancel`. The first object leads. Points are in world space."""
 
     def __init__(self, objects: Iterable[Object], terrain: Source | str | None, options: Options) -> None:
         objects = list(objects)
-        cast = cast_for(objects, terrain, options)
-        if not cast.groups:
-            _refuse(cast.skipped)
-        self._stage = stage = Stage(cast)
-        if len(stage.held) == len(cast.groups):
-            _refuse(stage.report(Seats.unplaced(stage.shown)).skipped)
-        self.ground = cast.terrain().whole()
-        if not len(self.ground.mesh):
-            raise GroundSnapError(f"There is no ground for '{stage.leaders[0].name}' to slide on")
-        self._job = replace(stage.job, fixed=flagged(list(stage.held), len(stage.shown)))
-        self._free = np.flatnonzero(~self._job.fixed)
-        self._lead = next((row for row in self._free if objects[0] in cast.groups[row]), self._free[0])
-        self._pivots = stage.shown.to_world(stage.pivots)
+        selection = with_riders(Selection.of(objects, terrain, options), always=True)
+        if not selection.groups:
+            _refuse(selection.skipped)
+        self._edit = edit = Edit(selection, roaming=True)
+        fixed, props = flagged(list(edit.held), len(edit.props)), edit.unaimed
+        riding = (props.carrier >= 0) & ~np.append(fixed, False)[props.carrier]
+        # Whatever stands on a dragged prop rides on it, and nothing is pushed: the drag stops at obstacles instead.
+        props = replace(
+            props, fixed=fixed, passenger=riding | props.passenger, carrier=np.where(riding, props.carrier, -1)
+        )
+        self._props = props.with_options(
+            np.arange(len(props)),
+            lambda own: replace(own.unturned() if own.mode.simulated else own, push_clear=False, stack=False),
+        )
+        self._free = np.flatnonzero(~fixed & ~self._props.passenger)
+        if not len(self._free):
+            _refuse(edit.report(Placements.unplaced(props.shown)).skipped)
+        self._level, self._solids = edit.world.turned(None), edit.solids.turned(None)
+        if not len(self._level.parts):
+            raise GroundSnapError(f"There is no ground for '{edit.leaders[0].name}' to slide on")
+        lead = next((row for row, group in enumerate(selection.groups) if objects[0] in group), self._free[0])
+        while self._props.carrier[lead] >= 0:
+            lead = self._props.carrier[lead]
+        self._lead = int(lead if lead in self._free else self._free[0])
+        self._start = edit.props.in_world(edit.props.shown)
+        self._aims = edit.props.frames is not None
+        self._up = UP if edit.props.frames is None else edit.props.frames[self._lead, 2]
+        self._pivots = self._start.to_world(edit.props.pivots(self._start))
         self.start: Array = self._pivots[self._lead]
-        # How far each prop stands above its floor on other props of the selection.
-        stacked = finish(place(self.ground, self._job, stage.shown))
-        alone = finish(self._job.seats(self.ground, stage.shown))
-        levels = [base_levels(stage.shown.posed(seats.linear, seats.origin)) for seats in (stacked, alone)]
-        rise = (levels[0] - levels[1]) * (stacked.placed & alone.placed)
-        self._rise = np.where(rise > APART * stage.shown.margin, rise, 0)
-        self.seats = Seats.unplaced(stage.shown)
-        self._copies: list[Object] = []
+        forward = props.shown.linear[self._lead] @ self._forward_axis(selection.matrices[self._lead], props)
+        self.start_heading = math.atan2(forward[1], forward[0])
+        self.placements, self._last_good = Placements.unplaced(edit.props.shown), edit.props
+        self.yaw, self.is_blocked, self._at, self._is_hidden = 0.0, False, self.start, True
+        self._stamps: list[tuple[list[Object], Bodies]] = []
+
+    def _forward_axis(self, matrix: Array, props: Props) -> Array:
+        """The lead object's own X, or its Y if X is up, in its shape's space."""
+        return props.shown.inverse[self._lead] @ matrix[:3, int(self._edit.axis[self._lead] % 3 == 0)]
 
     @property
     def lead(self) -> tuple[Array, Array, float]:
-        """The pivot (3,), ground normal (3,) and slope of the prop under the cursor."""
-        ended = self._stage.shown.posed(self.seats.linear, self.seats.origin)
-        return (
-            ended.to_world(self._stage.pivots)[self._lead],
-            self.seats.normal[self._lead],
-            self.seats.slope[self._lead],
-        )
+        """The pivot (3,), ground normal (3,) and slope of the leading prop."""
+        frames, normal = self._edit.props.frames, self.placements.normal[self._lead]
+        return self._at, normal if frames is None else normal @ frames[self._lead], self.placements.slope[self._lead]
 
     @property
     def size(self) -> float:
-        return float(self._stage.shown.size[self._lead])
+        return float(self._start.size[self._lead])
+
+    def surface(self, start: Array, direction: Array) -> tuple[Array, Array] | None:
+        """The first point (3,) of the ground along one ray, and its normal on the ray's side."""
+        hit = ray(self._level, start[None], unit(direction)[None], np.array([self._lead]))
+        if hit.part[0] < 0:
+            return None
+        return start + hit.distance[0] * unit(direction), -np.sign(hit.normal[0] @ direction) * hit.normal[0]
+
+    def begin(self) -> Array:
+        """Seat the props where they are. Returns the leading prop's pivot (3,), which the cursor then steers."""
+        self._put(self.start, self._up, 0.0)
+        return self._at
+
+    def target(self, start: Array, direction: Array) -> tuple[Array, Array] | None:
+        """Where a ray through the cursor leads the pivot, and the normal there.
+
+        That is the surface that it meets. If that is a wall, or hides the pivot, it is the floor's plane behind.
+        """
+        hit, (at, up, _) = self.surface(start, direction), self.lead
+        if self._aims or hit is None or not direction @ up < 0:
+            return hit
+        on_plane = start + direction * ((at - start) @ up) / (direction @ up)
+        self._is_hidden &= bool(length(hit[0] - on_plane) > STEP_SHARE * self.size)
+        return (on_plane, up) if self._is_hidden or hit[1][2] < WALL_COSINE else hit
 
     def contacts(self) -> Array:
         """The points (k, 3) at which the props touch."""
-        ended = self._stage.shown.posed(self.seats.linear, self.seats.origin)[self._free[:MOST_CONTACTS_SHOWN]]
-        ended = ended.raised(-self._job.each("offset")[ended.ids])
-        band = CONTACT_SHARE * ended.size
-        touch = first_touch(self.ground, ended, reach=band, band=band)
-        resting = (touch.gap <= band) & np.isin(self._job.each("contact")[ended.ids], ["REST", "WHEELS", "SETTLE"])
-        rows = np.flatnonzero(resting[touch.close_body])
-        rows = rows[evenly_few(touch.close_body[rows], MOST_CONTACTS_SHOWN)]
-        return np.concatenate([self.seats.point[self._free], touch.close_point[rows]])
-
-    def move(self, point: Array, normal: Array, yaw: float) -> bool:
-        """Bring the props to a point (3,) of the ground. If any would have no ground, none moves."""
-        stage, shown = self._stage, self._stage.shown
-        point = point + normal * shown.margin[self._lead] * APART * (normal[2] < WALL_COSINE)  # Off a wall or ceiling.
-        arms = apply(np.broadcast_to(axis_angle(UP, np.array([yaw])), (len(shown), 3, 3)), self._pivots - self.start)
-        arms[:, 2] = -(arms[:, :2] @ normal[:2]) / normal[2] if normal[2] >= WALL_COSINE else 0
-        arms[:, 2] += (self._rise + HOVER_SHARE * shown.extent[:, 2]) * (1 + (self._rise > 0) / 4) * (normal[2] > 0)
-        bodies = stage.yawed(
-            shown.posed(shown.linear, shown.origin + point + arms - self._pivots), np.full(len(shown), yaw)
+        props = self._edit.props
+        ended = self.placements.of(props.shown)[self._free[:MOST_CONTACTS_SHOWN]]
+        held = find_supports(self._edit.world, props, ended, SHOWN_CONTACT_SHARE * ended.size + ended.margin)
+        few = evenly_few(held.upper, MOST_CONTACTS_SHOWN)
+        return (
+            held.point[few]
+            if props.frames is None
+            else apply(props.frames[held.upper[few]].transpose(0, 2, 1), held.point[few])
         )
-        held = np.flatnonzero(self._job.fixed)
-        bodies = bodies.replaced(held, shown[held])
-        seats = finish(place(self.ground, replace(self._job, bodies=bodies), bodies, stacking=bool(self._rise.any())))
-        if not seats.placed[self._free].all():
+
+    def move(self, point: Array, normal: Array, yaw: float, through: bool = False) -> bool:
+        """Bring the leading prop's pivot to a point (3,) of a surface. If any prop would have no ground, none moves.
+
+        Obstacles stop the props on the way, unless they are to pass `through`.
+        """
+        self.is_blocked = False
+        if self._aims:
+            return self._put(point + normal * self._start.extent[self._lead, 2] * HOVER_SHARE, normal, yaw)
+        if not through and self.placements.placed.any():
+            return self._glide(point, normal, yaw)
+        if not through and self._put(self.start, UP, 0.0):
+            return self._glide(point, normal, yaw)
+        point = point + normal * self._start.margin[self._lead] * APART * (
+            normal[2] < WALL_COSINE
+        )  # Off a wall or ceiling.
+        return self._put(point, normal, yaw)
+
+    def _glide(self, point: Array, normal: Array, yaw: float) -> bool:
+        """The cursor on another level, such as a table's top, takes the props there if they fit."""
+        props, rows = self._edit.props, self._free
+        ended = self.placements.of(props.shown)
+        floors = Floors(
+            np.nan_to_num(self.placements.floor),
+            self.placements.normal,
+            self.placements.part.astype(np.int64) << FACE_BITS,
+            *np.zeros((2, len(ended)), bool),
+        )
+        obstacles = Obstacles(self._solids, floors, ended.bases)
+        step, up = point - self._at, self.placements.normal[self._lead]
+        along = step - UP * (step @ up) / max(up[2], WALL_COSINE)
+        own = ended[rows].raised(-np.minimum(self.placements.shift[rows], 0))
+        made, met = obstacles.glide(own, np.tile(along, (len(rows), 1)))
+        stopped = np.flatnonzero(met.any(1))
+        if not len(stopped):
+            return self._put(
+                point if normal[2] >= WALL_COSINE else self._at + along, normal if normal[2] >= WALL_COSINE else up, yaw
+            )
+        before = self.placements, self._at, self.yaw
+        if (
+            normal[2] >= WALL_COSINE
+            and abs(step - along)[2] > HOVER_SHARE * own.extent[:, 2].min()
+            and self._put(point, normal, yaw)
+        ):
+            return True
+        self.placements, self._at, self.yaw = before
+        first = stopped[length(made[stopped] - along).argmax()]
+        reached, self.is_blocked = made[first], True
+        if len(rows) > 1:  # The way that the most hindered one takes may be barred to another.
+            others, _ = obstacles.glide(own, np.tile(reached, (len(rows), 1)))
+            reached = reached * max(min((others @ reached).min() / (reached @ reached + TINY), 1), 0)
+        else:
+            wall = math.atan2(met[first, 1], met[first, 0]) - self.start_heading - yaw
+            turn = (wall + math.pi / 4) % (math.pi / 2) - math.pi / 4
+            yaw += turn if abs(turn) < SQUARING_ANGLE else 0
+            if (
+                abs(yaw - self.yaw) > EXACTLY_UP
+            ):  # Turn it where it is, take it out of the wall, and push it home again.
+                own = self._edit.yawed(props, own.moved(reached), np.array([yaw - self.yaw]))
+                reached = reached + np.nan_to_num(
+                    obstacles.exits(own, obstacles.compass(own), np.zeros(1), own.size)[0]
+                )
+                own = own.moved(reached - made[first])
+                reached = reached + obstacles.glide(own, (along - reached)[None])[0][0]
+        return self._put(self._at + reached, up, yaw)
+
+    def _put(self, point: Array, normal: Array, yaw: float) -> bool:
+        edit, start, rows = self._edit, self._start, self._free
+        # On a wall or a planet, the props keep their layout as they go round.
+        turn = np.eye(3)
+        if self._aims and self._props.each("aims")[self._lead]:
+            level = self._props.options[self._props.rule[self._lead]].toward == "WALL"
+            if level and abs(normal[2]) >= WALL_COSINE:
+                return False
+            facing = unit(normal * (1, 1, 0)) if level else normal
+            turn = (
+                axis_angle(UP, np.array([math.atan2(cross(self._up, facing)[2], self._up @ facing)]))[0]
+                if level
+                else turn_between(self._up[None], facing[None])[0]
+            )
+        turn = turn @ axis_angle(self._up, np.array([yaw * ~edit.freedom.heading_locked[self._lead]]))[0]
+        arms = (self._pivots - self.start) @ turn.T
+        if not self._aims:
+            arms[:, 2] = -(arms[:, :2] @ normal[:2]) / normal[2] if normal[2] >= WALL_COSINE else 0
+            arms[:, 2] += HOVER_SHARE * start.extent[:, 2] * (normal[2] > 0)
+        change = np.tile(np.eye(4), (len(start), 1, 1))
+        change[rows, :3, :3], change[rows, :3, 3] = turn, (point + arms - self._pivots @ turn.T)[rows]
+        bodies = self._props.shown.transformed(change)
+        edit.aim(replace(self._props, bodies=self._props.constrain(bodies, bodies, self._props.pivots(bodies))))
+        props = edit.props
+        placements = Placements.unplaced(props.shown)
+        placements.put(rows, finish(place(edit.world, props, props.bodies[rows])))
+        if not placements.placed[rows].all():
+            edit.props = self._last_good
             return False
-        self.seats = seats
-        rows = np.flatnonzero(seats.placed[stage.prop])
-        stage.transforms.write(rows, stage.worlds(seats)[rows])
+        carry_passengers(props, placements)
+        self.placements, self.yaw, self._last_good = placements, yaw, props
+        ended = props.in_world(placements.of(props.shown)[[self._lead]].raised(-placements.shift[self._lead]))
+        self._at = ended.to_world(props.pivots(ended))[0]
+        moving = np.flatnonzero(placements.placed[edit.selection.prop])
+        edit.transforms.write(moving, edit.worlds(placements)[moving])
         return True
 
+    def _is_on_last_stamp(self) -> bool:
+        now = self._edit.props.in_world(self.placements.of(self._edit.props.shown))
+        return bool(self._stamps) and bool(
+            (self._stamps[-1][1].travel_to(now) <= HOVER_SHARE * now.size + now.margin).all()
+        )
+
     def stamp(self) -> None:
-        """Leave linked copies of the props where they are now."""
-        stage = self._stage
-        roots = dict.fromkeys(obj for obj, placed in zip(stage.objects, self.seats.placed[stage.prop]) if placed)
-        copies: dict[Object, Any] = {obj: obj.copy() for obj in stage.cast.family.with_descendants(roots)}
-        self._copies += copies.values()
-        for collection in [current.scene().collection, *current.scene().collection.children_recursive]:
-            for obj in [obj for obj in collection.objects if obj in copies and collection.library is None]:
-                collection.objects.link(copies[obj])
-        for obj, copy in copies.items():
-            _point_at_copies(copy, copies)
-            if (
-                obj in roots
-                and copy.animation_data
-                and any(map(is_transform_curve, active_curves(copy.animation_data)))
-            ):
-                copy.animation_data.action = None  # The shared keys would pull it onto the original.
-            if obj.hide_get():
-                copy.hide_set(True)
-            if copy.visible_get():
-                copy.select_set(False)
-        stage.remember(self.seats, [[copies.get(obj, obj) for obj in group] for group in stage.cast.groups])
+        """Leave linked copies of the props where they are now, unless some are there already."""
+        edit, selection = self._edit, self._edit.selection
+        if not self.placements.placed.any() or self._is_on_last_stamp():
+            return
+        roots = dict.fromkeys(
+            obj for obj, placed in zip(edit.objects, self.placements.placed[selection.prop]) if placed
+        )
+        copies = linked_copies(selection.family, list(roots))
+        for made in copies.values():
+            if made.visible_get():
+                made.select_set(False)
+        self._stamps.append((list(copies.values()), edit.props.in_world(self.placements.of(edit.props.shown))))
+        edit.remember(self.placements, [[copies.get(obj, obj) for obj in group] for group in selection.groups])
 
     def confirm(self) -> Report:
-        stage = self._stage
-        if not self.seats.placed.any():
+        """The props end where they are. A stamp in that very place would be a duplicate, and is removed."""
+        edit = self._edit
+        if not self.placements.placed.any():
             return Report()
-        stage.transforms.restore()
-        current.view_layer().update()
-        while not write_seats(stage, self.seats):
-            self.seats.leave(np.array(list(stage.held), int), stage.shown)
-        stage.remember(self.seats)
-        return stage.report(self.seats)
+        if self._is_on_last_stamp():
+            bpy.data.batch_remove(self._stamps.pop()[0])
+        edit.take_back()
+        while not edit.write(self.placements):
+            self.placements.leave(np.array(list(edit.held), int), edit.props.shown)
+        self.placements.propped |= edit.props.each("mode.tumbles") | edit.props.unsteady
+        edit.remember(self.placements)
+        return edit.report(self.placements)
 
     def cancel(self) -> None:
-        self._stage.transforms.restore()
-        if self._copies:
-            bpy.data.batch_remove(self._copies)
-        self._copies = []
+        self._edit.transforms.restore()
+        while self._stamps:
+            bpy.data.batch_remove(self._stamps.pop()[0])
+
+
+def prop_under(start: Array, direction: Array, selected: list[Object]) -> Object | None:
+    """The selected object, or else the prop, that a ray meets first; None for the ground or nothing."""
+    family = Family()
+    snapshot = Snapshot(family, None)
+    parts = np.flatnonzero(~snapshot.broken)
+    parts = parts[[is_shown(snapshot.owners[part]) for part in parts]] if len(parts) else parts
+    hit = ray(World(snapshot.forest, snapshot.parts(parts)), start[None], unit(direction)[None], np.zeros(1, int))
+    if hit.part[0] < 0:
+        return None
+    owner = snapshot.owners[parts[hit.part[0]]]
+    line = [owner, *ancestors(owner)]
+    if any(obj in selected or storage.is_known_prop(obj) for obj in line):
+        return next(obj for known in (selected, filter(storage.is_known_prop, line)) for obj in known if obj in line)
+    return next(iter(level_props(line, find_terrain(None))[0]), None)
 
 
 def _refuse(skipped: list[Skipped]) -> NoReturn:
     reasons = [f"'{obj.name}' cannot slide: {reason}" for obj, reason in skipped]
     raise GroundSnapError(reasons[0] if reasons else "Nothing is selected")
-
-
-def _point_at_copies(copy: Object, copies: dict[Object, Object]) -> None:
-    if copy.parent in copies:
-        inverse = copy.matrix_parent_inverse.copy()
-        settings = copy.parent_type, copy.parent_bone
-        copy.parent = copies[copy.parent]
-        (copy.parent_type, copy.parent_bone), copy.matrix_parent_inverse = settings, inverse
-    link: Any
-    for link in [*copy.modifiers, *copy.constraints]:
-        for name in ("object", "target", "mirror_object", "offset_object"):
-            if isinstance(target := getattr(link, name, None), Object) and target in copies:
-                setattr(link, name, copies[target])

@@ -4,7 +4,7 @@ import os
 import sys
 from typing import NoReturn
 
-from ..geometry.tolerances import GroundSnapError
+from ..core.tolerances import GroundSnapError
 from .console import CLEAN, MISTAKE, Console
 from .parser import make_parser
 

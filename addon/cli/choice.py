@@ -6,11 +6,11 @@ from fnmatch import fnmatchcase
 import bpy
 from bpy.types import Object
 
-from ..actions.level import level_props
-from ..geometry.tolerances import GroundSnapError
-from ..scene import current
-from ..scene.curves import is_animated
-from ..scene.terrain import find_terrain, near_matches
+from ..actions.common.level import level_props
+from ..blender import current
+from ..blender.edit.curves import is_animated
+from ..blender.terrain import find_terrain, near_matches
+from ..core.tolerances import GroundSnapError
 
 
 def matching(patterns: list[str]) -> list[Object]:
@@ -29,6 +29,7 @@ def matching(patterns: list[str]) -> list[Object]:
 
 def filtered(request: Namespace) -> list[Object]:
     objects = matching(request.objects) if request.objects else list(current.scene().objects)
+    objects = [obj for obj in objects if obj not in request.excluded]
     if (name := request.collection) is None:
         return objects
     if name not in bpy.data.collections:
@@ -37,10 +38,10 @@ def filtered(request: Namespace) -> list[Object]:
     return [obj for obj in objects if obj in inside]
 
 
-def chosen_props(request: Namespace) -> tuple[list[Object], list[str]]:
-    """The props, and notes on how they were picked."""
+def chosen_props(request: Namespace) -> tuple[list[Object], list[str], bool]:
+    """The props, notes on how they were picked, and whether hidden ones were left out."""
     objects = filtered(request)
-    return (objects, []) if request.objects else level_props(objects, find_terrain(request.terrain))
+    return (objects, [], False) if request.objects else level_props(objects, find_terrain(request.terrain))
 
 
 def animated_props(request: Namespace) -> list[Object]:

@@ -1,30 +1,32 @@
 """What each subcommand does."""
 
 from argparse import Namespace
-from contextlib import ExitStack
 from heapq import nlargest
 from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
+from bpy.props import PointerProperty
 
-from .. import ui
-from ..actions.check import checking
 from ..actions.collide import colliding
+from ..actions.common.report import Report, Skipped, distance_text, some_names
+from ..actions.common.walk import FollowReport
 from ..actions.drop import dropping, redropping
+from ..actions.fix import FixReport, fixing
 from ..actions.follow import following
 from ..actions.mark import mark_collisions
-from ..actions.report import Skipped, counted, distance_text, some_names
-from ..actions.walk import FollowReport
-from ..files import disk
+from ..blender.terrain import TerrainChoice
+from ..core.tolerances import GroundSnapError
 from ..files.level import Level
-from ..geometry.tolerances import GroundSnapError
+from .check import check_files, criteria_of, require_outputs
 from .choice import animated_props, chosen_props, filtered, matching
-from .console import CLEAN, FINDINGS, MISTAKE, Console
+from .config import configured
+from .console import CLEAN, FINDINGS, Console
 from .demo import demo
-from .junit import write_junit
 from .parser import placement_options
+from .reports.page import write_page
+from .reports.result import HEADING, result_of
 
 MOVES_SHOWN = 5
 NO_PROPS = {
@@ -35,42 +37,46 @@ NO_PROPS = {
 
 
 def carry_out(request: Namespace, console: Console) -> int:
-    if not hasattr(bpy.types.Scene, "groundsnap"):
-        ui.install(ExitStack())  # The terrain that a file's sidebar names is read through the settings.
-    return {"collide": _collide, "check": _check, "demo": demo}.get(request.command, _place)(request, console)
+    scene: Any = bpy.types.Scene
+    if not hasattr(scene, "groundsnap"):  # The terrain that a file's sidebar names can only be read as a setting.
+        choice = type("GroundSnapTerrain", (TerrainChoice, bpy.types.PropertyGroup), {})
+        bpy.utils.register_class(choice)
+        scene.groundsnap = PointerProperty(type=choice)
+    return {"collide": _collide, "check": check_files, "demo": demo}.get(request.command, _place)(request, console)
 
 
 def _place(request: Namespace, console: Console) -> int:
-    options = placement_options(request)
+    placement_options(request)
     level = Level(request.file, request.up)
     level.plan_output(request.output, request.in_place, only_moves=request.command != "follow")
     source, output = level.path, level.output
-    if request.moves is not None:
-        disk.require_writable(request.moves, [source, output or source])
-    notes: list[str] = []
-    if request.command == "redrop":
-        report = console.watch("Placing", redropping(filtered(request), request.terrain))
-    elif request.command == "drop":
-        props, notes = chosen_props(request)
-        report = console.watch("Placing", dropping(props, request.terrain, options))
-    else:
-        props = filtered(request) if request.objects else animated_props(request)
-        limits = request.frame_start, request.frame_end, request.step_height, request.smoothing
-        report = console.watch("Baking", following(props, request.terrain, options, *limits))
-    if not report.placed and not report.skipped:
+    require_outputs(request, [source, output or source])
+    with configured(request, level) as own:
+        report = _act(own, console)
+    if not report.placed and not report.skipped and request.command in NO_PROPS:
         raise GroundSnapError(f"'{source}' has no props {NO_PROPS[request.command]}")
     distances = {obj: float(np.linalg.norm((new - old)[:3, 3])) for obj, (old, new) in level.moves().items()}
     moves = {obj.name: distances.get(obj, 0.0) for obj in report.placed}
     report.skipped = [Skipped(obj, level.immovable.get(obj, reason)) for obj, reason in report.skipped]
     if request.moves is not None:
         level.write_moves(request.moves)
-    report.notes = level.notes + notes + report.notes + level.write()
+    report.notes = level.notes + report.notes + level.write()
     content: dict[str, Any] = {
         "placed": [obj.name for obj in report.placed],
         "moves": moves,
         "skipped": _skipped(report),
         "notes": report.notes,
     }
+    content |= {
+        "carried": [obj.name for obj in report.carried],
+        "kinds": {obj.name: kind for obj, kind in report.kinds.items()},
+    }
+    if isinstance(report, FixReport):
+        result = result_of(str(source), report.findings, pictured=request.html is not None)
+        content["findings"] = result.findings
+        console.table(HEADING, result.rows())
+        if request.html is not None:
+            write_page(request.html, [result])
     if isinstance(report, FollowReport):
         content["frames_without_ground"] = {obj.name: frames for obj, frames in report.frames_without_ground.items()}
     furthest = [name for name in nlargest(MOVES_SHOWN, moves, moves.__getitem__) if moves[name]]
@@ -80,7 +86,25 @@ def _place(request: Namespace, console: Console) -> int:
         console.say(line)
     console.say(f"Wrote {output}" if output else "Nothing was written. Use --output or --in-place")
     console.data({**content, "output": output and str(output)})
-    return FINDINGS if report.skipped or content.get("frames_without_ground") else CLEAN
+    unmended = isinstance(report, FixReport) and report.findings.errors
+    return FINDINGS if report.skipped or unmended or content.get("frames_without_ground") else CLEAN
+
+
+def _act(request: Namespace, console: Console) -> Report:
+    options = placement_options(request)
+    if request.command == "redrop":
+        return console.watch("Placing", redropping(filtered(request), request.terrain, request.keep_tweaks))
+    if request.command == "follow":
+        props = filtered(request) if request.objects else animated_props(request)
+        limits = request.frame_start, request.frame_end, request.step_height, request.smoothing
+        return console.watch("Baking", following(props, request.terrain, options, *limits))
+    props, notes, _ = chosen_props(request)
+    if request.command == "fix":
+        report: Report = console.watch("Fixing", fixing(props, False, criteria_of(request)))
+    else:
+        report = console.watch("Placing", dropping(props, request.terrain, options))
+    report.notes[:0] = notes
+    return report
 
 
 def _skipped(report: Any) -> list[dict[str, str]]:
@@ -116,64 +140,3 @@ def _collide(request: Namespace, console: Console) -> int:
         {**facts, "average": average, "contacts": contacts, "points": collision.points.tolist(), "notes": notes}
     )
     return FINDINGS if collision.colliding else CLEAN
-
-
-def _check(request: Namespace, console: Console) -> int:
-    placement_options(request)
-    if request.junit is not None:
-        disk.require_writable(request.junit, [*request.files, Path(bpy.data.filepath)])
-    levels = []
-    for path in request.files or [None]:
-        level: dict[str, Any] = {
-            "file": str(path or bpy.data.filepath),
-            "props": [],
-            "findings": [],
-            "skipped": [],
-            "notes": [],
-        }
-        try:
-            _check_level(level, path, request, console)
-        except Exception as cause:  # The other files are still worth checking.
-            level["error"] = str(cause) if level["file"] in str(cause) else f"{level['file']}: {cause}"
-            console.complain(level["error"])
-        levels.append(level)
-    if request.junit is not None:
-        write_junit(request.junit, levels)
-    findings = [finding for level in levels for finding in level["findings"]]
-    summaries = [
-        {**{key: value for key, value in level.items() if key != "findings"}, "props": len(level["props"])}
-        for level in levels
-    ]
-    console.data({"findings": findings, "files": summaries})
-    if any("error" in level for level in levels):
-        return MISTAKE
-    return FINDINGS if findings or any(level["skipped"] for level in levels) else CLEAN
-
-
-def _check_level(level: dict[str, Any], path: Path | None, request: Namespace, console: Console) -> None:
-    opened = Level(path, request.up)
-    props, notes = chosen_props(request)
-    notes += opened.notes
-    steps = checking(props, False, request.terrain, request.tolerance, request.buried, placement_options(request))
-    found = console.watch("Checking", steps)
-    notes += ["No props were found, so nothing was checked"] * (not found.props)
-    level.update(props=[obj.name for obj in found.props], skipped=_skipped(found), notes=notes + found.notes)
-    level["findings"] = [
-        {
-            "file": level["file"],
-            "object": finding.object.name,
-            "kind": finding.kind,
-            "amount": finding.amount,
-            "other": finding.other and finding.other.name,
-            "text": finding.text,
-        }
-        for finding in found.findings
-    ]
-    rows = [[finding.kind, finding.object.name, finding.text] for finding in found.findings]
-    console.table(
-        ["Kind", "Object", "Problem"], rows + [["SKIPPED", obj.name, reason] for obj, reason in found.skipped]
-    )
-    for note in level["notes"]:
-        console.say(note)
-    ignored = f" ({len(found.ignored):,} ignored)" if found.ignored else ""
-    console.say(f"{level['file']}: {counted(len(rows), 'problem')} in {counted(found.checked, 'prop')}{ignored}")

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from ..geometry.steps import Result, Steps
+from ..core.steps import Result, Steps
 
 CLEAN, FINDINGS, MISTAKE = 0, 1, 2
 

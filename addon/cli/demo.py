@@ -9,14 +9,15 @@ import bpy
 import numpy as np
 
 from ..actions.check import check
+from ..actions.common.report import counted
 from ..actions.drop import drop
 from ..actions.mark import mark_collisions
-from ..actions.report import counted
+from ..blender import current
+from ..core.arrays import Array
 from ..files import blend, disk
-from ..geometry.arrays import Array
-from ..scene import current
 from . import sample_level
 from .console import CLEAN, Console
+from .reports.pictures import png
 
 WIDTH, HEIGHT, SAMPLES, DIVIDER = 640, 440, 24, 6
 
@@ -26,14 +27,14 @@ def demo(request: Namespace, console: Console) -> int:
     folder.mkdir(parents=True, exist_ok=True)
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     terrain, props = sample_level.build()
-    faults_before, before = len(check(props, terrain)), render(WIDTH, HEIGHT)
+    faults_before, before = len(check(props, terrain).errors), render(WIDTH, HEIGHT)
     report = drop(props, terrain)
-    faults_after = len(check(props, terrain))
+    faults_after = len(check(props, terrain).errors)
     marked = mark_collisions(bpy.data.objects["Boulder"], terrain)
     after = render(WIDTH, HEIGHT)
     level, picture = folder / "demo.blend", folder / "before-after.png"
     blend.save(level)
-    write_picture(picture, np.concatenate([before, np.ones((HEIGHT, DIVIDER, 4), np.float32), after], axis=1))
+    disk.write(picture, png(np.concatenate([before, np.ones((HEIGHT, DIVIDER, 4), np.float32), after], axis=1)))
     console.say(f"Drop: {report.summary()}")
     console.say(f"Check: {counted(faults_before, 'problem')} before, {faults_after} after")
     console.say(f"Collision: {marked.summary}")
@@ -58,11 +59,3 @@ def render(width: int, height: int) -> Array:
         image.pixels.foreach_get(pixels.ravel())
         bpy.data.images.remove(image)
     return pixels
-
-
-def write_picture(path: Path, pixels: Array) -> None:
-    image: Any = bpy.data.images.new("Picture", pixels.shape[1], pixels.shape[0])
-    image.pixels.foreach_set(pixels.ravel())
-    with disk.whole(path) as scratch:
-        image.save(filepath=str(scratch))
-    bpy.data.images.remove(image)

@@ -3,24 +3,21 @@
 import argparse
 import math
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from ..geometry.options import ALIGNMENTS, CONTACTS, UP_AXES, Options
+from ..core.place.options import DECLARED, Options
 
 FILE_HELP = "a .blend, .glb, .gltf, .fbx or .obj; inside Blender, the open file by default"
-EXIT_HELP = "exit status: 0 clean; 1 findings, a collision or skipped props; 2 a mistake"
+EXIT_HELP = "exit status: 0 clean; 1 errors, a collision or skipped props; 2 a mistake"
 
 
 def degrees(text: str, limit: int = 360) -> float:
     if not 0 <= float(text) <= limit:
         raise argparse.ArgumentTypeError(f"{text} is not an angle from 0 to {limit} degrees")
     return math.radians(float(text))
-
-
-def tilt(text: str) -> float:
-    return degrees(text, 90)
 
 
 def placement_options(request: argparse.Namespace) -> Options:
@@ -43,7 +40,8 @@ def make_parser() -> argparse.ArgumentParser:
         return own
 
     command("drop", "drop props onto the ground", _one_file, _output, _choice, _placement)
-    command("redrop", "seat again the props that were placed before", _one_file, _output, _choice)
+    redrop = command("redrop", "seat again the props that were placed before", _one_file, _output, _choice)
+    redrop.add_argument("--keep-tweaks", action="store_true", help="keep a sink or tilt that was made by hand")
 
     follow = command("follow", "bake animated props onto the ground", _one_file, _output, _choice, _placement)
     follow.add_argument("--frame-start", type=int, metavar="N", help="default: the scene's")
@@ -70,11 +68,13 @@ def make_parser() -> argparse.ArgumentParser:
         help="the way A comes in (default: down)",
     )
 
-    check = command("check", "list floating, buried, overlapping and groundless props", _up, _choice, _placement)
+    check = command("check", "list what is wrong with the props", _up, _choice, _criteria, _placement)
     check.add_argument("files", nargs="*", type=Path, metavar="FILE", help=FILE_HELP)
-    check.add_argument("--tolerance", type=float, metavar="LENGTH", help="in scene units (default: 1 cm)")
-    check.add_argument("--buried", type=float, default=0.5, metavar="SHARE", help="of a prop's height (default: 0.5)")
     check.add_argument("--junit", type=Path, metavar="XML", help="also write a JUnit report")
+    check.add_argument("--write-baseline", type=Path, metavar="JSON", help="record today's findings")
+    check.add_argument("--baseline", type=Path, metavar="JSON", help="list only findings that are new or worse")
+    check.add_argument("--strict", action="store_true", help="also fail on warnings, and if not all was checked")
+    command("fix", "mend the check's errors", _one_file, _output, _choice, _criteria, _placement)
 
     demo = command("demo", "drop props on a generated level, and write a .blend and a picture")
     demo.add_argument(
@@ -103,6 +103,7 @@ def _output(parser: argparse.ArgumentParser) -> None:
 
 def _choice(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("props and ground")
+    group.add_argument("--config", type=Path, metavar="TOML", help="default: the nearest groundsnap.toml")
     group.add_argument("--terrain", metavar="NAME", help="an object or collection")
     group.add_argument("--objects", action="append", metavar="PATTERN", help="names, with * and ?; may be repeated")
     group.add_argument("--collection", metavar="NAME", help="only the props in this collection")
@@ -110,14 +111,27 @@ def _choice(parser: argparse.ArgumentParser) -> None:
 
 def _placement(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("placement (a prop's pinned rule beats these)").add_argument
-    add("--contact", type=str.upper, choices=CONTACTS, help="how props meet the ground (default: REST)")
-    add("--align", type=str.upper, choices=ALIGNMENTS, help="how they tilt (default: FOOTPRINT)")
-    add("--align-factor", type=float, metavar="SHARE", help="how far to tilt, from 0 to 1")
-    add("--max-tilt", type=tilt, metavar="DEGREES", help="tilt no further from upright")
-    add("--max-slope", type=tilt, metavar="DEGREES", help="skip props over steeper ground")
-    add("--offset", type=float, metavar="LENGTH", help="raise after contact, in scene units")
-    add("--stack", action=argparse.BooleanOptionalAction, help="land on props that start underneath (default: on)")
-    add("--together", action="store_true", help="move the props as one rigid body")
-    add("--random-yaw", type=degrees, metavar="DEGREES", help="turn each prop by up to this, either way")
-    add("--seed", type=int, metavar="N", help="picks other random angles")
-    add("--up-axis", type=str.upper, choices=UP_AXES, help="the props' own up (default: AUTO)")
+    for each in fields(Options):
+        option, how = DECLARED[each.name], dict[str, Any]()
+        if option.choices is not None:
+            how = {"type": str.upper, "choices": list(option.choices)}
+        elif option.unit == "ANGLE":
+            how = {"type": partial(degrees, limit=90 if each.default is None else 360), "metavar": "DEGREES"}
+        elif option.unit is not None:
+            how = {"type": float, "metavar": "LENGTH" if option.unit == "DISTANCE" else "SHARE"}
+        else:
+            how = (
+                {"action": argparse.BooleanOptionalAction}
+                if isinstance(each.default, bool)
+                else {"type": int, "metavar": "N"}
+            )
+        default = {True: "on", False: "off"}[each.default] if isinstance(each.default, bool) else each.default
+        text = option.help[0].lower() + option.help[1:] + f" (default: {default})" * (default is not None)
+        add(f"--{each.name.replace('_', '-')}", help=text, **how)
+
+
+def _criteria(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--tolerance", type=float, metavar="LENGTH", help="in scene units (default: 1 cm)")
+    parser.add_argument("--buried", type=float, metavar="SHARE", help="of a prop's height (default: 0.5)")
+    parser.add_argument("--clearance", type=float, metavar="LENGTH", help="the least gap between props")
+    parser.add_argument("--html", type=Path, metavar="FILE", help="also write a page with a map and pictures")

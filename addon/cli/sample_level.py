@@ -7,11 +7,12 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix, Vector
 
+from ..blender import current
+from ..core.arrays import Array
+
 import bmesh  # isort: skip  # As a module, Blender has this only once bpy is loaded.
 
 from ..actions.rules import set_rule
-from ..geometry.arrays import Array
-from ..scene import current
 
 GRASS, LEAF, WOOD, PLANK = (0.25, 0.38, 0.13), (0.04, 0.2, 0.07), (0.2, 0.1, 0.04), (0.62, 0.38, 0.15)
 STONE, PAINT, RUBBER, WHITE = (0.36, 0.36, 0.38), (0.65, 0.05, 0.04), (0.02, 0.02, 0.02), (0.8, 0.78, 0.7)

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..geometry.tolerances import GroundSnapError
+from ..core.tolerances import GroundSnapError
 from . import disk
 from .source import OPS, Moves, Source, attempt
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..geometry.tolerances import GroundSnapError
+from ..core.tolerances import GroundSnapError
 
 
 def require_writable(path: Path, inputs: list[Path]) -> None:

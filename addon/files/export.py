@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from ..scene import current
+from ..blender import current
 from . import blend, disk
 from .source import OPS, attempt
 

@@ -10,9 +10,8 @@ import bpy
 import numpy as np
 from io_scene_fbx import encode_bin, parse_fbx  # type: ignore[import-not-found]
 
-from ..geometry.arrays import Array
-from ..geometry.euler import euler_angles, euler_matrices
-from ..geometry.rotation import nearest_rotation
+from ..core.arrays import Array
+from ..core.rotation import euler_angles, euler_matrices, nearest_rotation
 from . import disk
 from .source import NODE, OPS, Hierarchy, Moves, Source, turns
 

@@ -12,9 +12,9 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Quaternion
 
-from ..geometry.arrays import Array
-from ..geometry.rotation import nearest_rotation
-from ..scene import current
+from ..blender import current
+from ..core.arrays import Array
+from ..core.rotation import nearest_rotation
 from . import disk
 from .source import NODE, OPS, Hierarchy, Moves, Source, turns
 

@@ -10,10 +10,10 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ..geometry.arrays import Array, length
-from ..geometry.tolerances import GroundSnapError
-from ..scene import current
-from ..scene.table import Table
+from ..blender import current
+from ..blender.table import Table
+from ..core.arrays import Array, length
+from ..core.tolerances import GroundSnapError
 from . import disk
 from .blend import Blend, saved_by
 from .export import export

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ..geometry.arrays import Array, least, length, unit
-from ..scene import current
+from ..blender import current
+from ..core.arrays import Array, least, length, unit
 from . import disk
 from .source import OPS, Moves, Source, turns
 

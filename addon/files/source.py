@@ -9,9 +9,9 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ..geometry.arrays import Array, length
-from ..geometry.tolerances import GroundSnapError
-from ..scene import current
+from ..blender import current
+from ..core.arrays import Array, length
+from ..core.tolerances import GroundSnapError
 
 OPS: Any = bpy.ops
 Y_UP = np.array([(1.0, 0, 0, 0), (0, 0, -1, 0), (0, 1, 0, 0), (0, 0, 0, 1)])  # From Y-up axes to Blender's.

@@ -1,45 +1,58 @@
 """The operators of the level check."""
 
 import json
+from collections import Counter
 from typing import TYPE_CHECKING, Any
 
-from bpy.props import IntProperty
+from bpy.props import BoolProperty, IntProperty
 
-from ..actions.check import Inspection, checking, set_ignored
+from ..actions.check import BURIED_SHARE, Criteria, Findings, checking, set_ignored
 from ..actions.fix import fixing
-from ..actions.report import Report, counted
-from ..geometry.options import Options
-from ..geometry.steps import Steps, finish
-from ..geometry.tolerances import GroundSnapError
+from ..core.place.options import Options
+from ..core.steps import Steps
+from ..core.tolerances import GroundSnapError
 from . import overlay
 from .options import FRESH, CheckOptions, TerrainOption
-from .state import listed, objects_by_uid, results, select_only, show_report
-from .task import Action, Status, Task
+from .state import listed, objects_by_uid, results, select_only
+from .task import REASONS_SHOWN, Action, Status, Task
 
 
-def _show(context: Any, found: Inspection, call: dict[str, Any]) -> str:
+def _show(context: Any, found: Findings, call: dict[str, Any]) -> str:
     state = results(context)
     state.check_call = json.dumps({**call, "props": [obj.session_uid for obj in found.props]})
     state.findings.clear()
     state.active_finding = -1
-    for index, finding in enumerate(found.findings + found.ignored):
+    sizes = Counter(finding.group for finding in found)
+    for index, finding in enumerate(found + found.ignored):
         row = state.findings.add()
-        row.name, row.uid, row.kind, row.text = (
-            finding.object.name,
-            finding.object.session_uid,
-            finding.kind,
-            finding.text,
-        )
+        row.name, row.uid = finding.name, finding.object.session_uid
+        row.kind, row.text, row.severity, row.group = finding.kind, finding.text, finding.severity, finding.group
         row.other_uid = finding.other.session_uid if finding.other else 0
-        row.box, row.ignored = finding.box.ravel(), index >= len(found.findings)
+        row.box, row.point, row.ignored = finding.box.ravel(), finding.point, index >= len(found)
+        row.alike = 1 if row.ignored else sizes.pop(finding.group, 0)
     overlay.forget_findings()
-    problems = counted(len(found.findings), "problem") if found.findings else "No problems"
-    state.check_result = f"{problems} in {counted(found.checked, 'prop')}"
+    state.check_result = found.summary()
+    state.check_notes.clear()
+    for note in [
+        *found.notes,
+        *(f"'{obj.name}' was not checked: {reason}" for obj, reason in found.skipped[:REASONS_SHOWN]),
+    ]:
+        state.check_notes.add().text = note
     return state.check_result
 
 
+def _criteria(call: dict[str, Any]) -> Criteria:
+    return Criteria(
+        call["terrain"],
+        call["tolerance"],
+        call["buried"],
+        call["clearance"] or None,
+        Options(instances=call["instances"]),
+    )
+
+
 class GROUNDSNAP_OT_check(TerrainOption, CheckOptions, Task):
-    """List the props that float, are buried, overlap each other or have no ground"""
+    """List the props that float, are buried, cut into walls or each other, would fall, or flicker"""
 
     bl_idname = "groundsnap.check"
     bl_label = "Check Level"
@@ -51,49 +64,59 @@ class GROUNDSNAP_OT_check(TerrainOption, CheckOptions, Task):
         if not objects:
             raise GroundSnapError(f"There is nothing to check in the {self.scope.lower()}")
         call = {"terrain": self.terrain, "tolerance": self.given("tolerance"), "buried": self.buried}
-        found = yield from checking(objects, self.scope != "SELECTION", options=Options(), **call)
+        call |= {"clearance": self.clearance, "instances": self.instances}
+        found = yield from checking(objects, self.scope != "SELECTION", _criteria(call))
         summary = _show(context, found, call)
-        show_report(context, Report([], found.skipped, found.notes), f"{found.checked:,} checked")
         for note in found.notes:
             self.report({"INFO"}, note)
         for obj, reason in found.skipped:
             self.report({"WARNING"}, f"'{obj.name}' was not checked: {reason}")
-        self.report({"WARNING" if found.findings else "INFO"}, summary)
+        self.report({"WARNING" if found.errors else "INFO"}, summary)
         return {"FINISHED"}
 
 
 class _OnFinding:
     if TYPE_CHECKING:
         index: int
+        alike: bool
     else:
         index: IntProperty(name="Finding", description="Its place in the list; -1 is all", default=-1, options=FRESH)
-
-    @classmethod
-    def problem(cls, context: Any) -> str | None:
-        return None if results(context).findings else "There are no findings. Check the level first"
+        alike: BoolProperty(name="Alike", description="Also the findings that are like it", options=FRESH)
 
     def rows(self, context: Any) -> list[Any]:
         state = results(context)
         if self.index >= 0:
-            return state.findings[self.index : self.index + 1]
+            rows = state.findings[self.index : self.index + 1]
+            return (
+                [row for row in state.findings if (row.group, row.ignored) == (rows[0].group, rows[0].ignored)]
+                if rows and self.alike
+                else rows
+            )
         return [row for row, shown in zip(state.findings, listed(state)) if shown and not row.ignored]
 
 
 class GROUNDSNAP_OT_fix(_OnFinding, Task):
-    """Drop props that float or are buried, slide overlapping ones apart, and check again"""
+    """Mend errors by the smallest moves that make no new ones, and check again"""
 
     bl_idname = "groundsnap.fix"
     bl_label = "Fix"
+    needs_selection = False
     bl_options = {"UNDO"}
 
     def steps(self, context: Any) -> Steps[Status]:
-        known, call = objects_by_uid(context), json.loads(results(context).check_call)
-        props = [known[uid] for uid in call.pop("props") if uid in known]
-        problems = [(known[row.uid], known.get(row.other_uid)) for row in self.rows(context) if row.uid in known]
-        report = yield from fixing(problems, props, call["terrain"])
-        # The scene has changed by now, so this part cannot be cancelled.
-        _show(context, finish(checking(props, False, options=Options(), **call)), call)
-        return self.tell(context, report, "placed again")
+        known, last = objects_by_uid(context), results(context).check_call
+        call: dict[str, Any] = (
+            json.loads(last)
+            if last
+            else {"terrain": "", "tolerance": None, "buried": BURIED_SHARE, "clearance": 0, "instances": False}
+        )
+        props = [known[uid] for uid in call.pop("props") if uid in known] if last else list(context.scene.objects)
+        only = (
+            {(known[row.uid], row.kind) for row in self.rows(context) if row.uid in known} if self.index >= 0 else None
+        )
+        report = yield from fixing(props, not last, _criteria(call), only)
+        _show(context, report.findings, call)
+        return self.tell(context, report, "moved")
 
 
 class GROUNDSNAP_OT_ignore(_OnFinding, Action):
@@ -102,6 +125,10 @@ class GROUNDSNAP_OT_ignore(_OnFinding, Action):
     bl_idname = "groundsnap.ignore"
     bl_label = "Ignore"
     bl_options = {"UNDO"}
+
+    @classmethod
+    def problem(cls, context: Any) -> str | None:
+        return None if results(context).findings else "There are no findings. Check the level first"
 
     def run(self, context: Any) -> Status:
         known, state = objects_by_uid(context), results(context)

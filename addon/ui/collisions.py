@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from ..actions.common.report import counted, distance_text, some_names
 from ..actions.mark import clear_markers, marking
-from ..actions.report import counted, distance_text, some_names
 from ..actions.separate import separating
-from ..geometry.steps import Steps
-from ..scene import storage
-from ..scene.family import ancestors
+from ..blender import storage
+from ..blender.family import ancestors
+from ..core.steps import Steps
 from .options import MarkerOptions, draw_markers, form
 from .state import results
 from .task import Action, Status, Task, active_first
@@ -27,13 +27,15 @@ def _pair(context: Any) -> list[Any]:
 
 
 class _PairTask(Task):
+    takes_more = False
+
     @classmethod
     def problem(cls, context: Any) -> str | None:
         selected = context.selected_objects
         pair = _pair(context) if len(selected) <= MOST_SORTED_OUT else selected
-        if len(pair) == 2:
+        if len(pair) == 2 or (cls.takes_more and len(pair) > 2):
             return None
-        return f"Select exactly two objects. The selection is {some_names(pair) or 'empty'}"
+        return f"Select {'at least' if cls.takes_more else 'exactly'} two objects. The selection is {some_names(pair) or 'empty'}"
 
 
 class GROUNDSNAP_OT_mark_collisions(MarkerOptions, _PairTask):
@@ -67,16 +69,19 @@ class GROUNDSNAP_OT_clear_markers(Action):
 
 
 class GROUNDSNAP_OT_separate(_PairTask):
-    """Move the active object out of the other selected one, by the shortest way found"""
+    """Move the active object out of the other selected ones, by the shortest way found"""
 
     bl_idname = "groundsnap.separate"
     bl_label = "Separate"
+    takes_more = True
 
     def steps(self, context: Any) -> Steps[Status]:
-        a, b = _pair(context)
-        distance = float(np.linalg.norm((yield from separating(a, b))))
-        done = f"Moved '{a.name}' out of '{b.name}' by {distance_text(distance)}"
-        results(context).collision = summary = done if distance else f"'{a.name}' and '{b.name}' do not collide"
+        a, *others = _pair(context)
+        distance = float(np.linalg.norm((yield from separating(a, others))))
+        done = f"Moved '{a.name}' out of {some_names(others)} by {distance_text(distance)}"
+        results(context).collision = summary = (
+            done if distance else f"'{a.name}' and {some_names(others)} do not collide"
+        )
         self.report({"INFO"}, summary)
         return {"FINISHED"}
 

@@ -10,42 +10,20 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, StringProperty
 
-from ..actions.check import BURIED_SHARE, TOLERANCE_METRES
+from ..actions.check import BURIED_SHARE
 from ..actions.collide import DOWN
+from ..actions.common.carry import TOLERANCE_METRES
 from ..actions.follow import MAX_SMOOTHING, STEP_METRES
 from ..actions.mark import DEFAULT_CAP, MAX_CAP
-from ..geometry.options import Options
-from ..geometry.tolerances import MAX_COORDINATE
+from ..core.place.modes import MODES
+from ..core.place.options import AUTO, DECLARED, Choices, Options
+from ..core.tolerances import MAX_COORDINATE
 
 NO_LIMIT = math.pi / 2  # No ground is steeper, so this stands for None.
 ANGLE_SLACK = 1e-6
 # Not remembered between calls, so that a script that leaves an option out gets the default.
 FRESH: Any = {"SKIP_SAVE"}
 
-CONTACTS = [
-    ("REST", "Rest", "Stop at the first exact touch", 0),
-    ("ORIGIN", "Origin", "Put the object's origin on the surface", 1),
-    ("EMBED", "Embed", "Sink until no daylight shows under the base. For trees, rocks and buildings", 2),
-    ("WHEELS", "Wheels", "Stand a vehicle on its wheels", 3),
-    ("SETTLE", "Settle", "Tip over until the centre of mass is supported. For rubble", 4),
-]
-ALIGNMENTS = [
-    ("FOOTPRINT", "Footprint", "Tilt to the plane that supports the base. Cameras and lights keep their aim", 0),
-    ("FACE", "Face", "Tilt to the normal of the triangle under the base centre", 1),
-    ("SMOOTH", "Smooth", "Tilt to the interpolated normal under the base centre", 2),
-    ("PITCH", "Pitch", "Tilt along the long side only. For fences and walls", 3),
-    ("UPRIGHT", "Upright", "Stand straight up", 4),
-    ("KEEP", "Keep", "Leave the rotation as it is", 5),
-]
-UP_AXES = [
-    ("AUTO", "Auto", "The local axis that points most nearly up when the prop is first placed", 0),
-    ("X", "X", "Local X points up", 1),
-    ("Y", "Y", "Local Y points up", 2),
-    ("Z", "Z", "Local Z points up", 3),
-    ("NEG_X", "-X", "Local X points down", 4),
-    ("NEG_Y", "-Y", "Local Y points down", 5),
-    ("NEG_Z", "-Z", "Local Z points down", 6),
-]
 MARKERS = [
     ("POINTS", "Points", "An empty at each point where an edge crosses a triangle", 0),
     ("CONTACTS", "Contacts", "An arrow for each separate contact, along its normal", 1),
@@ -58,10 +36,32 @@ SCOPES = [
 ]
 
 
-def _angle(name: str, description: str, default: float, limit: float) -> Any:
-    return FloatProperty(
-        name=name, description=description, subtype="ANGLE", default=default, min=0, max=limit, step=100, options=FRESH
-    )
+def choice_items(choices: Choices) -> list[tuple[str, str, str, int]]:
+    return [(name, name.replace("NEG_", "-").title(), text, number) for name, (number, text) in choices.items()]
+
+
+def placement_properties(for_sidebar: bool = False) -> dict[str, Any]:
+    """A Blender property for each of the declared options."""
+    found = {}
+    for each in fields(Options):
+        option = DECLARED[each.name]
+        default = option.sidebar if for_sidebar and option.sidebar is not None else each.default
+        common: Any = {"name": option.label, "description": option.help, "default": default, "options": FRESH}
+        if option.choices is not None:
+            found[each.name] = EnumProperty(items=choice_items(option.choices), **common)
+        elif option.unit is None:
+            found[each.name] = (BoolProperty if isinstance(default, bool) else IntProperty)(**common)
+        else:
+            common |= {
+                "subtype": option.unit,
+                "min": option.low,
+                "max": option.high,
+                "step": 100 if option.unit == "ANGLE" else 3,
+            }
+            if default is None:
+                common |= {"default": NO_LIMIT, "max": NO_LIMIT, "description": f"{option.help}. 90° is no limit"}
+            found[each.name] = FloatProperty(**common)
+    return found
 
 
 def _distance(name: str, description: str, low: float = 0, default: float = 0) -> Any:
@@ -81,6 +81,14 @@ def _switch(name: str, description: str, default: bool = False) -> Any:
     return BoolProperty(name=name, description=description, default=default, options=FRESH)
 
 
+def instances_property(for_sidebar: bool = False) -> Any:
+    return placement_properties(for_sidebar)["instances"]
+
+
+def keep_tweaks_property(default: bool) -> Any:
+    return _switch("Keep Tweaks", "Re-drop keeps a sink or tilt that was made by hand since the drop", default)
+
+
 def _terrain_names(_self: Any, context: Any, _text: str) -> list[str]:
     return [*context.scene.objects.keys(), *bpy.data.collections.keys()]
 
@@ -98,26 +106,11 @@ class TerrainOption:
 
 
 class PlacementOptions:
-    if not TYPE_CHECKING:
-        contact: EnumProperty(name="Contact", description="How props meet the ground", items=CONTACTS, options=FRESH)
-        align: EnumProperty(name="Align", description="How props tilt", items=ALIGNMENTS, options=FRESH)
-        align_factor: FloatProperty(
-            name="Amount",
-            description="How far to tilt, from upright to the ground's normal",
-            subtype="FACTOR",
-            default=1,
-            min=0,
-            max=1,
-            options=FRESH,
-        )
-        max_tilt: _angle("Max Tilt", "Tilt no further from upright than this. 90° is no limit", NO_LIMIT, NO_LIMIT)
-        max_slope: _angle("Max Slope", "Skip props over steeper ground. 90° is no limit", NO_LIMIT, NO_LIMIT)
-        offset: _distance("Offset", "Raise by this after contact, or sink if it is negative", -MAX_COORDINATE)
-        stack: _switch("Stack", "Land on selected props that start underneath", default=True)
-        together: _switch("Together", "Move the selection as one rigid body, for a model in loose parts")
-        random_yaw: _angle("Random Yaw", "Turn each prop by a random angle, up to this each way", 0, math.tau)
-        seed: IntProperty(name="Seed", description="Picks other random angles", options=FRESH)
-        up_axis: EnumProperty(name="Up Axis", description="The props' own up", items=UP_AXES, options=FRESH)
+    __annotations__ = placement_properties()
+
+
+class SidebarPlacementOptions:
+    __annotations__ = placement_properties(for_sidebar=True)
 
 
 class MarkerOptions:
@@ -145,6 +138,8 @@ class CheckOptions:
     if not TYPE_CHECKING:
         scope: EnumProperty(name="Scope", description="Which props to check", items=SCOPES, options=FRESH)
         tolerance: _distance("Tolerance", "Smaller gaps and overlaps are not reported", default=TOLERANCE_METRES)
+        instances: instances_property()
+        clearance: _distance("Clearance", "Report props that are nearer to each other than this. Zero is off")
         buried: FloatProperty(
             name="Buried Over",
             description="A prop with more than this share of its height under ground is buried",
@@ -183,37 +178,47 @@ def write_options(holder: Any, options: Options) -> None:
 
 
 def form(layout: Any) -> Any:
-    """A column with labels on the left, as Blender's own panels have."""
+    """The layout with labels on the left, as Blender's own panels have."""
     layout.use_property_split, layout.use_property_decorate = True, False
-    return layout.column()
+    return layout
 
 
-def draw_main(layout: Any, holder: Any, with_contact: bool = True) -> None:
-    if with_contact:
-        layout.prop(holder, "contact")
-    row = layout.row()
-    row.active = holder.contact != "SETTLE" or not with_contact
-    row.prop(holder, "align")
-    if with_contact:
-        layout.prop(holder, "offset")
+def draw_main(layout: Any, holder: Any) -> None:
+    layout.prop(holder, "contact")
+    _draw_if(layout, holder, "align", holder.contact == AUTO or not MODES[holder.contact].tumbles)
+    for name in ("toward", "offset", "push_clear"):
+        layout.prop(holder, name)
+    _draw_if(layout, holder, "spacing", holder.push_clear)
+    layout.prop(holder, "carry")
 
 
 def draw_tilt(layout: Any, holder: Any) -> None:
-    column = layout.column()
-    column.active = holder.align not in ("KEEP", "UPRIGHT") and holder.contact != "SETTLE"
-    column.prop(holder, "align_factor")
-    column.prop(holder, "max_tilt")
+    for name in ("align_factor", "max_tilt"):
+        _draw_if(layout, holder, name, holder.align not in ("KEEP", "UPRIGHT"))
     layout.prop(holder, "max_slope")
     layout.prop(holder, "up_axis")
 
 
 def draw_groups(layout: Any, holder: Any) -> None:
-    layout.prop(holder, "stack")
-    layout.prop(holder, "together")
-    layout.prop(holder, "random_yaw")
+    for name in ("stack", "rooted", "together", "instances", "random_yaw", "seed"):
+        layout.prop(holder, name)
+
+
+def draw_all(layout: Any, holder: Any) -> None:
+    """For a redo panel."""
+    layout.prop(holder, "terrain")
+    draw_main(layout, holder)
+    for name, draw in [("Limits", draw_tilt), ("Many Props", draw_groups)]:
+        header, body = layout.panel(f"groundsnap_{draw.__name__}", default_closed=True)
+        header.label(text=name)
+        if body is not None:
+            draw(form(body), holder)
+
+
+def _draw_if(layout: Any, holder: Any, name: str, matters: bool) -> None:
     row = layout.row()
-    row.active = holder.random_yaw > 0
-    row.prop(holder, "seed")
+    row.active = matters
+    row.prop(holder, name)
 
 
 def draw_markers(layout: Any, holder: Any) -> None:

@@ -12,22 +12,19 @@ import numpy as np
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from gpu_extras.batch import batch_for_shader
 
+from ..actions.check import ERROR, WARNING
 from ..actions.slide import Drag
-from ..geometry.arrays import Array
+from ..core.arrays import Array
 from .settings import sidebar
 from .state import listed, results
 
 # These stay apart for colour-blind eyes, and from Blender's orange selection.
-COLOURS = {
-    "FLOATING": (0.2, 0.7, 1.0, 1.0),
-    "BURIED": (1.0, 0.9, 0.2, 1.0),
-    "OVERLAP": (1.0, 0.15, 0.2, 1.0),
-    "NO_GROUND": (0.85, 0.45, 1.0, 1.0),
-}
+COLOURS = {ERROR: (1.0, 0.15, 0.2, 1.0), WARNING: (1.0, 0.9, 0.2, 1.0)}
 CONTACT_COLOUR = (1.0, 0.9, 0.2, 1.0)
 NORMAL_COLOUR = (0.2, 0.7, 1.0, 1.0)
 LINE_PIXELS = 2.5
-CROSS_SHARE = 0.012  # Of the view's distance.
+CROSS_SHARE = 0.002  # Of the view's distance.
+NORMAL_SHARE = 0.08
 # The 24 ends of a box's edges, as multiples of its first corner and of its three sides.
 _CORNERS = np.array([(1, *steps) for steps in product((0, 1), repeat=3)])
 EDGE_ENDS = np.array([end for a, b in combinations(_CORNERS, 2) if np.abs(a - b).sum() == 1 for end in (a, b)])
@@ -56,17 +53,17 @@ def _draw_findings() -> None:
     state = results(context)
     if not state.findings or not sidebar(context).show_findings or not context.space_data.overlay.show_overlays:
         return
-    key = frozenset(state.kinds), state.show_ignored
+    key = frozenset(state.severities), state.show_ignored
     if key not in _finding_lines:
         rows = [row for row, shown in zip(state.findings, listed(state)) if shown]
-        boxes = {kind: [row.box[:] for row in rows if row.kind == kind] for kind in COLOURS}
+        boxes = {kind: [row.box[:] for row in rows if row.severity == kind] for kind in COLOURS}
         _finding_lines[key] = {kind: EDGE_ENDS @ np.reshape(own, (-1, 4, 3)) for kind, own in boxes.items() if own}
     for kind, ends in _finding_lines[key].items():
         _draw_lines(ends, COLOURS[kind])
 
 
 def _draw_contacts(drag: Drag) -> None:
-    if drag.seats.placed.any():
+    if drag.placements.placed.any():
         view: Any = bpy.context.region_data
         arms = np.eye(3)[:, None] * np.array([[-1], [1]]) * CROSS_SHARE * view.view_distance
         _draw_lines(drag.contacts()[:, None, None] + arms, CONTACT_COLOUR)
@@ -76,20 +73,23 @@ def _draw_contacts(drag: Drag) -> None:
 def _normal_line(drag: Drag) -> Array:
     view: Any = bpy.context.region_data
     pivot, normal, _ = drag.lead
-    return np.array([pivot, pivot + normal * max(drag.size, 8 * CROSS_SHARE * view.view_distance)])
+    return np.array([pivot, pivot + normal * max(drag.size, NORMAL_SHARE * view.view_distance)])
 
 
-def _draw_slope(drag: Drag) -> None:
+def _draw_angles(drag: Drag) -> None:
     context: Any = bpy.context
     place = location_3d_to_region_2d(context.region, context.region_data, _normal_line(drag)[1].tolist())
-    if drag.seats.placed.any() and place is not None:
+    if drag.placements.placed.any() and place is not None:
         scale = context.preferences.system.ui_scale
-        blf.size(0, 15 * scale)
+        blf.size(0, 13 * scale)
         blf.enable(0, blf.SHADOW)
         blf.shadow(0, 5, 0, 0, 0, 1)
         blf.color(0, 1, 1, 1, 1)
         blf.position(0, place.x + 8 * scale, place.y, 0)
-        blf.draw(0, f"{math.degrees(drag.lead[2]):.0f}°")
+        blf.draw(
+            0,
+            f"Heading {round(math.degrees(drag.start_heading + drag.yaw), 1) % 360:g}°   Slope {math.degrees(drag.lead[2]):.0f}°",
+        )
         blf.disable(0, blf.SHADOW)
 
 
@@ -100,7 +100,7 @@ def _add(undo: ExitStack, draw: Any, arguments: tuple[Any, ...], stage: str) -> 
 
 def show_drag(undo: ExitStack, drag: Drag) -> None:
     _add(undo, _draw_contacts, (drag,), "POST_VIEW")
-    _add(undo, _draw_slope, (drag,), "POST_PIXEL")
+    _add(undo, _draw_angles, (drag,), "POST_PIXEL")
 
 
 def install(undo: ExitStack) -> None:

@@ -2,19 +2,23 @@
 
 import math
 import textwrap
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import bpy
+import numpy as np
 
-from ..actions.report import distance_text
+from ..actions.check import ERROR
+from ..actions.common.auto import explained_kind
+from ..actions.common.report import distance_text
 from ..actions.rules import offered_collision_models
-from ..geometry.options import Options
-from ..geometry.tolerances import GroundSnapError
-from ..scene import storage
+from ..blender import storage
+from ..core.place.options import AUTO, Options
 from . import options
 from .icons import icon
+from .menus import drop_variants
 from .options import form
-from .presets import PRESETS, GROUNDSNAP_MT_presets
+from .presets import GROUNDSNAP_MT_presets
 from .settings import sidebar
 from .state import listed, results
 
@@ -67,15 +71,45 @@ class GROUNDSNAP_UL_findings(bpy.types.UIList):
         self, context: Any, layout: Any, data: Any, item: Any, sign: Any, owner: Any, name: Any
     ) -> None:
         layout.active = not item.ignored
-        layout.label(text=f"{item.name} {item.text}", icon_value=icon(item.kind.lower()), translate=False)
+        row = layout.row()
+        row.label(text=item.name, icon="CANCEL" if item.severity == ERROR else "ERROR", translate=False)
+        row = row.row()
+        row.alignment = "RIGHT"
+        row.label(
+            text=item.kind.replace("_", " ").lower()
+            + f" \N{MULTIPLICATION SIGN}{item.alike}" * (data.folded and item.alike > 1)
+        )
 
     def draw_filter(self, context: Any, layout: Any) -> None:
         layout.prop(self, "filter_name", text="")
 
     def filter_items(self, context: Any, data: Any, property: Any) -> Any:
         wanted = self.filter_name.casefold()
-        shown = [passes and wanted in row.name.casefold() for row, passes in zip(data.findings, listed(data))]
+        each_alone = bool(wanted) or not data.folded
+        shown = [
+            passes and wanted in row.name.casefold() and (each_alone or row.alike > 0)
+            for row, passes in zip(data.findings, listed(data))
+        ]
         return [self.bitflag_filter_item * each for each in shown], []
+
+
+@lru_cache(maxsize=1)
+def _kind_of_active(*_: Any) -> tuple[str, str]:
+    """The arguments are whatever tells that it must be looked at again."""
+    return explained_kind(bpy.context.object)  # type: ignore[arg-type]
+
+
+def _draw_kind(box: Any, context: Any, obj: Any) -> None:
+    """What will happen to the active prop, and why."""
+    if storage.rule_holder(obj) is not None:
+        _draw_rule(box, context, obj)
+    elif AUTO in (sidebar(context).contact, sidebar(context).align):
+        names = obj.name, getattr(obj.data, "name", ""), str(obj.get(storage.KIND))
+        kind, reason = _kind_of_active(obj.session_uid, *names, *np.round(obj.dimensions, 2).tolist())
+        row = box.row()
+        row.label(text=obj.name, translate=False)
+        row.operator_menu_enum("groundsnap.set_kind", "kind", text=kind.title())
+        _paragraph(box, context, f"Because {reason}")
 
 
 class GROUNDSNAP_PT_place(_Panel):
@@ -90,14 +124,15 @@ class GROUNDSNAP_PT_place(_Panel):
         else:
             _button(row, "drop")
         row = layout.row(align=True)
-        for name in ("align", "slide"):
-            _button(row, name)
+        drop_variants(row)
         row = layout.row(align=True)
-        _button(row, "redrop", text="Re-drop All")
-        row.operator("groundsnap.redrop", text="", icon="RESTRICT_SELECT_OFF").selected_only = True
+        _button(row, "slide")
+        _button(row, "redrop")
         row = layout.row(align=True)
         row.prop(settings, "terrain_kind", expand=True, icon_only=True)
         row.prop(settings, f"terrain_{settings.terrain_kind.lower()}", text="", placeholder="Terrain: all visible")
+        if context.object is not None and context.object.select_get() and context.mode == "OBJECT":
+            _draw_kind(layout.box(), context, context.object)
         if state.result:
             self._draw_result(layout.box(), context, state)
 
@@ -115,7 +150,7 @@ class GROUNDSNAP_PT_place(_Panel):
             box.operator("groundsnap.select_skipped", icon="RESTRICT_SELECT_OFF")
 
 
-class GROUNDSNAP_PT_options(_Panel):
+class GROUNDSNAP_PT_options(_Closed):
     bl_label = "Options"
     bl_parent_id = "GROUNDSNAP_PT_place"
 
@@ -124,38 +159,41 @@ class GROUNDSNAP_PT_options(_Panel):
         row.menu(GROUNDSNAP_MT_presets.__name__, text=GROUNDSNAP_MT_presets.bl_label)
         row.operator("groundsnap.save_preset", text="", icon="ADD")
         row.operator("groundsnap.save_preset", text="", icon="REMOVE").remove_active = True
-        options.draw_main(form(self.layout), sidebar(context))
-        if context.object is not None and storage.rule_holder(context.object) is not None:
-            _paragraph(self.layout, context, f"{context.object.name} has its own rule", "PINNED")
+        options.draw_main(_options_form(self.layout, context), sidebar(context))
+        form(self.layout.column()).prop(sidebar(context), "keep_tweaks")
+        self.layout.operator("groundsnap.align", text="Tilt Without Dropping", icon_value=icon("align"))
+
+
+def _options_form(layout: Any, context: Any) -> Any:
+    """Grey while a rule overrides the options for the active prop."""
+    column = form(layout.column())
+    column.active = context.object is None or storage.rule_holder(context.object) is None
+    return column
 
 
 class GROUNDSNAP_PT_tilt(_Closed):
-    bl_label = "Tilt"
-    bl_parent_id = "GROUNDSNAP_PT_place"
+    bl_label = "Limits"
+    bl_parent_id = "GROUNDSNAP_PT_options"
 
     def draw(self, context: Any) -> None:
-        options.draw_tilt(form(self.layout), sidebar(context))
+        options.draw_tilt(_options_form(self.layout, context), sidebar(context))
 
 
 class GROUNDSNAP_PT_groups(_Closed):
     bl_label = "Many Props"
-    bl_parent_id = "GROUNDSNAP_PT_place"
+    bl_parent_id = "GROUNDSNAP_PT_options"
 
     def draw(self, context: Any) -> None:
-        options.draw_groups(form(self.layout), sidebar(context))
+        options.draw_groups(_options_form(self.layout, context), sidebar(context))
 
 
 class GROUNDSNAP_PT_rule(_Closed):
-    bl_label = "Prop Rule"
+    bl_label = "Rules and Flags"
+    bl_parent_id = "GROUNDSNAP_PT_options"
 
     def draw(self, context: Any) -> None:
         layout, obj = self.layout, context.object
-        if obj is not None:
-            self._draw_rule(layout.box(), context, obj)
-        grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-        for name, label, *_ in PRESETS:
-            grid.operator("groundsnap.set_rule", text=label).preset = name
-        grid.operator("groundsnap.set_rule", text="Options", icon="PINNED")
+        layout.operator("groundsnap.set_rule", text="Pin Options on Selection", icon="PINNED")
         column = layout.column(align=True)
         if obj is not None:
             _flag(column, "NEVER_GROUND", "Never Ground", bool(obj.get(storage.NEVER_GROUND)))
@@ -175,20 +213,17 @@ class GROUNDSNAP_PT_rule(_Closed):
         if obj is not None:
             _flag(column, "WHEEL", "Wheel", bool(obj.get(storage.WHEEL)))
 
-    def _draw_rule(self, box: Any, context: Any, obj: Any) -> None:
-        holder = storage.rule_holder(obj)
-        row = box.row()
-        row.label(text=obj.name, icon="UNPINNED" if holder is None else "PINNED", translate=False)
-        if holder is not None:
-            row.operator("groundsnap.clear_rule", text="", icon="X", emboss=False).target = (
-                "OBJECT" if holder == obj else "COLLECTION"
-            )
-        try:
-            rule = storage.rule_of(obj)
-            text = "No rule; the options apply" if rule is None else _rule_text(rule)
-        except GroundSnapError as cause:
-            text = str(cause)
-        _paragraph(box, context, text if holder in (None, obj) else f"{text} (from {holder and holder.name})")
+
+def _draw_rule(box: Any, context: Any, obj: Any) -> None:
+    holder, problems = storage.rule_holder(obj), list[str]()
+    row = box.row()
+    row.label(text=obj.name, icon="PINNED", translate=False)
+    row.operator("groundsnap.clear_rule", text="", icon="X", emboss=False).target = (
+        "OBJECT" if holder == obj else "COLLECTION"
+    )
+    rule = storage.rule_of(obj, problems)
+    text = problems[0] if rule is None else f"Its rule: {_rule_text(rule)}"
+    _paragraph(box, context, text if holder in (None, obj) else f"{text} (from {holder and holder.name})")
 
 
 def _rule_text(rule: storage.Settings) -> str:
@@ -206,8 +241,16 @@ def _rule_text(rule: storage.Settings) -> str:
     return ", ".join(words + ([f"on {rule.terrain[1]}"] if rule.terrain else []))
 
 
+class GROUNDSNAP_PT_more(_Closed):
+    bl_label = "More Tools"
+
+    def draw(self, context: Any) -> None:
+        pass
+
+
 class GROUNDSNAP_PT_collisions(_Panel):
     bl_label = "Collisions"
+    bl_parent_id = "GROUNDSNAP_PT_more"
 
     def draw(self, context: Any) -> None:
         row = self.layout.row(align=True)
@@ -223,41 +266,55 @@ class GROUNDSNAP_PT_markers(_Closed):
     bl_parent_id = "GROUNDSNAP_PT_collisions"
 
     def draw(self, context: Any) -> None:
-        options.draw_markers(form(self.layout), sidebar(context))
+        options.draw_markers(form(self.layout.column()), sidebar(context))
 
 
-class GROUNDSNAP_PT_check(_Closed):
-    bl_label = "Level Check"
+class GROUNDSNAP_PT_check(_Panel):
+    bl_label = "Check"
 
     def draw(self, context: Any) -> None:
         layout, settings, state = self.layout, sidebar(context), results(context)
         _button(layout, "check")
-        column = form(layout.column())
-        for name in ("scope", "tolerance", "buried"):
-            column.prop(settings, name)
         if state.check_result:
-            layout.label(text=state.check_result, icon="ERROR" if state.findings else "CHECKMARK")
-        if not state.findings:
-            return
+            _paragraph(layout, context, state.check_result, "NONE" if state.findings else "CHECKMARK")
+        if state.findings:
+            self._draw_findings(context, settings, state)
+        for note in state.check_notes:
+            _paragraph(layout, context, note.text, "INFO")
+
+    def _draw_findings(self, context: Any, settings: Any, state: Any) -> None:
+        layout = self.layout
         row = layout.row()
-        row.row(align=True).prop(state, "kinds", icon_only=True)
+        row.row(align=True).prop(state, "severities", icon_only=True)
         row = row.row(align=True)
+        row.prop(state, "folded", text="", icon="OUTLINER")
         row.prop(state, "show_ignored", text="", icon="HIDE_ON")
         row.prop(settings, "show_findings", text="", icon="OVERLAY")
-        layout.template_list("GROUNDSNAP_UL_findings", "", state, "findings", state, "active_finding", rows=5)
+        layout.template_list("GROUNDSNAP_UL_findings", "", state, "findings", state, "active_finding", rows=4)
         if 0 <= state.active_finding < len(state.findings):
             finding = state.findings[state.active_finding]
-            _paragraph(layout, context, f"{finding.name} {finding.text}")
+            more = finding.alike - 1 if state.folded else 0
+            _paragraph(layout, context, f"{finding.name} {finding.text}" + f". {more:,} more like it" * (more > 0))
             row = layout.row(align=True)
-            row.operator("groundsnap.fix").index = state.active_finding
-            row.operator(
-                "groundsnap.ignore", text="Report Again" if finding.ignored else "Ignore"
-            ).index = state.active_finding
-        layout.operator("groundsnap.fix", text="Fix All")
+            for name, text in [("fix", "Fix"), ("ignore", "Report Again" if finding.ignored else "Ignore")]:
+                button = row.operator(f"groundsnap.{name}", text=text)
+                button.index, button.alike = state.active_finding, more > 0
+        layout.operator("groundsnap.fix", text="Fix All Errors")
+
+
+class GROUNDSNAP_PT_criteria(_Closed):
+    bl_label = "What to Check"
+    bl_parent_id = "GROUNDSNAP_PT_check"
+
+    def draw(self, context: Any) -> None:
+        column = form(self.layout.column())
+        for name in ("scope", "tolerance", "buried", "clearance"):
+            column.prop(sidebar(context), name)
 
 
 class GROUNDSNAP_PT_follow(_Closed):
     bl_label = "Animation"
+    bl_parent_id = "GROUNDSNAP_PT_more"
 
     def draw(self, context: Any) -> None:
         _button(self.layout, "follow")
@@ -275,8 +332,10 @@ CLASSES = (
     GROUNDSNAP_PT_tilt,
     GROUNDSNAP_PT_groups,
     GROUNDSNAP_PT_rule,
+    GROUNDSNAP_PT_check,
+    GROUNDSNAP_PT_criteria,
+    GROUNDSNAP_PT_more,
     GROUNDSNAP_PT_collisions,
     GROUNDSNAP_PT_markers,
-    GROUNDSNAP_PT_check,
     GROUNDSNAP_PT_follow,
 )

@@ -4,13 +4,14 @@ from typing import TYPE_CHECKING, Any
 
 from bpy.props import BoolProperty, IntProperty
 
+from ..actions.common.report import counted
 from ..actions.drop import aligning, dropping, redropping
 from ..actions.follow import following, unfollow
-from ..actions.report import counted
-from ..geometry.steps import Steps
-from ..scene import storage
+from ..blender import storage
+from ..core.place.options import DECLARED
+from ..core.steps import Steps
 from . import options
-from .options import FRESH, FollowOptions, PlacementOptions, TerrainOption, form, read_options
+from .options import FRESH, FollowOptions, PlacementOptions, TerrainOption, form, keep_tweaks_property, read_options
 from .task import Action, Status, Task
 
 
@@ -20,15 +21,18 @@ class GROUNDSNAP_OT_drop(TerrainOption, PlacementOptions, Task):
     bl_idname = "groundsnap.drop"
     bl_label = "Drop"
 
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        for name in ("toward", "contact"):  # A button that sets one of these says what it does.
+            if properties.is_property_set(name):
+                return (DECLARED[name].choices or {})[getattr(properties, name)][1]
+        return ""
+
     def steps(self, context: Any) -> Steps[Status]:
         return self.tell(context, (yield from dropping(context.selected_objects, self.terrain, read_options(self))))
 
     def draw(self, context: Any) -> None:
-        layout = form(self.layout)
-        layout.prop(self, "terrain")
-        for section in (options.draw_main, options.draw_tilt, options.draw_groups):
-            section(layout, self)
-            layout.separator()
+        options.draw_all(form(self.layout), self)
 
 
 class GROUNDSNAP_OT_align(TerrainOption, PlacementOptions, Task):
@@ -44,7 +48,7 @@ class GROUNDSNAP_OT_align(TerrainOption, PlacementOptions, Task):
     def draw(self, context: Any) -> None:
         layout = form(self.layout)
         layout.prop(self, "terrain")
-        options.draw_main(layout, self, with_contact=False)
+        layout.prop(self, "align")
         options.draw_tilt(layout, self)
 
 
@@ -57,11 +61,15 @@ class GROUNDSNAP_OT_redrop(TerrainOption, Task):
 
     if TYPE_CHECKING:
         selected_only: bool
+        keep_tweaks: bool
     else:
         selected_only: BoolProperty(name="Selected Only", description="Leave unselected props alone", options=FRESH)
+        keep_tweaks: keep_tweaks_property(default=False)
 
     def steps(self, context: Any) -> Steps[Status]:
-        report = yield from redropping(context.selected_objects if self.selected_only else None, self.terrain)
+        report = yield from redropping(
+            context.selected_objects if self.selected_only else None, self.terrain, self.keep_tweaks
+        )
         if not report.placed and not report.skipped:
             report.notes.append(f"No prop in the {'selection' if self.selected_only else 'scene'} has been dropped yet")
         return self.tell(context, report)
@@ -93,7 +101,8 @@ class GROUNDSNAP_OT_follow(TerrainOption, PlacementOptions, FollowOptions, Task)
         for name in ("terrain", "frame_start", "frame_end", "step_height", "smoothing"):
             layout.prop(self, name)
         layout.separator()
-        options.draw_main(layout, self)
+        for name in ("contact", "align", "offset"):
+            layout.prop(self, name)
         options.draw_tilt(layout, self)
 
 

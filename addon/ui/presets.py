@@ -1,4 +1,4 @@
-"""Presets for the sidebar's options: the built-in ones, and the user's own through Blender's preset system."""
+"""Presets for the sidebar's options: the user's own, through Blender's preset system."""
 
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
@@ -8,21 +8,14 @@ from bl_operators.presets import AddPresetBase
 from bpy.props import EnumProperty
 
 from ..actions.rules import preset_options
-from ..geometry.options import Options
-from .options import write_options
+from ..core.level.kinds import PRESETS
+from ..core.place.options import AUTO, DECLARED, Options
+from .options import choice_items, write_options
 from .settings import sidebar
 from .task import Action, Status
 
 FOLDER = "groundsnap"
-PRESETS = [
-    ("PROP", "Prop", "Rests on the ground, tilted to its footprint", 1),
-    ("TREE", "Tree", "Stands upright, sunk until no daylight shows under the trunk", 2),
-    ("BUILDING", "Building", "Stands upright, sunk until no daylight shows, on other props too", 3),
-    ("VEHICLE", "Vehicle", "Stands on its wheels", 4),
-    ("RUBBLE", "Rubble", "Tips over into a stable pose", 5),
-    ("FENCE", "Fence", "Tilts along its length only, sunk until no daylight shows", 6),
-    ("CAMERA", "Camera", "Keeps its aim, at eye height over the ground", 7),
-]
+PRESET_ITEMS = choice_items({name: (preset.number, preset.description) for name, preset in PRESETS.items()})
 
 
 class GROUNDSNAP_OT_use_preset(Action):
@@ -36,23 +29,31 @@ class GROUNDSNAP_OT_use_preset(Action):
     if TYPE_CHECKING:
         preset: str
     else:
-        preset: EnumProperty(name="Preset", description="The kind of prop", items=PRESETS)
+        preset: EnumProperty(
+            name="Preset",
+            description="The kind of prop",
+            items=[*PRESET_ITEMS, (AUTO, "Auto", "As a new scene has them", 0)],
+        )
 
     def run(self, context: Any) -> Status:
-        write_options(sidebar(context), preset_options(self.preset))
+        if self.preset == AUTO:
+            for name in DECLARED:
+                sidebar(context).property_unset(name)
+        else:
+            write_options(sidebar(context), preset_options(self.preset))
         return {"FINISHED"}
 
 
 class GROUNDSNAP_MT_presets(bpy.types.Menu):
-    """Load options for a kind of prop"""
+    """Load options that you saved"""
 
-    bl_label = "Presets"
+    bl_label = "Saved Options"
     preset_subdir = FOLDER
     preset_operator = "script.execute_preset"
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
-        layout.operator_enum(GROUNDSNAP_OT_use_preset.bl_idname, "preset")
+        layout.operator(GROUNDSNAP_OT_use_preset.bl_idname, text="Defaults").preset = AUTO
         if bpy.utils.preset_paths(FOLDER):
             layout.separator()
             self.draw_preset(context)

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Any
 from bpy.props import BoolProperty, EnumProperty
 
 from ..actions import rules
-from ..actions.report import counted
-from ..geometry.tolerances import GroundSnapError
-from ..scene import storage
+from ..actions.common.report import counted
+from ..blender import storage
+from ..core.place.options import AUTO
+from ..core.tolerances import GroundSnapError
 from . import options
 from .options import FRESH, PlacementOptions, TerrainOption, form, read_options, write_options
-from .presets import PRESETS
+from .presets import PRESET_ITEMS
 from .task import Action, Status
 
 TARGETS = [
@@ -49,14 +50,15 @@ class GROUNDSNAP_OT_set_rule(_Target, TerrainOption, PlacementOptions, Action):
         preset: EnumProperty(
             name="Preset",
             description="Take the options from a preset",
-            items=[("NONE", "None", "Use the options as given", 0), *PRESETS],
+            items=[("NONE", "None", "Use the options as given", 0), *PRESET_ITEMS],
             options={"SKIP_SAVE", "HIDDEN"},
         )
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
         return next(
-            (f"Pin a rule on the selection. {text}" for name, _, text, _ in PRESETS if name == properties.preset), ""
+            (f"Pin a rule on the selection. {text}" for name, _, text, _ in PRESET_ITEMS if name == properties.preset),
+            "",
         )
 
     def invoke(self, context: Any, event: Any) -> Status:
@@ -76,9 +78,7 @@ class GROUNDSNAP_OT_set_rule(_Target, TerrainOption, PlacementOptions, Action):
     def draw(self, context: Any) -> None:
         layout = form(self.layout)
         layout.prop(self, "target")
-        layout.prop(self, "terrain")
-        for section in (options.draw_main, options.draw_tilt, options.draw_groups):
-            section(layout, self)
+        options.draw_all(layout, self)
 
 
 class GROUNDSNAP_OT_clear_rule(_Target, Action):
@@ -133,4 +133,26 @@ class GROUNDSNAP_OT_set_flag(Action):
         return {"FINISHED"}
 
 
-CLASSES = (GROUNDSNAP_OT_set_rule, GROUNDSNAP_OT_clear_rule, GROUNDSNAP_OT_set_flag)
+class GROUNDSNAP_OT_set_kind(Action):
+    """Say what kind of prop this is. Auto then places it and all its copies as that"""
+
+    bl_idname = "groundsnap.set_kind"
+    bl_label = "Set Kind"
+
+    if TYPE_CHECKING:
+        kind: str
+    else:
+        kind: EnumProperty(
+            name="Kind",
+            description="What the props are",
+            items=[(AUTO, "Guess", "Go by its names and its shape", 0), *PRESET_ITEMS],
+            options=FRESH,
+        )
+
+    def run(self, context: Any) -> Status:
+        count = rules.set_kind(context.selected_objects, None if self.kind == AUTO else self.kind)
+        self.report({"INFO"}, f"Set the kind of {counted(count, 'prop')}")
+        return {"FINISHED"}
+
+
+CLASSES = (GROUNDSNAP_OT_set_kind, GROUNDSNAP_OT_set_rule, GROUNDSNAP_OT_clear_rule, GROUNDSNAP_OT_set_flag)

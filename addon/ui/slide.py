@@ -7,23 +7,23 @@ from typing import TYPE_CHECKING, Any
 import bpy
 import numpy as np
 from bpy.props import BoolProperty
-from bpy_extras.view3d_utils import region_2d_to_origin_3d, region_2d_to_vector_3d
+from bpy_extras.view3d_utils import location_3d_to_region_2d, region_2d_to_origin_3d, region_2d_to_vector_3d
 
-from ..actions.report import metres
-from ..actions.slide import Drag
-from ..geometry.tolerances import GroundSnapError
+from ..actions.common.report import metres
+from ..actions.slide import Drag, prop_under
+from ..core.arrays import Array
+from ..core.tolerances import GroundSnapError
 from . import icons, overlay
 from .options import PlacementOptions, TerrainOption, read_options
+from .state import select_only
 from .task import Action, Status, active_first, redraw
 
 FINE = 0.1
 WHEEL_STEP, FINE_STEP, SNAP_STEP = math.radians(5), math.radians(1), math.radians(15)
 WHEEL = {"WHEELUPMOUSE": 1, "WHEELDOWNMOUSE": -1}
 NAVIGATION = ("MIDDLEMOUSE", "TRACKPAD", "MOUSEROTATE", "MOUSESMARTZOOM", "NDOF", "NUMPAD_", "HOME")
-MOVERS = {"MOUSEMOVE", "LEFT_CTRL", "RIGHT_CTRL", "X", "Y", *WHEEL}
-KEYS = (
-    "Click: Confirm    Esc: Cancel    Wheel: Turn    Shift: Fine    Ctrl: Snap    X, Y: Along Axis    D: Stamp a Copy"
-)
+MOVERS = {"MOUSEMOVE", "LEFT_CTRL", "RIGHT_CTRL", "X", "Y", "P", *WHEEL}
+KEYS = "Click: Confirm    Esc: Cancel    Wheel: Turn    Shift: Fine    Ctrl: Snap    X, Y: Axis    P: Pass Through    D: Stamp"
 
 
 class GROUNDSNAP_OT_slide(TerrainOption, PlacementOptions, Action):
@@ -43,17 +43,24 @@ class GROUNDSNAP_OT_slide(TerrainOption, PlacementOptions, Action):
     @classmethod
     def problem(cls, context: Any) -> str | None:
         in_view = context.area is not None and context.area.type == "VIEW_3D" and not bpy.app.background
-        return super().problem(context) if in_view else "Sliding needs a 3D viewport"
+        return None if in_view else "Sliding needs a 3D viewport"
 
     def invoke(self, context: Any, event: Any) -> Status:
         self.use_sidebar(context)
+        pressed_at = event.mouse_prev_press_x, event.mouse_prev_press_y
+        self._mouse = np.array(pressed_at if self.release_confirm else (event.mouse_x, event.mouse_y), float)
+        self._area, self._yaw, self._axis, self._on_ground, self._through = context.area, 0.0, "", True, False
+        self._view = self._region(self._mouse)
         try:
-            self._drag = Drag(active_first(context), self.terrain, read_options(self))
+            props = self._grab(context, self._mouse) if self.release_confirm else active_first(context)
+            if self.release_confirm and not props:
+                return {"CANCELLED"}
+            self._drag = Drag(props, self.terrain, read_options(self))
+            pivot = location_3d_to_region_2d(self._view, self._view.data, self._drag.begin().tolist())
         except GroundSnapError as cause:
             return self.refuse(cause)
-        self._area, self._yaw, self._axis, self._on_ground = context.area, 0.0, "", True
-        self._mouse = np.array([event.mouse_x, event.mouse_y], float)
-        self._cursor = self._mouse.copy()  # Lags behind the mouse after fine movement.
+        # The cursor steers the pivot from where that is on the screen, so the props keep their offset from it.
+        self._cursor = self._mouse.copy() if pivot is None else np.add(pivot[:], (self._view.x, self._view.y))
         self.cleanup = ExitStack()
         overlay.show_drag(self.cleanup, self._drag)
         context.window.cursor_modal_set("SCROLL_XY")
@@ -88,11 +95,13 @@ class GROUNDSNAP_OT_slide(TerrainOption, PlacementOptions, Action):
         if clicked or (event.type in ("RET", "NUMPAD_ENTER") and pressed):
             self.cleanup.close()
             redraw(context)
-            return self.tell(context, self._drag.confirm()) if self._drag.seats.placed.any() else {"CANCELLED"}
+            return self.tell(context, self._drag.confirm()) if self._drag.placements.placed.any() else {"CANCELLED"}
         if event.type.startswith(NAVIGATION):
             return {"PASS_THROUGH"}
         if event.type in ("X", "Y") and pressed:
             self._axis = "" if self._axis == event.type else event.type
+        elif event.type == "P" and pressed and not event.is_repeat:
+            self._through = not self._through
         elif event.type == "D" and pressed and not event.is_repeat:
             self._drag.stamp()
         self._yaw += WHEEL.get(event.type, 0) * (SNAP_STEP if event.ctrl else FINE_STEP if event.shift else WHEEL_STEP)
@@ -105,32 +114,51 @@ class GROUNDSNAP_OT_slide(TerrainOption, PlacementOptions, Action):
             self._area.tag_redraw()
         return {"RUNNING_MODAL"}
 
-    def _follow_cursor(self, snap: bool) -> bool:
-        views = [region for region in self._area.regions if region.type == "WINDOW"]
-        x, y = self._cursor
-        region = next(
+    def _region(self, place: Array) -> Any:
+        views, (x, y) = [region for region in self._area.regions if region.type == "WINDOW"], place
+        return next(
             (each for each in views if 0 <= x - each.x < each.width and 0 <= y - each.y < each.height), views[-1]
         )
-        ray = (
-            along(region, region.data, (x - region.x, y - region.y))
-            for along in (region_2d_to_origin_3d, region_2d_to_vector_3d)
+
+    def _ray(self, place: Array) -> tuple[Array, Array]:
+        view = self._view
+        start, direction = (
+            each(view, view.data, (place[0] - view.x, place[1] - view.y))
+            for each in (region_2d_to_origin_3d, region_2d_to_vector_3d)
         )
-        hit = self._drag.ground.cast(*map(np.array, ray))
-        if hit is None:
+        return np.array(start), np.array(direction)
+
+    def _grab(self, context: Any, place: Array) -> list[Any]:
+        """The props to drag. One that is grabbed and is not selected becomes the selection."""
+        selected = active_first(context)
+        grabbed = prop_under(*self._ray(place), selected)
+        if grabbed is not None and grabbed not in selected:
+            selected = select_only(context, [grabbed.session_uid])
+        return [] if grabbed is None else sorted(selected, key=lambda obj: obj != grabbed)
+
+    def _follow_cursor(self, snap: bool) -> bool:
+        drag = self._drag
+        if (target := drag.target(*self._ray(self._cursor))) is None:
             return False
-        point, normal = hit
-        yaw = self._yaw
+        (point, normal), yaw = target, self._yaw
         if snap:
-            grid = metres(self._area.spaces.active.overlay.grid_scale) or 1.0
-            point[:2], yaw = np.round(point[:2] / grid) * grid, round(yaw / SNAP_STEP) * SNAP_STEP
+            grid, along = (
+                metres(self._area.spaces.active.overlay.grid_scale) or 1.0,
+                np.abs(normal) < np.abs(normal).max(),
+            )
+            point = np.where(along, np.round(point / grid) * grid, point)
+            yaw = round((drag.start_heading + yaw) / SNAP_STEP) * SNAP_STEP - drag.start_heading
         if self._axis:
-            held = "YX".index(self._axis)
-            point[held] = self._drag.start[held]
-        return self._drag.move(point, normal, yaw)
+            point = np.where(np.arange(3) == "YX".index(self._axis), drag.start, point)
+        return drag.move(point, normal, yaw, self._through)
 
     def _show_keys(self, context: Any) -> None:
-        notes = [f"Along {self._axis}"] * bool(self._axis) + ["No ground here"] * (not self._on_ground)
-        context.workspace.status_text_set("    |    ".join([KEYS, *notes]))
+        states = {
+            f"Along {self._axis}": self._axis,
+            "Passing through": self._through,
+            "No ground here": not self._on_ground,
+        }
+        context.workspace.status_text_set("    |    ".join([KEYS, *(text for text, holds in states.items() if holds)]))
 
 
 class SlideTool(bpy.types.WorkSpaceTool):
@@ -138,7 +166,7 @@ class SlideTool(bpy.types.WorkSpaceTool):
     bl_context_mode = "OBJECT"
     bl_idname = "groundsnap.slide_tool"
     bl_label = "Slide on Ground"
-    bl_description = "Click a prop to select it, and drag to slide the selection over the ground"
+    bl_description = "Drag a prop to slide it over the ground, with the others that are selected"
     bl_icon = str(icons.FOLDER / "slide_tool")
     bl_widget = None
     bl_keymap = (

@@ -17,15 +17,15 @@ from bpy.props import (
     StringProperty,
 )
 
-from ..actions.report import Report
-from ..scene import storage
+from ..actions.check import ERROR, WARNING
+from ..actions.common.report import Report
+from ..blender import storage
+from ..blender.meshes import forget_world
 
 FRAMING = 3  # The view's distance from a prop, in diagonals of its box.
-KINDS = [
-    ("FLOATING", "Floating", "Props that hang over their ground", "EXPORT", 1),
-    ("BURIED", "Buried", "Props that are mostly under ground", "IMPORT", 2),
-    ("OVERLAP", "Overlap", "Props that cut into each other", "SELECT_INTERSECT", 4),
-    ("NO_GROUND", "No Ground", "Props with no ground above or below", "GHOST_DISABLED", 8),
+SEVERITIES = [
+    (ERROR, "Errors", "What a designer would fix", "CANCEL", 1),
+    (WARNING, "Warnings", "What may be meant", "ERROR", 2),
 ]
 
 
@@ -52,7 +52,7 @@ def _show_finding(state: Any, context: Any) -> None:
         return
     finding = state.findings[state.active_finding]
     select_only(context, [finding.uid, finding.other_uid])
-    corner, *edges = np.reshape(finding.box, (4, 3))
+    edges = np.reshape(finding.box, (4, 3))[1:]
     views = (
         [area.spaces.active.region_3d for area in context.screen.areas if area.type == "VIEW_3D"]
         if context.screen
@@ -60,7 +60,7 @@ def _show_finding(state: Any, context: Any) -> None:
     )
     for view in views:
         view.view_perspective = view.view_perspective.replace("CAMERA", "PERSP")
-        view.view_location = corner + sum(edges) / 2
+        view.view_location = finding.point
         view.view_distance = FRAMING * float(np.linalg.norm(edges)) or view.view_distance
 
 
@@ -78,6 +78,10 @@ class GroundSnapRow(bpy.types.PropertyGroup):
         uid: IntProperty()
         other_uid: IntProperty()
         ignored: BoolProperty()
+        severity: StringProperty()
+        group: IntProperty()
+        alike: IntProperty()  # The size of its group if it is the first of that; else zero.
+        point: FloatVectorProperty()
         box: FloatVectorProperty(size=12)
 
 
@@ -90,15 +94,17 @@ class GroundSnapState(bpy.types.PropertyGroup):
         collision: StringProperty()
         check_result: StringProperty()
         check_call: StringProperty()  # The last check's props and settings as JSON, to repeat it after a fix.
+        check_notes: CollectionProperty(type=GroundSnapRow)
         findings: CollectionProperty(type=GroundSnapRow)
         active_finding: IntProperty(name="Finding", description="Click to select and frame it", update=_show_finding)
-        kinds: EnumProperty(
+        severities: EnumProperty(
             name="Show",
-            description="The kinds of finding to list. Shift-click for several",
-            items=KINDS,
+            description="The findings to list. Shift-click for both",
+            items=SEVERITIES,
             options={"ENUM_FLAG"},
-            default={kind[0] for kind in KINDS},
+            default={ERROR, WARNING},
         )
+        folded: BoolProperty(name="Fold", description="List findings that are alike as one row", default=True)
         show_ignored: BoolProperty(name="Show Ignored", description="List ignored findings too")
         progress: FloatProperty(default=-1)
 
@@ -110,8 +116,8 @@ def results(context: Any) -> Any:
 
 def listed(state: Any) -> list[bool]:
     """Which findings pass the filter."""
-    kinds, show_ignored = state.kinds, state.show_ignored
-    return [row.kind in kinds and (show_ignored or not row.ignored) for row in state.findings]
+    severities, show_ignored = state.severities, state.show_ignored
+    return [row.severity in severities and (show_ignored or not row.ignored) for row in state.findings]
 
 
 def show_report(context: Any, report: Report, summary: str) -> None:
@@ -128,9 +134,20 @@ def show_report(context: Any, report: Report, summary: str) -> None:
 
 @bpy.app.handlers.persistent
 def _forget(*_: Any) -> None:
+    forget_world()
     storage.recall_overrides()
     state = results(bpy.context)
-    for name in ("result", "notes", "skipped", "collision", "check_result", "check_call", "findings", "progress"):
+    for name in (
+        "result",
+        "notes",
+        "skipped",
+        "collision",
+        "check_result",
+        "check_call",
+        "check_notes",
+        "findings",
+        "progress",
+    ):
         state.property_unset(name)
 
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..actions.report import Report
-from ..geometry.steps import Steps
-from ..geometry.tolerances import GroundSnapError
-from ..scene.family import mode_problem
+from ..actions.common.report import Report
+from ..blender.family import mode_problem
+from ..core.steps import Steps
+from ..core.tolerances import GroundSnapError
 from .settings import sidebar
 from .state import results, show_report
 

@@ -1,0 +1,78 @@
+"""Finding what rests on the selected props, selected or not."""
+
+from copy import copy
+
+import numpy as np
+from bpy.types import Object
+
+from ...blender.family import ancestors
+from ...blender.shapes import bodies_of
+from ...core.arrays import UP, Array, flagged
+from ...core.collide.penetration import MAX_NEIGHBOURS
+from ...core.level.supports import among_props, find_supports, riders
+from ...core.place.options import Options
+from ...core.place.props import Props
+from ...core.spatial.tree import meeting_boxes
+from ...core.tolerances import STEP_SHARE
+from .last_drop import LastDrop
+from .level import Outline
+from .report import metres
+from .selection import Selection
+
+TOLERANCE_METRES = 0.01  # Things that were set down by hand are this near to touching.
+
+
+def with_riders(selection: Selection, always: bool = False) -> Selection:
+    """The selection with its `carriers` and `passengers`. With `always`, selected props ride even without Carry."""
+    carrying = np.array([each.options.carry for each in selection.settings], bool)
+    if not (carrying.any() or (always and len(carrying) > 1)):
+        return selection
+    band = metres(TOLERANCE_METRES)
+    others = _things_on_top(selection, carrying, band)
+    trial = selection.with_passengers(others) if others else selection
+    low, high = trial.snapshot.boxes_around(trial.holder, len(trial.groups))
+    rows = np.flatnonzero(low[:, 2] > low[:, 2].min())
+    upper, lower = meeting_boxes(
+        (low[rows] - band, high[rows] * (1, 1, 0) + low[rows] * UP + band), (low, high), MAX_NEIGHBOURS
+    )
+    rows = np.unique(rows[upper[low[rows[upper], 2] > low[lower, 2]]])
+    if not len(rows):
+        return selection
+    bodies = bodies_of(
+        trial.snapshot, trial.holder, trial.matrices, LastDrop(trial.leaders, []).up_axes(trial.matrices)
+    )
+    props = Props.fresh(bodies, [Options()])
+    rows = rows[bodies.size[rows] > 0]
+    world = among_props(trial.solids(), props, bodies, lambda own, other: low[other, 2] < low[own, 2])
+    carrier = find_supports(world, props, bodies[rows], np.minimum(band, STEP_SHARE * bodies.size[rows])).carriers(
+        len(bodies)
+    )
+    asked = dict(zip(selection.leaders, carrying.tolist()))
+    selected = np.array([obj in asked for obj in trial.leaders])
+    riding = riders(carrier, np.array([asked.get(obj, False) for obj in trial.leaders]))
+    riding |= always & selected & np.append(selected, False)[carrier]
+    passengers = [trial.leaders[row] for row in np.flatnonzero(riding & ~selected)]
+    found = selection.with_passengers(passengers) if passengers else copy(selection)
+    found.carriers = {trial.leaders[row]: trial.leaders[carrier[row]] for row in np.flatnonzero(riding)}
+    return found
+
+
+def _things_on_top(selection: Selection, carrying: Array, band: float) -> list[Object]:
+    """The unselected things whose boxes start in or on a carrying prop's box, or on one of those in turn."""
+    snapshot, parts = selection.snapshot, selection.solid
+    low, high = (side[parts] for side in snapshot.boxes)
+    feet = low - band, high * (1, 1, 0) + low * UP + band
+    under = tuple(side[carrying] for side in snapshot.boxes_around(selection.holder, len(carrying)))
+    found = np.zeros(len(parts), bool)
+    while len(under[0]):
+        lower, upper = meeting_boxes(under, feet)  # type: ignore[arg-type]
+        fresh = flagged(upper[low[upper, 2] > under[0][lower, 2]], len(parts)) & ~found
+        found |= fresh
+        under = low[fresh], high[fresh]
+    owners = list(dict.fromkeys(snapshot.owners[part] for part in parts[found]))
+    above = {ancestor for obj in selection.objects for ancestor in ancestors(obj)} if owners else set()
+    if any(obj.parent is not None for obj in owners):
+        above |= set(Outline(selection.family, snapshot).folder_objects())
+    tops = [[obj, *(each for each in ancestors(obj) if each not in above)][-1] for obj in owners if obj not in above]
+    scatters = {snapshot.owners[part] for part in snapshot.instance}
+    return [obj for obj in dict.fromkeys(tops) if obj not in scatters]

@@ -1,0 +1,292 @@
+"""One edit of a selection: its props for the pipeline, and the way from their placements back into the scene."""
+
+import hashlib
+from dataclasses import replace
+from functools import cache, cached_property
+
+import numpy as np
+from bpy.types import Object
+
+from ...blender import current, storage
+from ...blender.anchors import store_anchors
+from ...blender.edit.freedom import Freedom, lock_animated, reasons_to_stay, what_put_back
+from ...blender.edit.physics import tumbled
+from ...blender.edit.transforms import Transforms, auto_key
+from ...blender.shapes import bodies_of
+from ...blender.storage import Settings
+from ...core.arrays import UP, Array, apply, flagged, length, magnitudes
+from ...core.level.arrange import arrange
+from ...core.level.kinds import PRESETS
+from ...core.mesh.upright import axis_tilts
+from ...core.place.options import UP_AXES, Options
+from ...core.place.props import Outcome, Placements, Props
+from ...core.place.toward import aimed
+from ...core.rotation import axis_angle
+from ...core.spatial.bodies import Bodies
+from ...core.spatial.tree import meeting_boxes
+from ...core.spatial.world import World
+from ...core.steps import Steps
+from ...core.tolerances import FLOAT32_STEP
+from .auto import kinds_of, narrowed_for_kinds, resolved
+from .last_drop import LastDrop
+from .report import Report, Skipped, some_names
+from .selection import Selection
+
+AIMED_TYPES = {"CAMERA", "LIGHT", "SPEAKER"}
+STAYED_SLACK = 8  # In margins: how far from its placement a prop may end and still count as there.
+RESHAPED_SHARE = 1e-3  # A mesh whose box changes by this share of its size when moved is not rigid.
+NEAR_SIZES = 12  # Kinds are looked up for the parts within this many of a prop's sizes.
+NOT_FOUND = {"WALL": "there is no wall level with it", "UP": "there is no ceiling over it"}
+
+
+class Edit:
+    def __init__(
+        self,
+        selection: Selection,
+        *,
+        baking: bool = False,
+        axis: Array | None = None,
+        judging: bool = False,
+        keep_tweaks: bool = False,
+        roaming: bool = False,
+    ) -> None:
+        """The selection has at least one prop. `axis` (n,) overrides the choice of up axes.
+
+        When `judging`, every prop's kind is found, and none is turned. `roaming` props may end anywhere.
+        """
+        self.selection, self.objects, self.leaders = selection, selection.objects, selection.leaders
+        self.transforms = Transforms(self.objects)
+        self.last = LastDrop(self.leaders, selection.notes)
+        self._start, self._tweaks = selection.matrices, None
+        if keep_tweaks:
+            low, high = selection.snapshot.boxes_around(selection.holder, len(self.leaders))
+            self._start = self.last.untweaked(selection.matrices, length(high - low))
+            self._tweaks = np.linalg.solve(self._start, selection.matrices)
+        chosen = {each: UP_AXES[each.options.up_axis][0] - 1 for each in set(selection.settings)}
+        if axis is None:
+            axis = np.array([chosen[each] for each in selection.settings])
+            axis = np.where(axis >= 0, axis, self.last.up_axes(self._start))
+        self.axis = axis
+        bodies = bodies_of(selection.snapshot, selection.holder, selection.matrices, axis)
+        if keep_tweaks:
+            bodies = bodies.transformed(self._start @ np.linalg.inv(selection.matrices))
+        self.settings = resolved(selection.settings, self.leaders, bodies, selection.family)
+        props = self._props(bodies)
+        if judging:
+            found = kinds_of(self.leaders, bodies, selection.family)
+            self.kinds = np.array([own.kind or kind for own, (kind, _) in zip(self.settings, found)])
+            self.automatic |= np.isin(self.kinds, [kind for kind, preset in PRESETS.items() if preset.rooted])
+            props.foliage[:] = self.kinds == "TREE"
+        self.world, self.solids = self._worlds(props, roaming)
+
+        causes = lock_animated(self.transforms, baking)
+        self.props = self._constrained(props)
+        self.unaimed = self.props
+        self.aim(self.props, turning=not judging)
+        self.held: dict[int, str] = {}  # Why props must stay.
+        up = np.tile(UP, (len(props), 1)) if self.props.frames is None else self.props.frames[:, 2]
+        for row, reason in reasons_to_stay(self.transforms, causes, up[selection.prop]).items():
+            self.hold(row, reason)
+
+    def _props(self, bodies: Bodies) -> Props:
+        numbers: dict[Settings, int] = {}
+        rule = np.array([numbers.setdefault(each, len(numbers)) for each in self.settings])
+        props = Props.fresh(bodies, [each.options for each in numbers], rule)
+        props.foliage[:] = np.array([each.kind == "TREE" for each in numbers])[rule]
+        self.automatic = np.array([each.kind is not None for each in numbers])[rule]
+        if carriers := self.selection.carriers:
+            row = {obj: index for index, obj in enumerate(self.leaders)}
+            props.carrier[[row[obj] for obj in carriers]] = [row[obj] for obj in carriers.values()]
+            props.passenger[[row[obj] for obj in self.selection.passengers]] = True
+        aimed_on_purpose = [row for row in np.flatnonzero(bodies.size == 0) if self.leaders[row].type in AIMED_TYPES]
+        return props.with_options(np.array(aimed_on_purpose, int), _keeping_aim)
+
+    def _worlds(self, props: Props, roaming: bool) -> tuple[World, World]:
+        selection, world = self.selection, self.selection.world()
+        solids = world if selection.solid is selection.ground else selection.solids()
+        if not (self.automatic | props.each("rooted")).any():
+            return world, solids
+        low, high = props.shown.boxes
+        reach = np.inf if roaming else NEAR_SIZES * props.shown.size[:, None] + (0, 0, np.inf)
+
+        def narrowed(seen: World, parts: Array, passing: bool) -> World:
+            near = np.unique(meeting_boxes(seen.parts.boxes, (low - reach, high + reach), 1)[0])
+            return narrowed_for_kinds(seen, selection.snapshot, parts, props, self.automatic, near, passing)
+
+        return narrowed(world, selection.ground, True), narrowed(solids, selection.solid, False)
+
+    def _constrained(self, props: Props) -> Props:
+        self.freedom = Freedom(self.transforms, self.selection.leader, props)
+        if not self.freedom.limited.any():
+            return props
+        return replace(props, constrain=self.freedom, unsteady=props.unsteady | self.freedom.limited)
+
+    def aim(self, props: Props, turning: bool = True) -> None:
+        """Give `self.props` the poses of these, which are in world space, and their directions of travel."""
+        self.props = aimed(self.world.turned(None), props, turning)
+        if self.props.frames is not None:
+            self.props = self._constrained(self.props)
+        self.world, self.solids = self.world.turned(self.props.frames), self.solids.turned(self.props.frames)
+
+    def hold(self, row: int, reason: str) -> None:
+        """Keep the prop of an object's row from moving."""
+        prop = int(self.selection.prop[row])
+        alone = len(self.selection.groups[prop]) == 1
+        self.held.setdefault(prop, reason if alone else f"it moves with '{self.objects[row].name}', and {reason}")
+
+    def resumed(self) -> Props:
+        """The props as their last drop has them start, with their random yaws."""
+        tilt = axis_tilts(self._start[:, :3, :3])[np.arange(len(self.axis)), self.axis]
+        props = self.last.resumed(self.props, self.world, self.selection.ground_tags, tilt, self._records)
+        angles = props.each("random_yaw").astype(float)
+        for row in np.flatnonzero(
+            angles
+        ):  # Each depends on the prop's name and seed, and not on what else is selected.
+            key = f"{props.each('seed')[row]} {self.leaders[row].name}".encode()
+            angles[row] *= int.from_bytes(hashlib.sha256(key).digest()[:4]) / 2**31 - 1
+        return replace(props, bodies=self.yawed(props, props.bodies, angles)) if angles.any() else props
+
+    def yawed(self, props: Props, bodies: Bodies, angles: Array) -> Bodies:
+        """Turned about the vertical through their pivots by angles (n,), as far as their locks allow."""
+        turn, pivots = axis_angle(UP, angles * ~self.freedom.heading_locked), props.pivots(bodies)
+        bodies = bodies.turned(turn @ bodies.linear, pivots)
+        return props.constrain(bodies, bodies, pivots)
+
+    @cached_property
+    def _records(self) -> list[str]:
+        @cache
+        def text(own: Settings, together: bool) -> str:
+            return Settings(replace(own.options, random_yaw=0.0, together=together), own.terrain, own.kind).text
+
+        return [text(own, len(group) > 1) for own, group in zip(self.settings, self.selection.groups)]
+
+    def worlds(self, placements: Placements, tweaked: bool = True) -> Array:
+        """The world matrices (objects, 4, 4) that the placements give."""
+        shown, ended = self.props.in_world(self.props.shown), self.props.in_world(placements.of(self.props.shown))
+        change = np.tile(np.eye(4), (len(shown), 1, 1))
+        change[:, :3, :3] = ended.linear @ shown.inverse
+        change[:, :3, 3] = ended.origin - apply(change[:, :3, :3], shown.origin)
+        if self._tweaks is not None:
+            change = (
+                change @ self._start @ (self._tweaks if tweaked else np.eye(4)) @ np.linalg.inv(self.selection.matrices)
+            )
+        return change[self.selection.prop] @ self.transforms.world
+
+    def placing(self, props: Props) -> Steps[Placements]:
+        """Arrange the props that are not held, and write the result."""
+        while True:  # A prop that turns out to be put back is held, and those on top of it land on it there.
+            props = replace(props, fixed=props.fixed | flagged(list(self.held), len(props)))
+            placements = yield from arrange(self.world, props, self.solids, tumbled)
+            if self.write(placements):
+                return placements
+
+    def moved(self, placements: Placements) -> Array:
+        """Which props (n,) the placements move by more than Blender's rounding."""
+        shown = self.props.shown
+        rounding = FLOAT32_STEP * (np.abs(shown.origin[:, 2]) + 8 * shown.size)
+        return placements.placed & (shown.travel_to(placements.of(shown)) > rounding)
+
+    def write(self, placements: Placements) -> bool:
+        """Move the props. If any does not stay, hold it, put all back and return False."""
+        transforms, prop, moves = self.transforms, self.selection.prop, self.moved(placements)
+        rows = np.flatnonzero(moves[prop])
+        if not len(rows):
+            return True
+        wanted, modified = self.worlds(placements)[rows], self._modified_meshes(moves)
+        boxes = [self._box(obj) for obj, _ in modified]
+        stays, held = False, len(self.held)
+        try:
+            transforms.write(rows, wanted)
+            current.view_layer().update()
+            transforms.table.refresh()
+            own, error = self.props.shown[prop[rows]], magnitudes(transforms.table.matrices()[rows] - wanted)
+            turn = (error[:3, :3].max(0) / magnitudes(wanted[:, :3, :3]).max(0)).max(0)
+            rounding = FLOAT32_STEP * np.abs([wanted[:, :3, 3], transforms.location[rows]]).max((0, 2))
+            for row in rows[~(error[:3, 3].max(0) + turn * own.size <= STAYED_SLACK * (own.margin + rounding))]:
+                self.hold(row, what_put_back(self.objects[row]))
+            for (obj, row), box in zip(modified, boxes):
+                if np.abs(self._box(obj) - box).max() > RESHAPED_SHARE * np.ptp(box, axis=0).max():
+                    self.hold(row, f"a modifier on '{obj.name}' reshapes it when it moves")
+            stays = len(self.held) == held
+        finally:
+            if not stays:
+                self.take_back()
+        return stays
+
+    def take_back(self) -> None:
+        self.transforms.restore()
+        current.view_layer().update()
+
+    def _modified_meshes(self, moves: Array) -> list[tuple[Object, int]]:
+        """The moving objects that have modifiers, each with the row of its prop's leader."""
+        holder, owners = self.selection.holder, self.selection.snapshot.owners
+        parts = np.flatnonzero(np.append(moves, False)[holder]).tolist()
+        return list(
+            {owners[part]: self.selection.leader[holder[part]] for part in parts if owners[part].modifiers}.items()
+        )
+
+    def _box(self, obj: Object) -> Array:
+        return np.array(obj.evaluated_get(self.selection.snapshot.depsgraph).bound_box)
+
+    def remember(
+        self,
+        placements: Placements,
+        groups: list[list[Object]] | None = None,
+        only_turned: bool = False,
+        chosen: Array | bool = True,
+    ) -> None:
+        """Store how each `chosen` prop was placed, and key all if Auto Keying is on. `groups` names copies to store on instead."""
+        selection, world = self.selection, self.worlds(placements, tweaked=False)
+        if groups is None and auto_key():
+            self.transforms.insert_keys()
+        groups = groups or selection.groups
+        poses = self.last.new_poses(
+            world[selection.leader], self.axis, placements, selection.ground_tags(placements.part)
+        )
+        poses = self.last.only_turned(poses, selection.matrices) if only_turned else poses
+        rows = np.flatnonzero(placements.placed & ~self.props.passenger & chosen)
+        for row, pose in zip(rows.tolist(), np.ascontiguousarray(poses[rows])):
+            group = groups[row]
+            storage.store(group[0], storage.POSE, pose)
+            for obj in () if only_turned else group:
+                storage.store(obj, storage.PLACED, self._records[row])
+            if len(group) > 1 and not only_turned:
+                store_anchors(group, world[selection.leader[row] :][: len(group)])
+
+    def report(self, placements: Placements) -> Report:
+        selection, props = self.selection, self.props
+        report = Report([], list(selection.skipped), list(selection.notes))
+        carried = props.passenger & self.moved(placements)
+        for row, (group, placed, riding) in enumerate(
+            zip(selection.groups, placements.placed.tolist(), props.passenger.tolist())
+        ):
+            if row in self.held or not (placed or riding):
+                reason = self.held.get(row, None if row in self.held else self.reason(placements, row))
+                report.skipped += [Skipped(obj, reason) for obj in group] if reason else []
+            elif not riding:
+                report.placed += group
+        report.carried = [obj for row in np.flatnonzero(carried) for obj in selection.groups[row]]
+        if self.automatic.any():
+            report.kinds = {obj: own.kind for obj, own in zip(self.leaders, self.settings) if own.kind}
+        for mode, rows in props.by_mode(props.shown):
+            which, text = mode.remark(props.shown[rows], (props.each("offset") - placements.shift)[rows])
+            self._note(report, rows[which & placements.placed[rows] & ~self.automatic[rows]], text)
+        locked = placements.placed & self.freedom.turn_locked & (props.each("align") != "KEEP")
+        self._note(report, np.flatnonzero(locked), "Locked or animated rotation was kept on {}")
+        return report
+
+    def reason(self, placements: Placements, row: int) -> str:
+        if placements.outcome[row] == Outcome.TOO_STEEP:
+            return f"the ground slopes {np.degrees(placements.slope[row]):.0f}°, which is over the limit"
+        if placements.outcome[row] == Outcome.NO_ROOM:
+            return "there is no room for it nearby"
+        return NOT_FOUND.get(str(self.settings[row].options.toward), "there is no ground above or below it")
+
+    def _note(self, report: Report, rows: Array, text: str) -> None:
+        if len(rows):
+            report.notes.append(text.format(some_names([self.leaders[row] for row in rows])))
+
+
+def _keeping_aim(options: Options) -> Options:
+    """A camera or light has no footprint, and is aimed on purpose."""
+    return replace(options, align="KEEP") if options.align == "FOOTPRINT" else options

@@ -1,0 +1,64 @@
+"""What an action tells its caller."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import bpy
+from bpy.types import Object
+
+from ...blender import current
+
+NAMES_SHOWN = 3
+
+
+class Skipped(NamedTuple):
+    object: Object
+    reason: str
+
+
+@dataclass
+class Report:
+    placed: list[Object] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    kinds: dict[Object, str] = field(default_factory=dict)  # What Auto took each for.
+    carried: list[Object] = field(default_factory=list)  # Those that were not asked for, but rode along.
+
+    def summary(self, verb: str = "placed") -> str:
+        others: dict[str, Sequence[object]] = {"carried": self.carried, "skipped": self.skipped}
+        return f"{len(self.placed):,} {verb}" + "".join(
+            f", {len(each):,} {word}" for word, each in others.items() if each
+        )
+
+    def add(self, other: "Report") -> None:
+        self.placed += other.placed
+        self.skipped += other.skipped
+        self.notes += [note for note in other.notes if note not in self.notes]
+        self.kinds |= other.kinds
+        self.carried += other.carried
+
+
+def some_names(objects: Sequence[Object], shown: int = NAMES_SHOWN) -> str:
+    more = len(objects) - shown
+    return ", ".join(f"'{obj.name}'" for obj in objects[:shown]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def metres(length: float) -> float:
+    """A length in metres as scene units."""
+    units = current.scene().unit_settings
+    return length / (1.0 if units.system == "NONE" else units.scale_length)
+
+
+def distance_text(length: float, area: bool = False) -> str:
+    """A length or an area in scene units, as the scene shows those."""
+    units = current.scene().unit_settings
+    if units.system == "NONE":
+        return f"{length:.4g}"
+    return bpy.utils.units.to_string(
+        units.system, "AREA" if area else "LENGTH", length * units.scale_length ** (1 + area), precision=3
+    )

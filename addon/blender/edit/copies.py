@@ -1,0 +1,40 @@
+"""Linked copies of props, with their children."""
+
+from typing import Any
+
+from bpy.types import Collection, Object
+
+from .. import current
+from ..family import Family
+from .curves import active_curves, is_transform_curve
+
+
+def linked_copies(family: Family, roots: list[Object], home: Collection | None = None) -> dict[Object, Object]:
+    """The copy of each root and descendant. They go into `home`, or else into the originals' collections."""
+    copies: dict[Object, Any] = {obj: obj.copy() for obj in family.with_descendants(roots)}
+    scene = current.scene().collection
+    for collection in [home] if home else [scene, *scene.children_recursive]:
+        for obj in (
+            copies if home else [obj for obj in collection.objects if obj in copies and collection.library is None]
+        ):
+            collection.objects.link(copies[obj])
+    for obj, made in copies.items():
+        _point_at_copies(made, copies)
+        if obj in roots and made.animation_data and any(map(is_transform_curve, active_curves(made.animation_data))):
+            made.animation_data.action = None  # The shared keys would pull it onto the original.
+        if obj.parent in copies and obj.hide_get():
+            made.hide_set(True)
+    return copies
+
+
+def _point_at_copies(made: Object, copies: dict[Object, Object]) -> None:
+    if made.parent in copies:
+        inverse = made.matrix_parent_inverse.copy()
+        settings = made.parent_type, made.parent_bone
+        made.parent = copies[made.parent]
+        (made.parent_type, made.parent_bone), made.matrix_parent_inverse = settings, inverse
+    link: Any
+    for link in [*made.modifiers, *made.constraints]:
+        for name in ("object", "target", "mirror_object", "offset_object"):
+            if isinstance(target := getattr(link, name, None), Object) and target in copies:
+                setattr(link, name, copies[target])

@@ -1,0 +1,102 @@
+"""Reading evaluated meshes into arrays, and keeping them with their trees from one action to the next.
+
+A mesh is known by its content alone. Blender's change signals miss edits, and its references do not outlive undo.
+"""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ..core.arrays import Array
+from ..core.mesh.mesh import Mesh
+from ..core.spatial.forest import Forest
+from ..core.steps import for_runs
+from ..core.tolerances import MAX_GROUND_TRIANGLES, refuse_above
+from .table import read_array
+
+SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
+NO_FACES = -1
+SAMPLES = 256  # Of a mesh's coordinates, which find it among the kept ones before all of it is compared.
+# All is dropped once the triangles kept pass the first number, or the second plus some times those in use.
+MAX_KEPT, SPARE_KEPT, KEPT_PER_USED = 12_000_000, 1_000_000, 3
+
+
+class KeptWorld:
+    """Only a cache: dropping it at any moment changes no result."""
+
+    def __init__(self) -> None:
+        self.forest = Forest()
+        self.meshes: dict[tuple[Any, ...], list[tuple[list[Array], Mesh]]] = {}
+        self.triangles = self.in_use = 0
+        self.scratch: dict[str, Array] = {}  # Fresh memory takes longer to get than a mesh takes to compare.
+
+    @property
+    def is_overgrown(self) -> bool:
+        return max(self.triangles, len(self.forest)) > min(MAX_KEPT, SPARE_KEPT + KEPT_PER_USED * self.in_use)
+
+
+_kept = KeptWorld()
+
+
+def forget_world() -> None:
+    global _kept
+    _kept = KeptWorld()
+
+
+class MeshReader:
+    """Numbers the distinct meshes of one evaluation of the scene."""
+
+    def __init__(self) -> None:
+        if _kept.is_overgrown:
+            forget_world()
+        self.kept, self._triangles = _kept, 0
+        self._numbers: dict[Mesh, int] = {}
+        self.meshes: list[Mesh] = []
+
+    def read(self, obj: Object) -> int:
+        """The number of an evaluated object's mesh, or NO_FACES."""
+        data = obj.to_mesh()
+        try:
+            if data is None or not len(data.polygons):
+                return NO_FACES
+            count = len(data.loops) - 2 * len(data.polygons)
+            refuse_above(self._triangles + count, MAX_GROUND_TRIANGLES, f"triangles, counting '{obj.name}'")
+            mesh = self._kept_or_new(data, count)
+        finally:
+            obj.to_mesh_clear()
+        if mesh not in self._numbers:
+            self._numbers[mesh] = len(self.meshes)
+            self.meshes.append(mesh)
+            self._triangles += count
+            self.kept.in_use = max(self.kept.in_use, self._triangles)
+        return self._numbers[mesh]
+
+    def _kept_or_new(self, data: Any, count: int) -> Mesh:
+        content = [
+            self._borrowed(data.attributes["position"].data, "vector", 3, np.float32),
+            self._borrowed(data.attributes[".corner_vert"].data, "value", 1, np.int32),
+            self._borrowed(data.polygons, "loop_start", 1, np.uint32),
+        ]
+        key = (*map(len, content), content[0][:: len(content[0]) // SAMPLES + 1].tobytes())
+        alike = self.kept.meshes.setdefault(key, [])
+        for old, mesh in alike:
+            if all(np.array_equal(a.view(np.int32), b.view(np.int32)) for a, b in zip(old, content)):
+                return mesh
+        points, corners, _ = content = [each.copy() for each in content]
+        if count == len(data.polygons):
+            faces = corners.reshape(-1, 3)
+        else:
+            faces = read_array(data.loop_triangles, "loops", 3, np.uint32).view(np.int32)
+            for_runs(lambda run: np.copyto(faces[run], corners.take(faces[run])), count)
+        alike.append((content, Mesh(points.reshape(-1, 3).T, faces)))
+        self.kept.triangles += count
+        return alike[-1][1]
+
+    def _borrowed(self, items: Any, name: str, width: int, dtype: type) -> Array:
+        """A flat array that the next read overwrites."""
+        size = len(items) * width
+        if len(self.kept.scratch.get(name, ())) < size:
+            self.kept.scratch[name] = np.empty(size, dtype)
+        items.foreach_get(name, self.kept.scratch[name][:size])
+        return self.kept.scratch[name][:size]

@@ -1,0 +1,204 @@
+"""One pass over the evaluated scene, which lists every surface as a mesh under a matrix."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ..core.arrays import Array, flagged, least
+from ..core.spatial.world import Parts
+from ..core.tolerances import MAX_COORDINATE, refuse_above
+from . import storage
+from .family import Family
+from .meshes import NO_FACES, SURFACE_TYPES, MeshReader
+from .roles import is_collision_model, is_stray_child, wheels_among
+from .table import Table
+
+MAX_PARTS = 2_000_000
+UNCOUNTED_PARTS = 20_000  # With more instances than this, they are counted before they are read.
+SAMPLE_STEP = 1000
+UNUSED_ID = 2**31 - 1
+NOT_FINITE = "has coordinates that are not finite numbers (NaN) or are out of range"
+DISABLED = "is disabled in viewports, excluded from the view layer or not in this scene"
+
+
+class Snapshot:
+    """The parts of the scene: visible mesh objects and instances."""
+
+    def __init__(self, family: Family, wanted: set[Object] | None, named: Sequence[Object] = ()) -> None:
+        """Only parts whose owners are `wanted` are read; None reads all. `named` objects count even if hidden."""
+        self.depsgraph = bpy.context.evaluated_depsgraph_get()
+        self._reader = MeshReader()
+        self.meshes, self.forest = self._reader.meshes, self._reader.kept.forest
+        self.owners: list[Object] = []  # The object in the scene that each part moves with.
+        self.sources: list[Object] = []  # The same, or for a collection instance the object in the collection.
+        self._mesh: list[int] = []
+        self._own_matrices: dict[int, Any] = {}
+        self.instance: dict[int, int] = {}  # For a part that Geometry Nodes instance: which of its owner's it is in.
+        if not self._read_visible(wanted, UNCOUNTED_PARTS):
+            self._refuse_too_many(wanted)
+            self._read_visible(wanted, MAX_PARTS + SAMPLE_STEP)
+        self._seen = set(self.owners)
+        hidden_parents = [obj for obj in named if obj in family.children and obj.hide_get()]
+        for obj in [*named, *family.with_descendants(hidden_parents)]:
+            if obj not in self._seen and obj.type in SURFACE_TYPES and self.is_evaluated(obj):
+                self._add(obj)
+        self.counts = ~self._use_collision_models(family, wanted, named)  # (n,)
+
+        self.mesh = np.array(self._mesh, np.intp)
+        self.matrices = Table(self.owners).matrices()
+        if self._own_matrices:
+            self.matrices[list(self._own_matrices)] = np.array(list(self._own_matrices.values())).reshape(-1, 4, 4)
+
+    def _refuse_too_many(self, wanted: set[Object] | None) -> None:
+        """Reading is slow, so count first. Blender skips through its list quickly."""
+        sample: Any = islice(self.depsgraph.object_instances, SAMPLE_STEP - 1, None, SAMPLE_STEP)
+        owners = Counter((item.parent or item.object).original for item in sample)
+        if counts := [(count, obj.name) for obj, count in owners.items() if wanted is None or obj in wanted]:
+            total = SAMPLE_STEP * sum(count for count, _ in counts)
+            refuse_above(total, MAX_PARTS, f"instances, most of them from '{max(counts)[1]}'")
+
+    def _read_visible(self, wanted: set[Object] | None, most_instances: int) -> bool:
+        """Returns False if it gave up."""
+        owners, sources, meshes = self.owners, self.sources, self._mesh = [], [], []  # type: ignore[var-annotated]
+        self._own_matrices, self.instance = {}, {}
+        known: dict[int, int] = {}
+        item: Any
+        for item in self.depsgraph.object_instances:
+            obj = item.object
+            if obj.type != "MESH":  # A curve or text comes again as a mesh instance.
+                continue
+            instanced = item.is_instance
+            owner = (item.parent if instanced else obj).original
+            if (wanted is not None and owner not in wanted) or not item.show_self:
+                continue
+            address = obj.data.as_pointer()
+            if (mesh := known.get(address)) is None:
+                mesh = known[address] = self._reader.read(obj)
+            if mesh == NO_FACES:
+                continue
+            if instanced:
+                first, second, third, fourth = item.matrix_world
+                self._own_matrices[len(meshes)] = first[:] + second[:] + third[:] + fourth[:]
+                if len(self._own_matrices) > most_instances:
+                    return False
+                if owner.modifiers and owner.instance_type == "NONE":
+                    path = item.persistent_id[:]
+                    self.instance[len(meshes)] = path[path.index(UNUSED_ID) - 1] if UNUSED_ID in path else path[-1]
+            owners.append(owner)
+            sources.append(obj.original if instanced else owner)
+            meshes.append(mesh)
+        return True
+
+    def _use_collision_models(self, family: Family, wanted: set[Object] | None, named: Sequence[Object]) -> Array:
+        """Add the models that are hidden, as most are. Returns the parts (n,) that models replace."""
+        stands_for = {model: top for top, own in family.children.items() for model in own if is_collision_model(model)}
+        for model, top in stands_for.items():
+            missing = model not in self._seen and (wanted is None or model in wanted) and model.type in SURFACE_TYPES
+            if (
+                missing
+                and (top in self._seen or top.visible_get())
+                and self._add(model)
+                and not self.is_evaluated(model)
+            ):
+                matrix = top.matrix_world @ model.matrix_parent_inverse @ model.matrix_basis  # Its own is stale.
+                self._own_matrices[len(self._mesh) - 1] = np.array(matrix).ravel()
+        if not stands_for:
+            return np.zeros(len(self.owners), bool)
+        props = set(named)
+        detail = {obj: top for top in set(stands_for.values()) for obj in _detail_of(top, family, props)}
+        parts = [(None if owner == source else owner, source) for owner, source in zip(self.owners, self.sources)]
+        modelled = {(instancer, stands_for[source]) for instancer, source in parts if source in stands_for}
+        replaced = [
+            source not in stands_for and (instancer, detail.get(source)) in modelled for instancer, source in parts
+        ]
+        return np.array(replaced, bool)
+
+    def _add(self, obj: Object) -> bool:
+        mesh = self._reader.read(obj.evaluated_get(self.depsgraph))
+        if mesh != NO_FACES:
+            self._seen.add(obj)
+            self.owners.append(obj)
+            self.sources.append(obj)
+            self._mesh.append(mesh)
+        return mesh != NO_FACES
+
+    def is_evaluated(self, obj: Object) -> bool:
+        """False for an object that is disabled in viewports, excluded or in another scene."""
+        return obj.evaluated_get(self.depsgraph).is_evaluated
+
+    def holders(self, family: Family, roots: list[Object]) -> Array:
+        """For each part (n,), which of the roots it belongs to, or -1."""
+        holder = {root: index for index, root in enumerate(roots)}
+        if family.children:
+            pending = [root for root in roots if root in family.children]
+            for parent in pending:
+                for child in family.children.get(parent, ()):
+                    if child not in holder:
+                        holder[child] = holder[parent]
+                        pending.append(child)
+        found = np.where(self.counts, np.array([holder.get(owner, -1) for owner in self.owners], np.intp), -1)
+        if len(holder) > len(roots):
+            children = {child for child in list(holder)[len(roots) :] if is_stray_child(child)}
+            stray = np.array([owner in children for owner in self.owners], bool)
+            found[stray & np.isin(found, found[~stray])] = -1  # Unless that is all that the prop has.
+        return found
+
+    def instances_of(self, objects: set[Object]) -> Array:
+        """The parts (n,) that are copies of these objects, made by others."""
+        found = [
+            part
+            for part in self._own_matrices
+            if self.sources[part] in objects and self.sources[part] != self.owners[part]
+        ]
+        return flagged(found, len(self.mesh))
+
+    def parts(self, rows: Array) -> Parts:
+        return Parts(self.meshes, self.mesh[rows], self.matrices[rows])
+
+    @cached_property
+    def broken(self) -> Array:
+        """The parts (n,) with coordinates that are NaN, infinite or absurdly large."""
+        sound = np.array([(np.abs(mesh.bounds) < MAX_COORDINATE).all() for mesh in self.meshes], bool)
+        return ~(sound[self.mesh] & (np.abs(self.matrices).reshape(-1, 16) @ np.ones(16) < MAX_COORDINATE))
+
+    @cached_property
+    def boxes(self) -> tuple[Array, Array]:
+        """Low and high corners (n, 3) of the parts; zero for broken ones."""
+        low, high = np.zeros((2, len(self.mesh), 3))
+        sound = np.flatnonzero(~self.broken)
+        low[sound], high[sound] = self.parts(sound).boxes
+        return low, high
+
+    def boxes_around(self, holder: Array, count: int) -> tuple[Array, Array]:
+        """Low and high corners (count, 3) around each holder's parts; zero if it has none."""
+        parts = np.flatnonzero(holder >= 0)
+        low, high = (
+            sign * np.column_stack([least(holder[parts], sign * side[parts, axis], count) for axis in range(3)])
+            for sign, side in zip((1, -1), self.boxes)
+        )
+        return np.nan_to_num(low, posinf=0), np.nan_to_num(high, neginf=0)
+
+    def surface_sizes(self, holder: Array, count: int) -> Array:
+        """A rough size (count,) of each holder's largest part, which turning it does not change."""
+        parts = np.flatnonzero((holder >= 0) & ~self.broken)
+        sizes = np.array([mesh.size for mesh in self.meshes])[self.mesh[parts]]
+        found = np.zeros(count)
+        np.maximum.at(found, holder[parts], sizes * np.linalg.norm(self.matrices[parts, :3, :3], axis=(1, 2)))
+        return np.round(np.log1p(found), 3)
+
+
+def _detail_of(top: Object, family: Family, props: set[Object]) -> list[Object]:
+    """What a collision model of `top` stands in for: not wheels, and not other props that are parented to it."""
+    found = [top]
+    for obj in found:
+        children = [
+            each for each in family.children.get(obj, ()) if each not in props and not storage.is_known_prop(each)
+        ]
+        found += [child for child, wheel in zip(children, wheels_among(children)) if not wheel]
+    return found

@@ -1,0 +1,204 @@
+"""What Ground Snap keeps in a .blend file. Every stored value is read, checked and written here.
+
+All of it is custom properties, which survive duplicating and appending and need no registered add-on.
+The formats are described in docs/internals.md.
+"""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import bpy
+from bpy.types import ID, Object
+
+from ..core.level.kinds import PRESETS
+from ..core.place.options import Options
+from ..core.tolerances import GroundSnapError
+
+FORMAT = 2
+
+RULE = "groundsnap_rule"
+PLACED = "groundsnap_placed"
+POSE = "groundsnap_pose"
+KIND = "groundsnap_kind"
+ANCHOR = "groundsnap_anchor"
+NEVER_GROUND = "groundsnap_never_ground"
+COLLIDER = "groundsnap_collider"
+WHEEL = "groundsnap_wheel"
+IGNORED = "groundsnap_ignored"
+MARKER = "groundsnap_marker"
+BAKE = "groundsnap_bake"
+UNBAKED_ACTION = "groundsnap_unbaked_action"
+OVERRIDES = ".Ground Snap Overrides"  # A hidden text, whose properties repeat what is stored on library overrides.
+
+# The numbers in POSE.
+AXIS, TILT, X, Y, Z, SHIFT, FLOOR, GROUND, PROPPED, UP_X = range(10)
+NO_POSE = (-1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, -1.0, 0.0, 0.0, 0.0, 0.0)
+LARGEST_NUMBER = 2.0**32  # A checksum; coordinates are smaller.
+CHANNELS = {"location": 3, "rotation_euler": 3, "rotation_quaternion": 4, "rotation_axis_angle": 4}
+
+TerrainName = tuple[str, str]  # "OBJECT" or "COLLECTION", and the name.
+
+
+class Damaged(GroundSnapError):
+    """A stored value cannot be used."""
+
+
+@dataclass(frozen=True, eq=False)
+class Settings:
+    """How a prop is to be placed, or was. Props share one instance, so it is compared by identity."""
+
+    options: Options
+    terrain: TerrainName | None = None
+    kind: str | None = None  # What Auto took the prop for, if that chose the options.
+
+    @cached_property
+    def text(self) -> str:
+        content = {"format": FORMAT, "options": asdict(self.options), "terrain": self.terrain, "kind": self.kind}
+        return json.dumps(content, default=lambda number: number.item())
+
+
+def _json(text: str) -> dict[str, Any]:
+    content = json.loads(text)
+    if content["format"] > FORMAT:
+        raise ValueError("a newer release of Ground Snap wrote it")
+    return content
+
+
+@lru_cache(maxsize=4096)
+def _settings(text: str) -> Settings:
+    content = _json(text)
+    terrain = content["terrain"]
+    if terrain is not None and (terrain[0] not in ("OBJECT", "COLLECTION") or not isinstance(terrain[1], str)):
+        raise ValueError("it names no terrain")
+    return Settings(
+        Options(**content["options"]),
+        terrain and (terrain[0], terrain[1]),
+        content.get("kind") and _kind(content["kind"]),
+    )
+
+
+def _kind(name: str) -> str:
+    if name not in PRESETS:
+        raise ValueError("it names no kind of prop")
+    return name
+
+
+def _numbers(count: int, formerly: int = 0) -> Callable[[Any], list[float]]:
+    def decode(stored: Any) -> list[float]:
+        values = stored.to_list()
+        values += [0.0] * (count - formerly) * (len(values) == formerly > 0)
+        if len(values) != count or stored.typecode != "d" or not sum(map(abs, values)) < count * LARGEST_NUMBER:
+            raise ValueError(f"it is not {count} numbers")
+        return values
+
+    return decode
+
+
+def _bake(text: str) -> tuple[int | None, dict[tuple[str, int], float]]:
+    """The original's slot, and the values that the baked channels had."""
+    content = _json(text)
+    values = {(path, range(CHANNELS[path]).index(index)): float(value) for path, index, value in content["values"]}
+    return content["slot"] and int(content["slot"]), values
+
+
+def _action(stored: Any) -> bpy.types.Action:
+    if not isinstance(stored, bpy.types.Action):
+        raise ValueError("it is not an action")
+    return stored
+
+
+_DECODERS: dict[str, Callable[[Any], Any]] = {
+    RULE: _settings,
+    PLACED: _settings,
+    POSE: _numbers(len(NO_POSE), formerly=UP_X),
+    ANCHOR: _numbers(3),
+    KIND: _kind,
+    IGNORED: lambda text: set(text.split()),
+    BAKE: _bake,
+    UNBAKED_ACTION: _action,
+}
+
+
+def read(holder: ID, key: str, notes: list[str] | None = None) -> Any:
+    """A stored value, or None. A damaged one raises `Damaged` or, given `notes`, is named there and passed over."""
+    stored = holder.get(key)
+    try:
+        return None if stored is None else _DECODERS[key](stored)
+    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as cause:
+        reason = cause if type(cause) in (ValueError, GroundSnapError) else "it is damaged"
+        message = f"'{key}' on '{holder.name}' cannot be read: {reason}"
+    if notes is None:
+        raise Damaged(message)
+    notes.append(message)
+    return None
+
+
+def store(holder: ID, key: str, value: Any) -> None:
+    """Set a custom property; None removes it."""
+    holders: list[Any] = [holder] if holder.override_library is None else [holder, _mirror(holder)]
+    for each in holders:
+        each.pop(key, None)  # Blender writes an array over an old one without looking at that one's length.
+        if value is not None:
+            each[key] = value
+    if holder.override_library is not None and value is None:
+        holders[1][key] = False  # Or the library's own value would come back.
+
+
+def _mirror(override: ID) -> Any:
+    """Blender drops the properties that were added to an override when it loads a file, so they are kept twice."""
+    table: Any = bpy.data.texts.get((OVERRIDES, None)) or bpy.data.texts.new(OVERRIDES)
+    table.use_fake_user = True
+    if str(override.session_uid) not in table:
+        table[str(override.session_uid)] = {"holder": override}
+    return table[str(override.session_uid)]
+
+
+def recall_overrides() -> None:
+    """Give library overrides back what was stored on them. It costs nothing unless a file was loaded since."""
+    table: Any = bpy.data.libraries and bpy.data.texts.get((OVERRIDES, None))
+    entries = {key: each for key, each in table.items() if hasattr(each, "to_dict")} if table else {}
+    kept = {
+        key: each for key, each in entries.items() if isinstance(each.get("holder"), ID) and each["holder"].users > 1
+    }
+    if len(kept) == len(entries) and all(key == str(each["holder"].session_uid) for key, each in kept.items()):
+        return
+    contents = [each.to_dict() for each in kept.values()]
+    table.id_properties_clear()
+    for content in contents:
+        holder = content.pop("holder")
+        for key, value in content.items() if holder.override_library else ():
+            store(holder, key, None if value is False else value)
+
+
+def has(holder: Any, key: str) -> bool:
+    return key in holder
+
+
+def rule_holder(obj: Object) -> ID | None:
+    """What pins the object's options: itself, the collection that it instances, or that collection's prop."""
+    if has(obj, RULE):
+        return obj
+    collection = obj.instance_collection
+    if collection is None:
+        return None
+    if has(collection, RULE):
+        return collection
+    return next((source for source in collection.objects if source.parent is None and has(source, RULE)), None)
+
+
+def is_known_prop(obj: Object) -> bool:
+    """Whether the user has said that this is a prop, by dropping it or by giving it a rule."""
+    return has(obj, PLACED) or rule_holder(obj) is not None
+
+
+def rule_of(obj: Object, notes: list[str] | None = None) -> Settings | None:
+    holder = rule_holder(obj)
+    return None if holder is None else read(holder, RULE, notes)
+
+
+def require_editable(holder: ID) -> None:
+    if not holder.is_editable:
+        raise GroundSnapError(f"'{holder.name}' is linked from a library, so nothing can be stored on it")

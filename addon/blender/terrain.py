@@ -1,0 +1,110 @@
+"""Which parts of the scene are ground."""
+
+import difflib
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import bpy
+import numpy as np
+from bpy.props import EnumProperty, PointerProperty
+from bpy.types import Collection, Object
+
+from ..core.arrays import Array, flagged
+from ..core.tolerances import GroundSnapError
+from . import current, storage
+from .family import Family
+from .roles import is_helper, is_shown
+from .snapshot import DISABLED, NOT_FINITE, Snapshot
+from .storage import TerrainName
+
+Source = Object | Collection
+TERRAIN_KINDS = [
+    ("OBJECT", "Object", "The terrain is an object with its children", "OBJECT_DATA", 0),
+    ("COLLECTION", "Collection", "The terrain is a collection", "OUTLINER_COLLECTION", 1),
+]
+TERRAIN_HELP = "What counts as ground. Leave empty to use every visible surface"
+
+
+class TerrainChoice:
+    """The part of the sidebar's settings that says what the terrain is. The command line reads it too."""
+
+    if not TYPE_CHECKING:
+        terrain_kind: EnumProperty(name="Terrain Type", description="What the terrain is", items=TERRAIN_KINDS)
+        terrain_object: PointerProperty(name="Terrain", description=TERRAIN_HELP, type=Object)
+        terrain_collection: PointerProperty(name="Terrain", description=TERRAIN_HELP, type=Collection)
+
+
+def near_matches(name: str, names: Iterable[str]) -> str:
+    """A sentence that suggests names like this one, or nothing."""
+    by_lower = {known.casefold(): known for known in names}
+    close = [f"'{by_lower[match]}'" for match in difflib.get_close_matches(name.casefold(), by_lower, 5)]
+    return f". Did you mean {' or '.join(close)}?" if close else ""
+
+
+def find_terrain(terrain: Source | str | None) -> Source | None:
+    """The terrain that a caller means. None, or an empty name, is the sidebar's choice if there is one."""
+    if isinstance(terrain, Object | Collection):
+        return terrain
+    if terrain is None or terrain == "":
+        sidebar: Any = getattr(current.scene(), "groundsnap", None)
+        return None if sidebar is None else getattr(sidebar, f"terrain_{sidebar.terrain_kind.lower()}")
+    if not isinstance(terrain, str):
+        raise GroundSnapError(f"The terrain must be an object, a collection or a name, not {terrain!r}")
+    found = current.scene().objects.get(terrain) or bpy.data.collections.get(terrain) or bpy.data.objects.get(terrain)
+    if found is None:
+        names = [*current.scene().objects.keys(), *bpy.data.collections.keys()]
+        raise GroundSnapError(f"No object or collection is called '{terrain}'{near_matches(terrain, names)}")
+    return found
+
+
+def name_of(terrain: Source | None) -> TerrainName | None:
+    return None if terrain is None else ("OBJECT" if isinstance(terrain, Object) else "COLLECTION", terrain.name)
+
+
+def by_name(name: TerrainName) -> Source | None:
+    return (current.scene().objects if name[0] == "OBJECT" else bpy.data.collections).get(name[1])
+
+
+def objects_of(family: Family, terrain: Source) -> list[Object]:
+    return family.with_descendants([terrain] if isinstance(terrain, Object) else terrain.all_objects)
+
+
+def ground_parts(snapshot: Snapshot, family: Family, terrain: Source | None, free: Array) -> Array:
+    """The parts (n,) of a terrain, or of all visible ground, among those that are `free` of the props."""
+    parts = np.flatnonzero(free & snapshot.counts)
+    if terrain is not None:
+        inside = set(objects_of(family, terrain))
+        parts = parts[np.array([snapshot.owners[part] in inside for part in parts.tolist()], bool)]
+    pairs = [(snapshot.owners[part], snapshot.sources[part]) for part in parts.tolist()]
+    involved = {obj for pair in pairs for obj in pair} - {terrain}
+    barred = never_ground(family, terrain) | set(filter(is_helper, involved)) if involved else set()
+    # The snapshot still lists objects in a collection whose eye is closed.
+    barred |= {owner for owner in {owner for owner, _ in pairs} - {terrain} if not is_shown(owner)}
+    allowed = np.array([owner not in barred and source not in barred for owner, source in pairs], bool)
+    if (
+        terrain is None or allowed.any()
+    ):  # If all of a terrain is wire, hidden or flagged, naming it means that it counts.
+        parts = parts[allowed]
+    if len(broken := parts[snapshot.broken[parts]]):
+        raise GroundSnapError(f"The ground '{snapshot.owners[broken[0]].name}' {NOT_FINITE}")
+    return flagged(parts, len(free))
+
+
+def never_ground(family: Family, but: Source | None = None) -> set[Object]:
+    """Objects that are flagged, in a flagged collection, or children of those. A named terrain is exempt."""
+    marked = [obj for obj in bpy.data.objects if obj.get(storage.NEVER_GROUND) and obj != but]
+    for collection in bpy.data.collections:
+        if collection.get(storage.NEVER_GROUND) and collection != but:
+            marked += collection.all_objects
+    return {obj for obj in family.with_descendants(marked) if obj != but}
+
+
+def require_surface(snapshot: Snapshot, terrain: Source, parts: Array) -> None:
+    if parts.any():
+        if (np.linalg.matrix_rank(snapshot.matrices[parts, :2, :3]) < 2).all():
+            raise GroundSnapError(f"The terrain '{terrain.name}' has zero scale, so it has no area")
+        return
+    objects = [terrain] if isinstance(terrain, Object) else list(terrain.all_objects)
+    if objects and not any(map(snapshot.is_evaluated, objects)):
+        raise GroundSnapError(f"The terrain '{terrain.name}' {DISABLED}")
+    raise GroundSnapError(f"The terrain '{terrain.name}' has no faces that are visible and not part of a prop")

@@ -1,0 +1,143 @@
+"""Pushing props out of walls and each other, the shortest way along their floors."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ..arrays import UP, Array, among, chunks, flagged, length, pair_keys, unit
+from ..collide.penetration import neighbours
+from ..place.floors import Columns, Floors, sunk_reach
+from ..place.modes.mode import Mode
+from ..place.props import Props
+from ..place.push import COMPASS, Obstacles
+from ..query.ray import ray
+from ..spatial.bodies import Bodies
+from ..spatial.world import Sight, World
+from ..steps import WORKERS, Steps, in_parallel
+from ..tolerances import APART, STEP_SHARE, WALL_COSINE
+from .supports import among_props, find_supports, lower_than
+
+MAX_PUSH = 8  # In the prop's own sizes.
+MAX_TURNS = 64  # Rounds in which crowded props take their places, the more important first.
+OTHER_FLOOR_COST = 2  # In sizes: a prop goes this much further to stay on the level of its floor.
+
+
+def on_floors(solids: World, props: Props, bodies: Bodies, shift: Array, rows: Array) -> Obstacles:
+    """The obstacles to some of the props, on the floors that they have when they are not shifted (n,)."""
+    count, bases = len(props), bodies.bases
+    floors = Floors(
+        bases[:, 2].copy(), np.tile(UP, (count, 1)), np.full(count, -1, np.int64), *np.zeros((2, count), bool)
+    )
+    world = among_props(solids, props, bodies, lower_than(bodies))
+    own = bodies[rows].raised(-shift[rows])
+    bases[rows] = points = own.to_world(props.pivots(own))
+    columns = Columns(world, points, own.noise, own.ids)
+    found = columns.floors(columns.standing(points[:, 2] + STEP_SHARE * own.extent[:, 2] + APART * own.margin))
+    near = points[:, 2] - found.height <= STEP_SHARE * own.size  # Over a drop, the plane of its base stands in.
+    for values, own_values in zip(floors, found):
+        values[rows[near]] = own_values[near]
+    return Obstacles(world, floors, bases)
+
+
+class Clearing:
+    """Of two props that overlap, the one that was already there stays, or else the larger."""
+
+    def __init__(
+        self, solids: World, props: Props, ended: Bodies, shift: Array, wanting: Array, spare: float = 0
+    ) -> None:
+        """`shift` (n,) is how far each has been sunk on purpose, and `spare` a share of its size to go further."""
+        self._solids, self._props, self._ended, self._wanting, self._spare = solids, props, ended, wanting, spare
+        self._bodies = ended.raised(-np.minimum(shift, 0))
+        self._spacing, count = props.each("spacing").astype(float), len(props)
+        there = ~wanting | (props.undisturbed & (props.shown.travel_to(ended) <= APART * ended.margin))
+        self._rank = np.argsort(np.lexsort((*ended.origin.T, -np.round(np.log1p(ended.size), 3), ~there)))
+        self.carrier = np.full(count, -1)
+        self._stacked = np.empty(0, np.int64)
+
+        rows = np.flatnonzero(wanting & (ended.size > 0))
+        self._floors = on_floors(solids, props, ended, shift, rows)
+        self.blocked = np.zeros(count, bool)
+        self.blocked[rows] = self._blocked(rows, self._bodies, np.ones(count, bool))
+        if self.blocked.any():
+            self._find_stacks()
+            rows = np.flatnonzero(self.blocked)
+            self.blocked[rows] = self._blocked(rows, self._bodies, np.ones(count, bool))
+
+    def _find_stacks(self) -> None:
+        """What stands on a blocked prop is not in its way, and goes with it."""
+        ended, props, rows = self._ended, self._props, np.flatnonzero(self.blocked)
+        seen, world = self.blocked.copy(), among_props(self._solids, props, ended)
+        while len(rows):
+            lower, upper = neighbours(ended, rows, APART**2 * float(ended.margin[rows].max()))
+            rows = np.unique(upper[ended.bases[upper, 2] > ended.bases[lower, 2] + ended.margin[lower]])
+            held = find_supports(world, props, ended[rows], APART**2 * ended.margin[rows])
+            self.carrier[rows] = held.carriers(len(props))[rows]
+            rows = rows[(self.carrier[rows] >= 0) & ~seen[rows]]
+            seen[rows] = True
+        self.carrier = np.where(props.passenger, props.carrier, self.carrier)
+        keys, upper = [self._stacked], np.flatnonzero(self.carrier >= 0)
+        lower = self.carrier[upper]
+        for _ in range(MAX_TURNS):
+            keys.append(pair_keys(lower, upper, len(props)))
+            upper, lower = (side[self.carrier[lower] >= 0] for side in (upper, self.carrier[lower]))
+        self._stacked = np.sort(np.concatenate(keys))
+
+    def _obstacles(self, poses: Bodies, sees: Sight) -> Obstacles:
+        props, size = self._props, self._ended.size
+
+        def in_the_way(own: Array, other: Array) -> Array:
+            soft = props.foliage[own] & props.foliage[other]
+            small = props.each("rooted")[own] & (size[other] < STEP_SHARE * size[own])
+            return sees(own, other) & ~soft & ~small & ~among(pair_keys(own, other, len(props)), self._stacked)
+
+        return replace(self._floors, world=among_props(self._solids, props, poses, in_the_way))
+
+    def _blocked(self, rows: Array, bodies: Bodies, among_these: Array) -> Array:
+        """Which of the rows are in the world, or in a prop that comes before them."""
+        poses = self._ended.moved(bodies.origin - self._bodies.origin)
+        obstacles = self._obstacles(
+            poses, lambda own, other: among_these[other] & (self._rank[other] < self._rank[own])
+        )
+        runs = [rows[run] for run in chunks(len(rows), Mode.batch)]
+        return np.concatenate(
+            [np.empty(0, bool), *in_parallel(lambda run: obstacles.block(bodies[run], self._spacing[run]), runs)]
+        )
+
+    def moves(self) -> Steps[Array]:
+        """The moves (n, 3) that clear the blocked props; NaN where there is no room."""
+        moves, waiting = np.zeros((len(self._props), 3)), self.blocked.copy()
+        for _ in range(MAX_TURNS):
+            rows = np.flatnonzero(waiting)
+            if not len(rows):
+                break
+            obstacles = self._obstacles(self._ended.moved(np.nan_to_num(moves)), lambda _, other: ~waiting[other])
+            runs = np.array_split(rows, -(-len(rows) * len(COMPASS) // Mode.batch))
+            for some in chunks(len(runs), WORKERS):
+                for run, found in zip(runs[some], in_parallel(partial(self._shortest, obstacles), runs[some])):
+                    moves[run] = found
+                yield 1 - len(rows) / np.count_nonzero(self.blocked)
+            rows = rows[~np.isnan(moves[rows, 0])]
+            crowded = self._blocked(rows, self._bodies.moved(np.nan_to_num(moves)), flagged(rows, len(moves)))
+            crowded[self._rank[rows].argmin() if len(rows) else slice(0)] = False
+            waiting[:] = flagged(rows[crowded], len(moves))
+        moves[waiting] = np.nan
+        return moves
+
+    def _shortest(self, obstacles: Obstacles, rows: Array) -> Array:
+        own, spacing = self._bodies[rows], self._spacing[rows]
+        level = obstacles.world.narrowed(lambda _, part: obstacles.world.prop[part] < 0)
+
+        def penalty(body: Array, move: Array) -> Array:
+            """It may not pass into a wall on the way, nor end over nothing."""
+            start, ids = own[body], rows[body]
+            way, points = unit(move) + (length(move) == 0)[:, None] * UP, start.bases + move
+            hits = ray(level, start.centres, way, ids, length(move))
+            through = (hits.part >= 0) & ((hits.normal * way).sum(1) < 0) & (hits.normal[:, 2] < WALL_COSINE)
+            columns = Columns(obstacles.world, points, start.noise, ids)
+            drop = points[:, 2] - columns.heights(columns.standing(points[:, 2] + sunk_reach(start) + length(move)))
+            cost = OTHER_FLOOR_COST * start.size * (drop > STEP_SHARE * (start.size + length(move)))
+            return np.where(move.any(1), np.where(through | np.isnan(drop), np.inf, cost), 0)
+
+        moves = obstacles.exits(own, obstacles.compass(own), spacing, MAX_PUSH * own.size + spacing, penalty)
+        return moves + unit(moves) * self._spare * own.size[:, None]

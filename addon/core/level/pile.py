@@ -1,0 +1,102 @@
+"""Making a simulated heap exact: nothing overlaps, and everything touches."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..arrays import UP, Array, distinct, flagged, snapped, unit
+from ..collide.penetration import neighbours
+from ..mesh.mesh import Mesh
+from ..place.floors import Columns
+from ..place.pipeline import place
+from ..place.props import Placements, Props
+from ..place.push import Obstacles
+from ..query.sweep import sweep
+from ..spatial.bodies import Bodies
+from ..spatial.tree import gathered
+from ..spatial.world import World
+from ..steps import Steps, finish, stretch
+from ..tolerances import refuse_above
+from .supports import among_props
+
+MAX_FALLS = 200
+MAX_PARTINGS = 40
+MAX_PILE_TRIANGLES = 2_000_000
+UPWARD = unit(np.array([(x, y, z) for x in (0, -1, 1) for y in (0, -1, 1) for z in (1, 0) if x or y or z], float))
+
+# Given bodies, the ground around them and a seed: their poses once they have come to rest.
+Simulation = Callable[[Bodies, Mesh, int], Steps[Bodies]]
+
+
+def pile(world: World, props: Props, placements: Placements, rows: Array, simulate: Simulation) -> Steps[None]:
+    """Let some props fall into a heap on the world and on the other props."""
+    others = placements.of(props.shown)[np.flatnonzero(~flagged(rows, len(props)) & ~props.passenger & ~props.foliage)]
+    world = among_props(world, props, others)
+    landed = finish(place(world, props, props.bodies[rows]))  # Each by itself, which finds its floor.
+    placements.put(rows, landed)
+    placements.leave(rows[~landed.placed], props.shown)
+    rows, landed_at = rows[landed.placed], landed.of(props.bodies[rows])[np.flatnonzero(landed.placed)]
+    landed_at = landed_at.raised(-props.each("offset")[rows])
+    if not len(rows):
+        return
+    start = props.bodies[rows]
+    start = start.raised(np.maximum(landed_at.origin - start.origin, 0)[:, 2])
+    heap = yield from stretch(
+        simulate(start, _surroundings(world, start, landed_at), int(props.each("seed")[rows[0]])), 0, 0.7
+    )
+    # One that fell off the edge of the ground goes back to where it would land by itself.
+    columns = Columns(world, heap.centres, heap.noise, heap.ids)
+    lost = np.flatnonzero(columns.standing(heap.centres[:, 2]) < 0)
+    heap = _parted(world, props, heap.replaced(lost, landed_at[lost]))
+    heap = yield from stretch(_closed(world, props, heap), 0.7, 1)
+    placements.pose(rows, heap.raised(props.each("offset")[rows]))
+
+
+def _surroundings(world: World, start: Bodies, landed: Bodies) -> Mesh:
+    """The triangles that the heap may come to lie on, in the props' frames."""
+    spread_to = 2 * (start.size**3).sum() ** (1 / 3) + 2 * start.size.max()
+    low, high = np.minimum(start.boxes[0], landed.boxes[0]).T - spread_to, start.boxes[1].T + spread_to
+    first, _ = distinct(snapped(low[:2], spread_to / 2))  # Neighbours have much the same surroundings.
+    low[2], high[2] = low[2].min(), high[2].max()
+    query, triangle = gathered(
+        world.triangles(low[:, first] - spread_to / 2, high[:, first] + spread_to / 2, start.ids[first])
+    )
+    triangle, once = np.unique(triangle, return_index=True)
+    refuse_above(
+        len(triangle), MAX_PILE_TRIANGLES, "triangles around the pile", "Pick a terrain, or use collision models"
+    )
+    corners = world.corners(triangle, start.ids[first[query[once]]])
+    return Mesh(corners.transpose(0, 2, 1).reshape(3, -1), np.arange(3 * len(triangle), dtype=np.int32).reshape(-1, 3))
+
+
+def _parted(world: World, props: Props, heap: Bodies) -> Bodies:
+    """Move each body that overlaps something, lowest first, the shortest way out that is not downward."""
+    none = np.zeros(len(heap))
+    for _ in range(MAX_PARTINGS):
+        rank = np.zeros(len(props))
+        rank[heap.ids] = heap.centres[:, 2]
+        below = Obstacles(among_props(world, props, heap, lambda own, other, rank=rank: rank[other] <= rank[own]))  # type: ignore[misc]
+        rows = np.flatnonzero(below.block(heap, none))
+        if not len(rows):
+            break
+        moves = below.exits(heap[rows], np.tile(UPWARD, (len(rows), 1, 1)), none[rows], none[rows] + np.inf)
+        heap = heap.replaced(rows, heap[rows].moved(np.where(np.isnan(moves), UP * heap.size[rows, None], moves)))
+    return heap
+
+
+def _closed(world: World, props: Props, heap: Bodies) -> Steps[Bodies]:
+    """Let all fall at once, each as far as the others allow where they are, until none can.
+
+    Each stops a hair short. That tells what is under it, a hair down, from what lies on it, a hair up.
+    """
+    hair, rows = 2 * heap.margin.max(), np.arange(len(heap))
+    for done in range(MAX_FALLS):
+        gap = sweep(among_props(world, props, heap), heap[rows], reach=hair / 2).gap - hair
+        falling = np.isfinite(gap) & (gap > hair)
+        if not falling.any():
+            break
+        fell = rows[falling]
+        rows = np.union1d(fell, neighbours(heap, fell, 2 * hair)[1])
+        heap = heap.replaced(fell, heap[fell].raised(-gap[falling]))
+        yield 1 - 0.9**done
+    return heap

@@ -1,0 +1,167 @@
+"""A triangle mesh, and what can be measured on one alone."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, chunks, components, cross, distinct, dot, length, snapped
+from ..steps import Result, for_runs
+
+WELD_SHARE = 1e-6  # Vertices closer than this share of the mesh's size are one vertex.
+CLOSED_SHARE = 1e-6  # A closed surface's area vectors cancel to within this share of its area.
+SHEET_SHARE = 0.9  # A sheet has this share of its area in plan facing one way.
+FLAT_VOLUME_SHARE = 1e-9  # A mesh with less than this share of its size cubed has no volume.
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    points: Array  # (3, v) float64. A mesh fresh from Blender is float32, until it is culled or `exact`.
+    faces: Array  # (f, 3) int32
+
+    def __len__(self) -> int:
+        return len(self.faces)
+
+    def corners(self, faces: Array | None = None) -> Array:
+        """Coordinates (3 axes, 3 corners, n) of the chosen faces, or of all."""
+        chosen = self.faces if faces is None else self.faces.take(faces, axis=0)
+        return self.points.take(chosen.T, axis=1)
+
+    @cached_property
+    def bounds(self) -> Array:
+        """Low and high corner, (2, 3)."""
+        return np.array([[axis.min() for axis in self.points], [axis.max() for axis in self.points]], float)
+
+    @property
+    def size(self) -> float:
+        return float(length(self.bounds[1] - self.bounds[0]))
+
+    def boxes(self) -> tuple[Array, Array]:
+        """Low and high corners, (3, f) each, of every face."""
+        points, (low, high) = np.ascontiguousarray(self.points), np.empty((2, 3, len(self)))
+        for run in chunks(len(self)):
+            corners = points.take(self.faces[run].T.astype(np.intp, order="C"), axis=1)
+            corners.min(1, out=low[:, run])
+            corners.max(1, out=high[:, run])
+        return low, high
+
+    def boxes_of(self, faces: Array) -> Array:
+        """Low xyz, then high xyz, (6, n), of the chosen faces."""
+        corners = self.points.take(self.faces.take(faces, axis=0).T.astype(np.intp, order="C"), axis=1)
+        return np.concatenate([corners.min(1), corners.max(1)])
+
+    @property
+    def wide_axes(self) -> list[int]:
+        """The two axes along which it reaches furthest. They are a terrain's plan, whichever way it was imported."""
+        return sorted(np.argsort(self.bounds[0] - self.bounds[1], kind="stable")[:2].tolist())
+
+    def rough_centres(self, axes: list[int]) -> Array:
+        """The centres (axes, f) of the faces' boxes, from the first vertex. For ordering only."""
+        plan = np.array([self.points[axis] - self.points[axis, 0] for axis in axes], np.float32)
+        centres = np.empty((len(axes), len(self)), np.float32)
+
+        def fill(run: slice) -> None:
+            corners = plan.take(self.faces[run].T.astype(np.intp, order="C"), axis=1)
+            centres[:, run] = (corners.min(1) + corners.max(1)) / 2
+
+        for_runs(fill, len(self))
+        return centres
+
+    def subset(self, faces: Array) -> "Mesh":
+        """The faces chosen by index or mask, with only the vertices that they use."""
+        chosen = self.faces.take(np.flatnonzero(faces) if faces.dtype == bool else faces, axis=0)
+        used = np.zeros(self.points.shape[1], bool)
+        for run in chunks(len(chosen)):
+            used[chosen[run].astype(np.intp)] = True
+        kept = np.flatnonzero(used)
+        renumbered = np.empty(len(used), np.int32)
+        renumbered[kept] = np.arange(len(kept))
+        for run in chunks(len(chosen)):
+            chosen[run] = renumbered.take(chosen[run])
+        return Mesh(np.array([axis[kept] for axis in self.points], float), chosen)
+
+    def exact(self) -> "Mesh":
+        return Mesh(np.ascontiguousarray(self.points, float), self.faces)
+
+    def without_loose_points(self) -> "Mesh":
+        return self.subset(np.arange(len(self)))
+
+    def flipped(self) -> "Mesh":
+        return Mesh(self.points, self.faces[:, ::-1].copy())
+
+    def copies(self, matrices: Array) -> "Mesh":
+        """One copy under each (n, 4, 4) matrix. Mirrored copies are rewound to keep facing outwards."""
+        if len(matrices) == 1 and (matrices[0] == np.eye(4)).all():
+            return self
+        linear = matrices[:, :3, :3]
+        points = np.einsum("nij,jv->inv", linear, self.exact().points)
+        points += matrices[:, :3, 3].T[:, :, None]
+        mirrored = np.linalg.det(linear) < 0
+        if len(matrices) == 1:
+            return Mesh(points[:, 0], self.flipped().faces if mirrored[0] else self.faces)
+        faces = self.faces + (np.arange(len(matrices), dtype=np.int32) * self.points.shape[1])[:, None, None]
+        faces[mirrored] = faces[mirrored, :, ::-1]
+        return Mesh(points.reshape(3, -1), faces.reshape(-1, 3))
+
+
+EMPTY = Mesh(np.empty((3, 0)), np.empty((0, 3), np.int32))
+POINT = Mesh(np.zeros((3, 1)), np.zeros((1, 3), np.int32))  # Stands in for a camera, light or empty.
+
+
+def per_mesh(measure: Callable[..., Result]) -> Callable[..., Result]:
+    """Keep a function's result on the mesh that is its first argument, for as long as that mesh is kept."""
+
+    def kept(mesh: Mesh, *arguments: Any) -> Result:
+        known = vars(mesh).setdefault("_measures", {})
+        if (measure, arguments) not in known:
+            known[measure, arguments] = measure(mesh, *arguments)
+        return known[measure, arguments]
+
+    return kept
+
+
+def joined(meshes: Sequence[Mesh]) -> Mesh:
+    if len(meshes) < 2:
+        return meshes[0] if meshes else EMPTY
+    starts = np.cumsum([0] + [mesh.points.shape[1] for mesh in meshes]).tolist()
+    faces = np.concatenate([mesh.faces + start for mesh, start in zip(meshes, starts)], dtype=np.int32)
+    return Mesh(np.concatenate([mesh.points for mesh in meshes], axis=1), faces)
+
+
+def area_vectors(corners: Array) -> Array:
+    """Normals (3, n) of triangles (3, 3, n), each twice as long as its triangle's area."""
+    return cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+
+
+def pieces(mesh: Mesh) -> Array:
+    """A label (f,) for each face, shared by faces that are joined once split vertices are welded."""
+    first, welded = distinct(snapped(mesh.points, WELD_SHARE * mesh.size or 1.0))
+    a, b, c = welded[mesh.faces].T
+    return components(len(first), np.concatenate([a, a]), np.concatenate([b, c]))[a]
+
+
+@per_mesh
+def centre_of_mass(mesh: Mesh) -> Array:
+    """The centroid (3,) of the volume; for an open mesh, of the surface."""
+    corners = mesh.corners()
+    normals = area_vectors(corners)
+    areas = length(normals, 0)
+    if not areas.any():
+        return mesh.bounds.mean(0)
+    of_surface = corners.mean(1) @ areas / areas.sum()
+    corners = corners - of_surface[:, None, None]
+    volumes = dot(corners[:, 0], normals)
+    # Two opposite holes cancel in the plain sum of normals, but not once each is weighted by position.
+    moments = corners.mean(1) @ normals.T
+    leak = max(length(normals.sum(1)), np.abs(moments - np.eye(3) * volumes.sum() / 3).max() / mesh.size)
+    if leak > CLOSED_SHARE * areas.sum() or abs(volumes.sum()) < FLAT_VOLUME_SHARE * mesh.size**3:
+        return of_surface
+    return of_surface + corners.sum(1) @ volumes / (4 * volumes.sum())
+
+
+def sheet_side(mesh: Mesh) -> int:
+    """1 for a sheet that faces up, as terrain does; -1 for one with flipped normals; else 0."""
+    upward = area_vectors(mesh.corners())[2]
+    return int(np.sign(upward.sum())) if abs(upward.sum()) > SHEET_SHARE * np.abs(upward).sum() else 0

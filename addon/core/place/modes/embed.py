@@ -1,0 +1,68 @@
+"""Embed: a prop sinks until no daylight shows under its base."""
+
+import numpy as np
+
+from ...arrays import Array, length
+from ...query.sweep import widest_gap
+from ...spatial.bodies import Bodies
+from ...spatial.world import World
+from ...tolerances import APART, SUNK_SHARE
+from ..floors import Columns, Floors, sunk_reach
+from .mode import Mode
+from .rest import slimmed
+
+DEEPEST_SHARE = 3.0  # A hollow deeper than this many base widths is a drop beside the prop, not under it.
+
+
+class Embed(Mode):
+    name, number, description = (
+        "EMBED",
+        2,
+        "Sink until no daylight shows under the base. For trees, rocks and buildings",
+    )
+    solid = False
+
+    def contact_shapes(self, bodies: Bodies) -> Bodies:
+        return bodies.with_shapes(bodies.shapes.soles)
+
+    def fall(self, world: World, bodies: Bodies, floors: Floors) -> tuple[Array, Array]:
+        return embed_gaps(world, bodies, floors)
+
+    def remark(self, bodies: Bodies, sunk: Array) -> tuple[Array, str]:
+        deep = sunk > SUNK_SHARE * bodies.extent[:, 2] + bodies.margin
+        return deep, "The ground is so uneven under {} that embedding took more than half its height"
+
+
+def embed_gaps(world: World, bodies: Bodies, floors: Floors) -> tuple[Array, Array]:
+    """How far (n,) bodies go down, infinite with no ground; and where (n, 3) the last daylight closes."""
+    to_floor = np.nan_to_num(bodies.bases[:, 2] - floors.height)
+    bodies = bodies.raised(-to_floor)
+    soles = slimmed(bodies.with_shapes(bodies.shapes.soles))
+    limit = DEEPEST_SHARE * length(soles.extent) + bodies.margin
+    reach, centre = sunk_reach(bodies), bodies.bases
+
+    def in_daylight(body: Array, point: Array, gap: Array) -> Array:
+        """Whether points (k, 3) are on the top floor under the base, and not on a storey below it."""
+        columns = Columns(world, point, bodies.noise[body], bodies.ids[body])
+        level = np.fmax(point[:, 2] + np.maximum(gap, 0), floors.plane_heights(body, (point - centre[body])[:, :2]))
+        top = columns.heights(columns.standing(level + reach[body]))
+        return ~(top > point[:, 2] + APART * bodies.margin[body])
+
+    def search(rows: Array, check_each: bool) -> tuple[Array, Array]:
+        def counts(body: Array, triangle: Array, point: Array, gap: Array) -> Array:
+            real = floors.is_floor(rows[body], world.normals(triangle, bodies.ids[rows[body]])) & (
+                gap >= -limit[rows[body]]
+            )
+            if check_each:
+                real[real] = in_daylight(rows[body[real]], point.T[real], gap[real])
+            return real
+
+        return widest_gap(world, soles[rows], limit[rows], counts=counts)
+
+    gap, point = search(np.arange(len(bodies)), check_each=False)
+    found = np.flatnonzero(np.isfinite(gap))
+    hidden = found[~in_daylight(found, point[found], gap[found])]
+    if len(hidden):
+        gap[hidden], point[hidden] = search(hidden, check_each=True)
+    missed = np.where(floors.triangle >= 0, 0, np.inf)
+    return to_floor + np.where(np.isfinite(gap), gap, missed), point

@@ -1,0 +1,173 @@
+"""Moving bodies sideways among obstacles: out of those that they are in, and up to those in their way."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import TINY, UP, Array, apply, arg_least, flagged, least, length, unit
+from ..mesh.mesh import area_vectors
+from ..query.distance import Nearest, distance
+from ..query.overlap import overlap
+from ..query.ray import inside
+from ..query.sweep import sweep
+from ..rotation import turn_between
+from ..spatial.bodies import Bodies
+from ..spatial.tree import gathered
+from ..spatial.world import Sight, World, parts_of
+from ..tolerances import APART, WALL_COSINE
+from .floors import Floors
+from .modes.rest import STEEPEST_COSINE
+
+COMPASS = np.array([(np.cos(angle), np.sin(angle)) for angle in np.arange(8) * np.pi / 4])
+MAX_MARCHES = 24
+MAX_GLIDES = 3
+INSIDE_STRIDE = 0.25  # Of a body's size: how far it goes on while it is wholly inside something.
+SPACING_SLACK = 0.01  # A gap this share short of the spacing will do.
+GLANCING_COSINE = 0.25  # Bounds the stride of a body that leaves a neighbour at a shallow angle.
+NEIGHBOUR_RATIO = 3  # Spacing is kept from parts up to this many times a prop's size. Larger ones are the level.
+
+
+@dataclass(frozen=True)
+class Obstacles:
+    """What is in the way of bodies that move along their floors. The bodies' ids index `floors` and `bases`.
+
+    That is all but the floors themselves, what is under them, and slopes at foot level. With no floors, it is all.
+    """
+
+    world: World
+    floors: Floors | None = None
+    bases: Array | None = None  # (ids, 3) where each floor was measured
+
+    def counts(self, bodies: Bodies) -> Sight | None:
+        floors, bases, step = self.floors, self.bases, bodies.step_heights
+        if floors is None or bases is None:
+            return None
+
+        def in_the_way(body: Array, triangle: Array) -> Array:
+            own = bodies.ids[body]
+            corners = self.world.corners(triangle, own)
+            plane = [floors.plane_heights(own, (corners[:2, corner].T - bases[own, :2])) for corner in range(3)]
+            under = (corners[2] <= np.array(plane) + APART * bodies.margin[body]).all(0)
+            facing = unit(area_vectors(corners), 0)[2]
+            gentle = np.where(floors.flipped[own], np.abs(facing), facing) >= WALL_COSINE
+            same_part = parts_of(triangle) == parts_of(floors.triangle[own])
+            return ~under & ~(gentle & (same_part | (corners[2].min(0) <= step[body])))
+
+        return in_the_way
+
+    def cuts(self, bodies: Bodies) -> tuple[Array, Array, Array]:
+        """The (body, triangle) that cut, and which bodies (n,) are wholly inside a prop or a part of their size."""
+        thin = _shrunk(bodies)
+        body, triangle = overlap(self.world, thin, bodies.margin / 2, self.counts(bodies))
+        rows = np.flatnonzero(~flagged(body, len(bodies)))
+        highest = thin[rows].to_world(bodies.shapes.extreme_points[bodies.shape[rows]])
+        points = highest[np.arange(len(rows)), highest[:, :, 2].argmax(1)]
+        query, part = gathered(self.world.parts_meeting(points.T, points.T, bodies.ids[rows]))
+        query, part = (side[self._is_neighbour(bodies[rows], query, part)] for side in (query, part))
+        within = inside(self.world.as_bodies(part, bodies.ids[rows[query]]), np.arange(len(part)), points[query])
+        return body, triangle, flagged(rows[query[within]], len(bodies))
+
+    def _is_neighbour(self, bodies: Bodies, body: Array, part: Array) -> Array:
+        parts = self.world.parts
+        size = length(apply(parts.matrices[part, :3, :3], np.ptp(parts.bounds[part], axis=1)))
+        return (self.world.prop[part] >= 0) | (size <= NEIGHBOUR_RATIO * bodies.size[body])
+
+    def crowding(self, bodies: Bodies, spacing: Array) -> Nearest:
+        """The nearest neighbours that are within the spacing (n,)."""
+        counts = self.counts(bodies)
+
+        def neighbours_only(body: Array, triangle: Array) -> Array:
+            return self._is_neighbour(bodies, body, parts_of(triangle)) & (counts is None or counts(body, triangle))
+
+        return distance(
+            self.world, bodies, np.where(spacing > 0, spacing * (1 - SPACING_SLACK), np.nan), neighbours_only
+        )
+
+    def block(self, bodies: Bodies, spacing: Array) -> Array:
+        """Which bodies (n,) are not clear."""
+        body, _, within = self.cuts(bodies)
+        blocked = flagged(body, len(bodies)) | within
+        return blocked | np.isfinite(self.crowding(bodies, spacing * ~blocked).distance) if spacing.any() else blocked
+
+    def exits(self, bodies: Bodies, ways: Array, spacing: Array, limit: Array, accept: Sight | None = None) -> Array:
+        """The shortest moves (n, 3) along any of each body's unit directions (n, d, 3) that end clear; NaN if none does.
+
+        Each trial sweeps past what it cuts until it cuts nothing. `accept(bodies, moves)` adds a cost to each that ends.
+        """
+        owner, ways = np.repeat(np.arange(len(bodies)), ways.shape[1]), ways.reshape(-1, 3)
+        gone, cost, rows = np.zeros(len(owner)), np.full(len(owner), np.inf), np.flatnonzero(ways.any(1))
+        for _ in range(MAX_MARCHES):
+            trial = bodies[owner[rows]].moved(ways[rows] * gone[rows, None])
+            body, triangle, within = self.cuts(trial)
+            view, seen, _ = self._along(trial, -ways[rows])
+            stride = np.maximum(-sweep(view, seen, among=(body, triangle)).gap, 0)
+            cut = flagged(body, len(rows))
+            stride = np.where(within, INSIDE_STRIDE * trial.size, stride + cut * APART * trial.margin)
+            if spacing.any():
+                near = self.crowding(trial, spacing[owner[rows]] * (stride == 0))
+                leaving = np.maximum((unit(near.own - near.other) * ways[rows]).sum(1), GLANCING_COSINE)
+                stride += np.maximum(spacing[owner[rows]] - near.distance, 0) / leaving
+            ends = rows[stride == 0]
+            cost[ends] = gone[ends] + (0 if accept is None else accept(owner[ends], ways[ends] * gone[ends, None]))
+            gone[rows] += stride
+            best = np.minimum(least(owner, cost, len(bodies)), limit)
+            rows = rows[(stride > 0) & (gone[rows] < best[owner[rows]])]
+            if not len(rows):
+                break
+        best = arg_least(owner, cost, len(bodies))
+        moves = np.where(np.isfinite(cost[best, None]), ways[best] * gone[best, None], np.nan)
+        # The directions are few, so slide back toward the start as far as the obstacles allow.
+        back = np.flatnonzero((length(moves) > 0) & (spacing == 0) & (self.floors is not None) & (ways[best, 2] > -1))
+        nearer = moves[back] + self.glide(bodies[back].moved(moves[back]), -moves[back])[0]
+        sound = ~self.block(bodies[back].moved(nearer), spacing[back])
+        if accept is not None:
+            sound &= length(nearer) + accept(back, nearer) <= cost[best[back]]
+        moves[back[sound]] = nearer[sound]
+        return moves
+
+    def compass(self, bodies: Bodies) -> Array:
+        """Unit directions (n, 8, 3) in the planes of the floors: along each body's sides, and between them."""
+        normal, side = self._up(bodies), unit(bodies.linear[:, :2, 0])
+        plan = COMPASS[:, :1] * side[:, None] + COMPASS[:, 1:] * (side[:, ::-1] * (-1, 1))[:, None]
+        rise = -(plan * normal[:, None, :2]).sum(2) / np.maximum(normal[:, 2:], WALL_COSINE)
+        return unit(np.concatenate([plan, rise[:, :, None]], axis=2))
+
+    def _up(self, bodies: Bodies) -> Array:
+        return np.tile(UP, (len(bodies), 1)) if self.floors is None else self.floors.normal[bodies.ids]
+
+    def glide(self, bodies: Bodies, moves: Array) -> tuple[Array, Array]:
+        """As much (n, 3) of the moves as obstacles allow, sliding along them; and the last normals (n, 3) met, or zero."""
+        made, met, rows = np.zeros_like(moves), np.zeros_like(moves), np.arange(len(bodies))
+        up = self._up(bodies)
+        for _ in range(MAX_GLIDES):
+            rows = rows[length(moves[rows]) > APART * bodies.margin[rows]]
+            if not len(rows):
+                break
+            trial, far, way = bodies[rows].moved(made[rows]), length(moves[rows]), unit(moves[rows])
+            counts = self.counts(trial)
+            view, seen, turn = self._along(_shrunk(trial), way)
+            real = None if counts is None else lambda body, triangle, *_, counts=counts: counts(body, triangle)
+            touch = sweep(view, seen, reach=trial.margin, limit=far, counts=real)
+            hit, normal = touch.triangle >= 0, np.nan_to_num(apply(turn.transpose(0, 2, 1), touch.normal))
+            normal = unit(normal - up[rows] * (normal * up[rows]).sum(1, keepdims=True))
+            # It stops a hair off, so that sliding on does not meet the same face again.
+            hair = APART * trial.margin / np.maximum(-(normal * way).sum(1), STEEPEST_COSINE)
+            stride = np.where(hit, np.maximum(touch.gap - hair, 0), far)
+            made[rows] += way * stride[:, None]
+            left = way * (far - stride)[:, None]
+            moves = moves.copy()
+            moves[rows] = left - normal * (left * normal).sum(1, keepdims=True)
+            met[rows[hit]] = normal[hit]
+        return made, met
+
+    def _along(self, bodies: Bodies, ways: Array) -> tuple[World, Bodies, Array]:
+        """The world and the bodies turned so that each body's direction (n, 3) is down, and those turns."""
+        turn, frames = turn_between(-ways, UP), self.world.frames
+        view = self.world.for_rows(bodies.ids).turned(turn if frames is None else turn @ frames[bodies.ids])
+        return view, replace(bodies.in_frames(turn), ids=np.arange(len(bodies))), turn
+
+
+def _shrunk(bodies: Bodies) -> Bodies:
+    """A hair smaller on every side, so that what is flush is clear, and an exact copy is inside."""
+    scale = 1 - np.minimum(APART * bodies.margin[:, None] / np.maximum(bodies.extent, TINY), 0.5)
+    return bodies.turned(bodies.linear * scale[:, None], bodies.bounds.mean(1))

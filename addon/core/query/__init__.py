@@ -1,0 +1,1 @@
+"""The four batched questions about surfaces: ray, sweep, overlap and distance."""

@@ -1,0 +1,121 @@
+"""Ray casts: along any direction, down whole vertical lines, and to tell inside from outside."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import NO_INDICES, UP, Array, apply, flagged, ratio, unit
+from ..mesh.mesh import area_vectors
+from ..mesh.triangles import plan_sides, ray_times
+from ..rotation import turn_between
+from ..spatial.bodies import Bodies
+from ..spatial.tree import regrouped
+from ..spatial.world import PartBodies, World, parts_of
+from ..tolerances import PAIRS_AT_ONCE, ROUNDING
+
+# Up first. Skewed, so that no ray runs along the edges of a tidy model.
+DIRECTIONS = unit(
+    np.array([(0, 0, 1), (0, 0, -1), (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)]) + np.array([0.0137, 0.0291, 0.0213])
+)
+OPEN_SIDES = 1  # A solid may lack this many sides, as rocks and houses lack a bottom.
+VERTICAL_COSINE = 1e-9  # A triangle that faces up less than this has no height.
+
+Solids = Bodies | PartBodies
+
+
+class Hits(NamedTuple):
+    """Where vertical lines meet the world, in no order."""
+
+    query: Array  # (k,)
+    triangle: Array  # (k,)
+    height: Array  # (k,)
+    normal: Array  # (3, k), unit, on the side that the triangle faces
+
+
+class RayHits(NamedTuple):
+    distance: Array  # (n,) infinite for a miss
+    normal: Array  # (n, 3) on the side that the triangle faces
+    part: Array  # (n,) or -1
+
+
+def vertical_hits(world: World, points: Array, slack: Array, ids: Array) -> Hits:
+    """Every triangle over or under points (n, 2 or 3), or within `slack` (n,) of being so."""
+    plan = np.ascontiguousarray(points[:, :2].T)
+    found = [Hits(NO_INDICES, np.empty(0, np.int64), np.empty(0), np.empty((3, 0)))]
+    for query, triangle in regrouped(world.triangles(plan - slack, plan + slack, ids), PAIRS_AT_ONCE):
+        corners = world.corners(triangle, ids.take(query))
+        weights, spans = plan_sides(corners, plan.take(query, axis=1))
+        over = np.flatnonzero((weights >= -slack.take(query) * spans).all(0))
+        corners, weights = corners.take(over, axis=2), np.maximum(weights.take(over, axis=1), 0)
+        normal = unit(area_vectors(corners), 0)
+        height = ratio((weights * corners[2]).sum(0), weights.sum(0))
+        flat = (np.abs(normal[2]) > VERTICAL_COSINE) & ~np.isnan(height)
+        found.append(Hits(query[over[flat]], triangle[over[flat]], height[flat], normal[:, flat]))
+    return Hits(*(np.concatenate(field, axis=-1) for field in zip(*found)))
+
+
+def ray(world: World, start: Array, direction: Array, ids: Array, limit: Array | float = np.inf) -> RayHits:
+    """The first hit of rays (n, 3) with unit directions. Each is a vertical line in a frame of its own."""
+    rays, turn = np.arange(len(ids)), turn_between(-direction, UP)
+    seen = world.for_rows(ids).turned(turn if world.frames is None else turn @ world.frames[ids])
+    start = apply(turn, start).T
+    slack = ROUNDING * np.abs(start).max(0, initial=1)
+    low = start - slack
+    low[2] -= limit
+    found = RayHits(np.full(len(ids), np.inf), np.zeros((len(ids), 3)), np.full(len(ids), -1))
+    for row, triangle in regrouped(seen.triangles(low, start + slack, rays), PAIRS_AT_ONCE):
+        corners = seen.corners(triangle, row)
+        distance, _ = ray_times(start[:, row], -UP[:, None], corners)
+        distance[start[2, row] - distance < low[2, row]] = np.inf
+        np.minimum.at(found.distance, row, distance)
+        best = (distance == found.distance[row]) & np.isfinite(distance)
+        found.normal[row[best]], found.part[row[best]] = area_vectors(corners[:, :, best]).T, parts_of(triangle[best])
+    return found._replace(normal=unit(apply(turn.transpose(0, 2, 1), found.normal)))
+
+
+def _cast(solids: Solids, body: Array, points: Array, directions: Array) -> Iterator[tuple[Array, Array, Array]]:
+    """Batches of (ray, distance, from behind) for all hits of rays (k, 3), each on one solid."""
+    inverse = solids.inverse[body]
+    start, step = apply(inverse, points - solids.origin[body]).T.copy(), apply(inverse, directions).T.copy()
+    index, mesh, roots = solids.indexed(body)
+    for row, face in regrouped(index.walk(np.arange(len(body)), roots, index.ray_test(start, step)), PAIRS_AT_ONCE):
+        time, behind = ray_times(start.take(row, axis=1), step.take(row, axis=1), mesh.corners(face))
+        hit = np.isfinite(time)
+        yield row[hit], time[hit], behind[hit]
+
+
+def inside(solids: Solids, body: Array, points: Array) -> Array:
+    """Which points (k, 3) are inside their solids. This is the one definition of inside.
+
+    Rays go six ways, and each must leave the surface more often than it enters, which holds where blocks overlap
+    and fails among loose leaves. One ray that is not upward may meet nothing, as under a rock with no bottom.
+    """
+    local = apply(solids.inverse[body], points - solids.origin[body])
+    bounds = solids.bounds[body]
+    rows = np.flatnonzero(((local > bounds[:, 0]) & (local < bounds[:, 1])).all(1))
+    for directions, allowed in [(DIRECTIONS[:1], 0), (DIRECTIONS[1:], OPEN_SIDES)]:
+        if not len(rows):
+            break
+        point = np.repeat(rows, len(directions))
+        exits = np.zeros(len(point))
+        for row, _, behind in _cast(solids, body[point], points[point], np.tile(directions, (len(rows), 1))):
+            exits += np.bincount(row, np.where(behind, 1, -1), len(point))
+        by_point = exits.reshape(len(rows), -1)
+        rows = rows[((by_point < 1).sum(1) <= allowed) & (by_point >= 0).all(1)]
+    return flagged(rows, len(points))
+
+
+def first_hits(bodies: Bodies, body: Array, points: Array, directions: Array) -> tuple[Array, Array]:
+    """How far (k,) rays (k, 3) go until they first enter their bodies, and until they first leave them."""
+    enter, leave = np.full((2, len(points)), np.inf)
+    for row, time, behind in _cast(bodies, body, points, directions):
+        np.minimum.at(leave, row[behind], time[behind])
+        np.minimum.at(enter, row[~behind], time[~behind])
+    return enter, leave
+
+
+def way_out(bodies: Bodies, body: Array, points: Array, directions: Array) -> Array:
+    """How far (k,) rays (k, 3) go inside their bodies; zero for those that start outside."""
+    enter, leave = first_hits(bodies, body, points, directions)
+    return np.where(np.isfinite(leave) & (leave <= enter), leave, 0)

@@ -1,0 +1,230 @@
+"""Sweep: the exact first touch of bodies that move along -Z, by branch and bound. `World.turned` gives any direction.
+
+A few low vertices give each body a first gap. Every ground triangle that could beat it then walks
+down the body's tree, and leaves a branch as soon as a bound shows that nothing in it can be closer.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import NEXT, NO_INDICES, TINY, Array, Pairs, arg_least, columns_of, length, unit
+from ..mesh.gaps import THIN, overlay_contacts, overlay_gaps
+from ..mesh.mesh import area_vectors
+from ..spatial.bodies import Bodies
+from ..spatial.ordering import BRANCHES
+from ..spatial.tree import regrouped
+from ..spatial.world import World
+from ..tolerances import PAIRS_AT_ONCE
+from .ray import vertical_hits
+
+SEEDS = 4
+NO_BETTER_SHARE = 1e-9  # A branch that cannot win by this share of the body's size is left.
+PLANE_COSINE = 1e-6  # A steeper ground triangle is bounded by its top instead of its plane.
+
+# Given bodies, ground triangles, ground points (3, k) and gaps: which of these contacts are real.
+Filter = Callable[[Array, Array, Array, Array], Array]
+
+
+class Touch(NamedTuple):
+    gap: Array  # (n,) how far each body can fall; negative if it is in the ground, infinite if none is there
+    point: Array  # (n, 3) on the ground
+    normal: Array  # (n, 3) upward
+    triangle: Array  # (n,) of the world, or -1
+    close_body: Array  # (k,) for every contact within `band` of its body's first
+    close_point: Array  # (k, 3)
+
+
+def sweep(
+    world: World,
+    bodies: Bodies,
+    *,
+    reach: Array | float = np.inf,
+    limit: Array | float = np.inf,
+    top: Array | float = np.inf,
+    band: Array | None = None,
+    counts: Filter | None = None,
+    among: Pairs | None = None,
+) -> Touch:
+    """The least vertical gap between each body and the world, up to `limit`.
+
+    Left out are places where the ground is more than `reach` above the body, triangles wholly above
+    height `top`, and what `counts` rejects. `among` names the only (body, triangle) pairs to try.
+    """
+    search = _Search(world, bodies, 1.0, reach, band, counts)
+    search.gap[:] = limit
+    search.run([among] if among is not None else search.candidates(top))
+    return search.result()
+
+
+def widest_gap(
+    world: World, bodies: Bodies, limit: Array, *, counts: Filter | None = None, among: Pairs | None = None
+) -> tuple[Array, Array]:
+    """The greatest vertical gap (n,) up to `limit`, and its point (n, 3) on the ground.
+
+    This is the sweep with the world upside down, so the gap is minus infinity where there is none.
+    """
+    search = _Search(world, bodies, -1.0, limit, None, counts)
+    search.run([among] if among is not None else search.candidates(np.inf))
+    return -search.gap, search.point.T * search.flip
+
+
+class _Search:
+    def __init__(
+        self,
+        world: World,
+        bodies: Bodies,
+        sign: float,
+        reach: Array | float,
+        band: Array | None,
+        counts: Filter | None,
+    ) -> None:
+        self.world, self.sign, self.counts = world, sign, counts
+        self.flip = np.array([1.0, 1.0, sign])
+        self.bodies = (
+            bodies if sign > 0 else bodies.posed(bodies.linear * self.flip[:, None], bodies.origin * self.flip)
+        )
+        self.reach = np.broadcast_to(reach, len(bodies))
+        self.keeps_close = band is not None
+        self.band = -NO_BETTER_SHARE * bodies.size if band is None else band
+        self.gap = np.full(len(bodies), np.inf)
+        self.point, self.normal = np.full((2, 3, len(bodies)), np.nan)
+        self.triangle = np.full(len(bodies), -1, np.int64)
+        self.close = [(NO_INDICES, np.empty((3, 0)), np.empty(0))]
+        # A face of a body's boxes bounds them best along the local axis that is nearest to vertical.
+        axis = np.abs(unit(self.bodies.inverse)[:, :, 2]).argmax(1)
+        underside = self.bodies.inverse[np.arange(len(bodies)), axis]
+        self.poses = np.column_stack(
+            [self.bodies.linear.reshape(-1, 9), self.bodies.origin, underside / underside[:, 2:]]
+        )
+
+    def candidates(self, top: Array | float) -> Iterable[Pairs]:
+        bodies = self.bodies
+        low, high = (side.T.copy() for side in bodies.boxes)
+        high[2] = np.minimum(high[2] + self.reach, top)
+        self._seed(high[2])
+        low[2] -= self.gap + np.abs(self.band)
+        if self.sign < 0:
+            low[2], high[2] = -high[2], -low[2].copy()
+        return regrouped(self.world.triangles(low, high, bodies.ids), PAIRS_AT_ONCE)
+
+    def _seed(self, top: Array) -> None:
+        extreme_points = self.bodies.to_world(self.bodies.shapes.extreme_points[self.bodies.shape])
+        lowest = extreme_points[:, :, 2].argsort(1)[:, :SEEDS, None]
+        points = np.take_along_axis(extreme_points, lowest, axis=1).reshape(-1, 3)
+        hits = vertical_hits(self.world, points, np.zeros(len(points)), np.repeat(self.bodies.ids, SEEDS))
+        body, point = hits.query // SEEDS, points[hits.query].T
+        gap = point[2] - self.sign * hits.height
+        point[2] -= gap
+        kept = np.flatnonzero(self._promising(body, gap) & (point[2] <= top[body]))
+        normal = hits.normal * np.sign(hits.normal[2])
+        self._offer(body[kept], hits.triangle[kept], gap[kept], point[:, kept], normal[:, kept])
+
+    def run(self, pairs: Iterable[Pairs]) -> None:
+        for body, triangle in pairs:
+            self._descend(body, triangle)
+
+    def _descend(self, body: Array, triangle: Array) -> None:
+        shapes = self.bodies.shapes
+        corners = self.world.corners(triangle, self.bodies.ids[body])
+        corners[2] *= self.sign
+        pose = columns_of(self.poses, body)
+        bounds, upward = _bounds(corners - pose[9:12, None], pose[:9].reshape(3, 3, -1), pose[12:])
+        slack = THIN * self.bodies.size.take(body)
+
+        def open_to(pair: Array, least: Array) -> Array:
+            """Given the least value (5, ..., k) of each bound, whether anything there can still win."""
+            own = body.take(pair)
+            closer = np.maximum(least[0], least[1]) <= self.gap.take(own) + self.band.take(own)
+            return closer & (least[2:].max(0) <= slack.take(pair))
+
+        def visit(pair: Array, node: Array) -> Array:
+            terms = bounds.take(pair, axis=2)
+            vertex = shapes.lowest_points.take(node, axis=1)
+            above, own = _values(terms[:1], vertex[:, None])[0, 0], body.take(pair)
+            better = np.flatnonzero(above < self.gap.take(own))
+            better = better[_values(terms[2:].take(better, axis=2), vertex[:, None, better]).max((0, 1)) < 0]
+            better = better[(upward[2, pair[better]] > PLANE_COSINE) & self._promising(own[better], above[better])]
+            if len(better):
+                at, gap = pair[better], above[better]
+                point = self.bodies[body[at]].to_world(vertex[:, better].T).T
+                point[2] -= gap
+                self._offer(body[at], triangle[at], gap, point, upward[:, at])
+            boxes = columns_of(shapes.branch_extents, node).reshape(2, 3, BRANCHES, -1)
+            least = _values(terms, boxes[0])
+            spans = np.abs(terms[:, :3, None])
+            for axis in range(3):
+                least -= spans[:, axis] * boxes[1, axis]
+            return open_to(pair, least)
+
+        leaves = shapes.tree.search(visit, len(body), self.bodies.shape.take(body))
+        for pair, face in regrouped(leaves, PAIRS_AT_ONCE):
+            least = _values(bounds.take(pair, axis=2), shapes.mesh.corners(face)).min(1)
+            kept = open_to(pair, least)
+            pair, face = pair[kept], face[kept]
+            self._measure(body[pair], triangle[pair], self.bodies.corners(body[pair], face), corners.take(pair, axis=2))
+
+    def _measure(self, body: Array, triangle: Array, prop: Array, ground: Array) -> None:
+        gaps, along = overlay_gaps(prop, ground)
+        place, pair = np.nonzero(self._promising(body, gaps))
+        gap = gaps[place, pair]
+        if self.counts is None and len(gap):  # Only those near the new best need a point and a normal.
+            own = body[pair]
+            near = gap <= gap[arg_least(own, gap, len(self.gap))[own]] + np.maximum(self.band[own], 0)
+            place, pair, gap = place[near], pair[near], gap[near]
+        if len(gap):
+            share = along[np.maximum(place - 6, 0), pair]
+            point, normal = overlay_contacts(prop[:, :, pair], ground[:, :, pair], place, gap, share)
+            self._offer(body[pair], triangle[pair], gap, point, normal)
+
+    def _promising(self, body: Array, gap: Array) -> Array:
+        return (gap < self.gap.take(body) + self.band.take(body)) & (gap >= -self.reach[body])
+
+    def _offer(self, body: Array, triangle: Array, gap: Array, point: Array, normal: Array) -> None:
+        if self.counts is not None:
+            real = self.counts(body, triangle, point * self.flip[:, None], gap * self.sign)
+            body, triangle, gap, point, normal = (each[..., real] for each in (body, triangle, gap, point, normal))
+        if self.keeps_close:
+            self.close.append((body, point, gap))
+        np.minimum.at(self.gap, body, gap)
+        best = gap == self.gap[body]
+        self.point[:, body[best]], self.normal[:, body[best]] = point[:, best], normal[:, best]
+        self.triangle[body[best]] = triangle[best]
+
+    def result(self) -> Touch:
+        body, point, gap = (np.concatenate(field, axis=-1) for field in zip(*self.close))
+        close = gap <= self.gap[body] + self.band[body]
+        return Touch(self.gap, self.point.T, self.normal.T, self.triangle, body[close], point[:, close].T)
+
+
+def _values(terms: Array, points: Array) -> Array:
+    """Linear functions (f, 4, n) at points (3, k, n), as (f, k, n)."""
+    values = terms[:, 0, None] * points[0]
+    values += terms[:, 1, None] * points[1]
+    values += terms[:, 2, None] * points[2]
+    values += terms[:, 3, None]
+    return values
+
+
+def _bounds(corners: Array, linear: Array, underside: Array) -> tuple[Array, Array]:
+    """Five linear functions of a body's local space for each ground triangle (3, 3, n), as (5, 4, n).
+
+    Two are never more than the gap to the triangle: the height above its plane, and the height of the
+    body's underside plane above it. Three are the distances outside its edges in plan. The triangles'
+    upward normals (3, n) come with them.
+    """
+    normal = area_vectors(corners)
+    winding = np.where(normal[2] < 0, -1.0, 1.0)
+    normal = unit(normal * winding, 0)
+    sloped = normal[2] > PLANE_COSINE
+    world = np.zeros((5, 3, corners.shape[2]))
+    world[0, :2], world[0, 2] = normal[:2] * (sloped / np.maximum(normal[2], PLANE_COSINE)), 1
+    world[1] = underside
+    edge = corners[:2, NEXT] - corners[:2]
+    edge *= winding / np.maximum(length(edge, 0), TINY)
+    world[2:, 0], world[2:, 1] = edge[1], -edge[0]
+    terms = np.empty((5, 4, corners.shape[2]))
+    np.einsum("fin,ian->fan", world, linear, out=terms[:, :3])
+    terms[:, 3] = -np.einsum("fin,icn->fcn", world, corners).max(1)
+    return terms, normal

@@ -1,0 +1,285 @@
+"""Shared meshes, prepared once each, and the bodies that carry them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array, apply, inverted, length, spread, transformed, world_boxes
+from ..mesh.base import DIAGONALS, Base, base_of, has_stem, sole_of
+from ..mesh.mesh import Mesh, centre_of_mass, joined, per_mesh
+from ..mesh.upright import FRAMES, choose_frames, stood_up
+from ..mesh.wheels import find_wheels
+from ..tolerances import STEP_SHARE, TOUCH_SHARE, noise
+from .ordering import BRANCHES, space_order
+from .tree import Tree, build, merged
+
+
+@per_mesh
+def _tree_of(mesh: Mesh) -> Tree:
+    low, high = mesh.boxes()
+    return build(low, high, space_order(low + high))
+
+
+class Shapes:
+    """Meshes with their up axis on +Z and their long side on Y. Arrays have one row for each."""
+
+    def __init__(self, meshes: Sequence[Mesh], named_wheels: Sequence[Array | None] | None = None) -> None:
+        self.meshes = meshes
+        self.named_wheels = named_wheels or [None] * len(meshes)
+        self.bounds = np.array([mesh.bounds for mesh in meshes]).reshape(-1, 2, 3)
+        self.face_starts = np.cumsum([0] + [len(mesh) for mesh in meshes])
+        self.point_starts = np.cumsum([0] + [mesh.points.shape[1] for mesh in meshes])
+
+    @cached_property
+    def mesh(self) -> Mesh:
+        return joined(self.meshes)
+
+    @cached_property
+    def tree(self) -> Tree:
+        return merged([_tree_of(mesh) for mesh in self.meshes], self.face_starts)
+
+    @cached_property
+    def branch_extents(self) -> Array:
+        """The tree's boxes as centre and half size, (nodes, 6 * BRANCHES)."""
+        low, high = np.split(self.tree.boxes, 2, axis=1)
+        extents = np.empty_like(self.tree.boxes)
+        centre, half = np.split(extents, 2, axis=1)
+        np.add(high, low, out=centre)
+        np.subtract(high, low, out=half)
+        extents /= 2
+        return extents
+
+    @cached_property
+    def lowest_points(self) -> Array:
+        """The lowest vertex (3, nodes) under each node of the tree."""
+        heights = self.tree.boxes.reshape(-1, 6, BRANCHES)[:, 2]
+        lowest = self.tree.children[np.arange(len(heights)), np.nan_to_num(heights, nan=np.inf).argmin(1)]
+        while (inner := lowest >= 0).any():
+            lowest[inner] = lowest[lowest[inner]]
+        corners = self.mesh.corners(~lowest)
+        return np.ascontiguousarray(corners[:, corners[2].argmin(0), np.arange(len(lowest))])
+
+    @cached_property
+    def base(self) -> Base:
+        return Base(*map(np.array, zip(*map(base_of, self.meshes))))
+
+    @cached_property
+    def extreme_points(self) -> Array:
+        """Eight vertices (m, 8, 3) of which some are low whichever way up the shape lies."""
+        upward = np.column_stack([DIAGONALS, np.ones(4)])
+        tops = [mesh.points[:, (upward @ mesh.points).argmax(1)].T for mesh in self.meshes]
+        return np.concatenate([self.base.feet, tops], axis=1)
+
+    @cached_property
+    def centres_of_mass(self) -> Array:
+        return np.array([centre_of_mass(mesh) for mesh in self.meshes])
+
+    @cached_property
+    def stems(self) -> Array:
+        return np.array([has_stem(mesh) for mesh in self.meshes])
+
+    @cached_property
+    def soles(self) -> "Shapes":
+        return Shapes([sole_of(mesh) for mesh in self.meshes])
+
+    @cached_property
+    def running_gear(self) -> "RunningGear":
+        found = [find_wheels(mesh, named) for mesh, named in zip(self.meshes, self.named_wheels)]
+        counts = np.array([len(wheels) for wheels in found])
+        together = Shapes([joined(wheels) if wheels else mesh for wheels, mesh in zip(found, self.meshes)])
+        apart = Shapes([wheel for wheels in found for wheel in wheels])
+        return RunningGear(together, apart, np.cumsum(counts) - counts, counts)
+
+
+@dataclass(frozen=True)
+class RunningGear:
+    together: Shapes  # All the wheels of each shape, or the shape itself if it has none.
+    apart: Shapes  # Each group of wheels.
+    first: Array  # (m,) where each shape's groups start in `apart`
+    count: Array  # (m,)
+
+
+@dataclass(frozen=True)
+class Bodies:
+    """Shapes under poses."""
+
+    shapes: Shapes
+    shape: Array  # (n,)
+    linear: Array  # (n, 3, 3)
+    origin: Array  # (n, 3)
+    ids: Array  # (n,) the prop that each body stands for
+
+    @classmethod
+    def standing(cls, mesh: Mesh) -> "Bodies":
+        """One body for a mesh in world space. Its origin is the mesh's centre."""
+        centre = mesh.bounds.mean(0)
+        shapes = Shapes([Mesh(mesh.points - centre[:, None], mesh.faces)])
+        return cls(shapes, np.zeros(1, int), np.eye(3)[None], centre[None], np.zeros(1, int))
+
+    def __len__(self) -> int:
+        return len(self.shape)
+
+    def __getitem__(self, rows: Array | list[int]) -> "Bodies":
+        some = Bodies(self.shapes, self.shape[rows], self.linear[rows], self.origin[rows], self.ids[rows])
+        return some._measured(self._measures[rows])
+
+    def posed(self, linear: Array, origin: Array) -> "Bodies":
+        return Bodies(self.shapes, self.shape, linear, origin, self.ids)._measured(self._measures)
+
+    def _measured(self, measures: Array) -> "Bodies":
+        vars(self)["_measures"] = measures
+        return self
+
+    def raised(self, distance: Array | float) -> "Bodies":
+        origin = self.origin.copy()
+        origin[:, 2] += distance
+        return self.posed(self.linear, origin)
+
+    def moved(self, step: Array) -> "Bodies":
+        return self.posed(self.linear, self.origin + step)
+
+    def in_frames(self, frames: Array | None) -> "Bodies":
+        """As seen through rotations (n, 3, 3) of the whole world."""
+        return self if frames is None else self.posed(frames @ self.linear, apply(frames, self.origin))
+
+    def transformed(self, change: Array) -> "Bodies":
+        """Under matrices (n, 4, 4)."""
+        return self.in_frames(change[:, :3, :3]).moved(change[:, :3, 3])
+
+    def carried(self, before: "Bodies", after: "Bodies") -> "Bodies":
+        """Each taken rigidly along by another body's move."""
+        turn = after.linear @ before.inverse
+        return self.posed(turn @ self.linear, after.origin + apply(turn, self.origin - before.origin))
+
+    def stood_on(self, axis: Array) -> "Bodies":
+        """The same surfaces, with shapes whose up is another of their AXES (n,)."""
+        frames, meshes, wheels = FRAMES.reshape(-1, 3, 3), self.shapes.meshes, self.shapes.named_wheels
+        frame = choose_frames(self.linear, self.bounds, axis)
+        kinds, shape = np.unique(self.shape * len(frames) + frame, return_inverse=True)
+        kept = [divmod(kind, len(frames)) for kind in kinds.tolist()]
+        shapes = Shapes([stood_up(meshes[mesh], turn) for mesh, turn in kept], [wheels[mesh] for mesh, _ in kept])
+        return Bodies(shapes, shape, self.linear @ frames[frame].transpose(0, 2, 1), self.origin, self.ids)
+
+    def indexed(self, rows: Array) -> tuple[Tree, Mesh, Array]:
+        """A tree, the mesh that its items are faces of, and the root (k,) in it of each of some bodies."""
+        return self.shapes.tree, self.shapes.mesh, self.shapes.tree.roots[self.shape[rows]]
+
+    def replaced(self, rows: Array, others: "Bodies") -> "Bodies":
+        """These bodies with the chosen rows in the poses of `others`."""
+        linear, origin = self.linear.copy(), self.origin.copy()
+        linear[rows], origin[rows] = others.linear, others.origin
+        return self.posed(linear, origin)
+
+    def turned(self, linear: Array, pivot: Array) -> "Bodies":
+        """With new orientations (n, 3, 3), about local pivots (n, 3)."""
+        return self.posed(linear, self.origin + apply(self.linear - linear, pivot))
+
+    def with_shapes(self, shapes: Shapes) -> "Bodies":
+        """The same poses with other shapes, such as the soles alone."""
+        return replace(self, shapes=shapes)
+
+    def to_world(self, points: Array) -> Array:
+        """Local points (n, 3) or (n, k, 3) in world space."""
+        return apply(self.linear, points) + (self.origin if points.ndim == 2 else self.origin[:, None])
+
+    def corners(self, body: Array, face: Array) -> Array:
+        """World coordinates (3, 3, k) of faces of `shapes.mesh`, each on its body."""
+        return self._placed(body, self.shapes.mesh.corners(face))
+
+    def vertices(self) -> tuple[Array, Array]:
+        """Every vertex of every body: its body (k,) and its world position (3, k)."""
+        starts = self.shapes.point_starts
+        body, vertex = spread(starts[self.shape], np.diff(starts)[self.shape])
+        return body, self._placed(body, self.shapes.mesh.points.take(vertex, axis=1)[:, None])[:, 0]
+
+    def _placed(self, body: Array, local: Array) -> Array:
+        return transformed(self._pose_columns.take(body, axis=2), local)
+
+    @cached_property
+    def _pose_columns(self) -> Array:
+        return np.ascontiguousarray(self.matrices[:, :3].transpose(1, 2, 0))
+
+    @property
+    def matrices(self) -> Array:
+        matrices = np.zeros((len(self), 4, 4))
+        matrices[:, :3, :3], matrices[:, :3, 3], matrices[:, 3, 3] = self.linear, self.origin, 1
+        return matrices
+
+    @cached_property
+    def inverse(self) -> Array:
+        return inverted(self.linear)
+
+    @cached_property
+    def bounds(self) -> Array:
+        """Local boxes (n, 2, 3)."""
+        return self.shapes.bounds[self.shape]
+
+    @cached_property
+    def boxes(self) -> tuple[Array, Array]:
+        """Low and high corners (n, 3) in world space."""
+        return world_boxes(self.bounds, self.linear, self.origin)
+
+    @cached_property
+    def _measures(self) -> Array:
+        """The extent, the size, and the size plus the way from the origin to the mesh, (n, 5).
+
+        Moving and turning change none of them, so copies in other poses share them.
+        """
+        scale = length(self.linear, 1)
+        extent = (self.bounds[:, 1] - self.bounds[:, 0]) * scale
+        return np.column_stack([extent, length(extent), length(extent) + length(self.bounds[:, 0] * scale)])
+
+    @property
+    def extent(self) -> Array:
+        """Width, length and height (n, 3) along the bodies' own axes, in world units."""
+        return self._measures[:, :3]
+
+    @property
+    def size(self) -> Array:
+        return self._measures[:, 3]
+
+    @cached_property
+    def noise(self) -> Array:
+        return noise(self.origin, self._measures[:, 4])
+
+    @cached_property
+    def margin(self) -> Array:
+        """Surfaces closer than this (n,) touch."""
+        return 2 * self.noise + TOUCH_SHARE * self.size
+
+    def box_edges(self) -> Array:
+        """A corner of each body's own box and the three edges from it, (n, 4, 3)."""
+        edges = self.linear.transpose(0, 2, 1) * (self.bounds[:, 1] - self.bounds[:, 0])[:, :, None]
+        return np.concatenate([self.to_world(self.bounds[:, :1]), edges], axis=1)
+
+    def travel_to(self, others: "Bodies") -> Array:
+        """At most how far (n,) any point moves on the way to the other poses."""
+        low, high = world_boxes(self.bounds, others.linear - self.linear, others.origin - self.origin)
+        return length(np.maximum(-low, high))
+
+    @property
+    def base_centres(self) -> Array:
+        """Local points (n, 3)."""
+        return self.shapes.base.centre[self.shape]
+
+    @property
+    def bases(self) -> Array:
+        """The base centres (n, 3) in world space."""
+        return self.to_world(self.base_centres)
+
+    @property
+    def centres(self) -> Array:
+        """The middles (n, 3) of their own boxes."""
+        return self.to_world(self.bounds.mean(1))
+
+    @property
+    def step_heights(self) -> Array:
+        """The heights (n,) up to which a surface is under the bodies rather than beside them."""
+        feet = self.to_world(self.shapes.base.feet[self.shape])[:, :, 2].max(1)
+        return feet + STEP_SHARE * np.maximum(self.extent[:, 2], STEP_SHARE**2 * self.size) + self.margin
+
+    @property
+    def triangle_counts(self) -> Array:
+        return np.diff(self.shapes.face_starts)[self.shape]

@@ -1,0 +1,104 @@
+"""Orders that put neighbours side by side, so that runs of them make tight boxes."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..arrays import TINY, Array
+from ..steps import for_runs
+
+BRANCHES = 4  # Of each node of a tree.
+STEP_BITS = 5
+PLAN_BITS = 20  # Tells apart centres 2 mm from each other on a 2 km map.
+INDEX_BITS = 64 - 2 * PLAN_BITS
+SPACE_BITS = 13
+FLAT_SHARE = 0.5  # Terrain is no higher than this share of its width.
+WORTH_SPLITTING = 40_000  # A k-d order gives tighter boxes, but costs a sort for each level.
+
+
+def _hilbert_table() -> tuple[Array, Array]:
+    """For each (orientation, x, y) of one step: the place along the curve, and the next orientation."""
+    state, x, y = np.indices((4, 1 << STEP_BITS, 1 << STEP_BITS)).reshape(3, -1)
+    swapped, reversed_ = state & 1, state >> 1
+    place = np.zeros_like(state)
+    for bit in range(STEP_BITS - 1, -1, -1):
+        right = (np.where(swapped, y, x) >> bit & 1) ^ reversed_
+        above = (np.where(swapped, x, y) >> bit & 1) ^ reversed_
+        place = place << 2 | (3 * right) ^ above
+        swapped, reversed_ = swapped ^ (1 - above), reversed_ ^ (right & (1 - above))
+    return place.astype(np.uint64), ((swapped | reversed_ << 1) << 2 * STEP_BITS).astype(np.int32)
+
+
+_PLACE, _NEXT_STATE = _hilbert_table()
+_SPREAD = np.sum([(np.arange(1 << SPACE_BITS) >> bit & 1) << 3 * bit for bit in range(SPACE_BITS)], 0).astype(np.uint64)
+
+
+def plan_order(centres: Array) -> Array:
+    """Indices of centres (2 or more, n) along a Hilbert curve in plan. One sort, so it suits big ground."""
+    low = centres[:2].min(1, keepdims=True).astype(float)
+    scale = ((1 << PLAN_BITS) - 1) / max((centres[:2].max(1, keepdims=True) - low).max(), TINY)
+    return _sorted_by(lambda run: _hilbert_keys(((centres[:2, run] - low) * scale).astype(np.int32)), centres.shape[1])
+
+
+def _hilbert_keys(cells: Array) -> Array:
+    """Places (n,) of cells (2, n) along the curve."""
+    x, y = cells
+    keys, state, mask = np.zeros(len(x), np.uint64), np.zeros(len(x), np.int32), (1 << STEP_BITS) - 1
+    for shift in range(PLAN_BITS - STEP_BITS, -1, -STEP_BITS):
+        entry = (state | (x >> shift & mask) << STEP_BITS | y >> shift & mask).astype(np.intp)
+        keys <<= np.uint64(2 * STEP_BITS)
+        keys |= _PLACE.take(entry)
+        state = _NEXT_STATE.take(entry)
+    return keys
+
+
+def _sorted_by(keys_of: Callable[[slice], Array], count: int) -> Array:
+    """Sorting keys that carry their index is several times faster than `argsort`."""
+    keys = np.arange(count, dtype=np.uint64)
+
+    def fill(run: slice) -> None:
+        keys[run] |= keys_of(run) << np.uint64(INDEX_BITS)
+
+    for_runs(fill, count)
+    keys.sort()
+    keys &= np.uint64((1 << INDEX_BITS) - 1)
+    return keys.view(np.int64)
+
+
+def space_order(centres: Array) -> Array:
+    """Indices of centres (3, n) that keep neighbours in space together."""
+    return _split_order(centres) if centres.shape[1] <= WORTH_SPLITTING else _morton_order(centres)
+
+
+def curve_order(centres: Array) -> Array:
+    """The same by one sort: in plan along the two widest axes if the third is much narrower."""
+    extent = np.ptp(centres, axis=1)
+    wide = np.sort(np.argsort(-extent)[:2])
+    return plan_order(centres[wide]) if extent.min() <= FLAT_SHARE * extent[wide].min() else _morton_order(centres)
+
+
+def _morton_order(centres: Array) -> Array:
+    low = centres.min(1, keepdims=True)
+    scale = ((1 << SPACE_BITS) - 1) / max((centres.max(1, keepdims=True) - low).max(), TINY)
+
+    def keys_of(run: slice) -> Array:
+        x, y, z = _SPREAD.take(((centres[:, run] - low) * scale).astype(np.intp))
+        return x | y << np.uint64(1) | z << np.uint64(2)
+
+    return _sorted_by(keys_of, centres.shape[1])
+
+
+def _split_order(centres: Array) -> Array:
+    """Indices of centres (3, n) such that every aligned run of 2^k is a cell of a k-d tree."""
+    count = centres.shape[1]
+    size = 1 << max(count - 1, 1).bit_length()
+    padded = np.full((3, count + 1), np.nan, np.float32)  # NaN sorts last, so padding stays at the end.
+    padded[:, :count] = centres - centres[:, :1]
+    order = np.minimum(np.arange(size), count)
+    while size > BRANCHES:
+        runs = order[: -(-count // size) * size].reshape(-1, size)
+        values, rows = padded.take(runs, axis=1), np.arange(len(runs))
+        longest = (np.fmax.reduce(values, 2) - np.fmin.reduce(values, 2)).argmax(0)
+        order = runs[rows[:, None], values[longest, rows].argpartition(size // 2, axis=1)].ravel()
+        size //= 2
+    return order[order < count]

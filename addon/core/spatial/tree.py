@@ -1,0 +1,184 @@
+"""Bounding-box trees that are walked for many queries at once."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from ..arrays import NO_INDICES, TINY, Array, Boxes, Pairs, columns_of, dot
+from ..steps import for_runs
+from ..tolerances import FLOAT32_STEP
+from .ordering import BRANCHES, curve_order
+
+FRONTIER = 16384  # Pairs tested in one step. It bounds memory; with fewer, threads wait for each other.
+NODES_AT_ONCE = 8192
+WORTH_A_TREE = 200_000  # Fewer pairs of boxes than this are compared directly.
+RAY_SLACK = 1e-9  # Relative; keeps a ray that grazes a flat box.
+
+Test = Callable[[Array, Array], Array]
+
+
+@dataclass(frozen=True)
+class Tree:
+    """One tree or several. Children come before their parents; unused branches have NaN boxes."""
+
+    boxes: Array  # (nodes, 6 * BRANCHES): low xyz, then high xyz, of each branch
+    children: Array  # (nodes, BRANCHES): a node, or ~item for a leaf
+    roots: Array  # (trees,)
+
+    def walk(self, query: Array, node: Array, test: Test) -> Iterator[Pairs]:
+        """Yield batches of (query, item) for the leaves reached.
+
+        `test(query, node)` says which branches, (BRANCHES, n), each query goes on into.
+        """
+        pending = [(query, node)]
+        while pending:
+            query, node = pending.pop()
+            if len(query) > FRONTIER:
+                half = len(query) // 2
+                pending += [(query[half:], node[half:]), (query[:half], node[:half])]
+                continue
+            entered = np.flatnonzero(test(query, node).T)
+            row = entered // BRANCHES
+            query, node = query.take(row), self.children.take((node.take(row) - row) * BRANCHES + entered)
+            leaf = node < 0
+            leaves = np.count_nonzero(leaf)
+            if leaves < len(node):
+                pending.append((query[~leaf], node[~leaf]) if leaves else (query, node))
+            if leaves:
+                yield query[leaf], ~node[leaf]
+
+    def box_test(self, low: Array, high: Array) -> Test:
+        """A test for `walk` that follows boxes (2 or 3, n); two rows mean boxes in plan."""
+        # Rounding keeps the order of numbers, so boxes that meet still do in single precision.
+        axes, (low, high) = len(low), (np.ascontiguousarray(side, self.boxes.dtype) for side in (low, high))
+
+        def test(query: Array, node: Array) -> Array:
+            boxes = columns_of(self.boxes, node).reshape(6, BRANCHES, -1)
+            meets = boxes[:axes] <= high.take(query, axis=1)[:, None]
+            meets &= boxes[3 : 3 + axes] >= low.take(query, axis=1)[:, None]
+            return np.logical_and.reduce(meets)
+
+        return test
+
+    def turned_box_test(self, pose: Array, low: Array, high: Array) -> Test:
+        """The same for boxes (3, n) in other spaces, into which matrices (3, 4, n) take the tree's."""
+        centre, half = (high + low) / 2 - pose[:, 3], (high - low) / 2
+
+        def test(query: Array, node: Array) -> Array:
+            start, end = columns_of(self.boxes, node).reshape(2, 3, 1, BRANCHES, -1).astype(float)
+            linear = pose[:, :3].take(query, axis=2).transpose(1, 0, 2)[:, :, None]
+            reach = dot(np.abs(linear), (end - start) / 2 + FLOAT32_STEP * (np.abs(start) + np.abs(end)))
+            apart = np.abs(dot(linear, (start + end) / 2) - centre.take(query, axis=1)[:, None])
+            return np.logical_and.reduce(apart <= reach + half.take(query, axis=1)[:, None])
+
+        return test
+
+    def ray_test(self, start: Array, direction: Array) -> Test:
+        """The same for rays (3, n)."""
+        pace = 1 / np.where(np.abs(direction) < TINY, TINY, direction)
+        outward = np.array([-1.0, 1.0]).reshape(2, 1, 1, 1) * np.finfo(self.boxes.dtype).eps
+
+        def test(query: Array, node: Array) -> Array:
+            boxes = columns_of(self.boxes, node).reshape(2, 3, BRANCHES, -1)
+            boxes = boxes + outward * np.abs(boxes)
+            times = (boxes - start.take(query, axis=1)[:, None]) * pace.take(query, axis=1)[:, None]
+            enter, leave = np.minimum(*times).max(0), np.maximum(*times).min(0)
+            return np.maximum(enter, 0) <= leave * (1 + RAY_SLACK)
+
+        return test
+
+    def search(self, test: Test, count: int, tree: Array | None = None) -> Iterator[Pairs]:
+        """Walk from the root for each of `count` queries. `tree` (n,) picks each query's tree."""
+        return self.walk(np.arange(count), self.roots[np.zeros(count, np.intp) if tree is None else tree], test)
+
+
+class BoxIndex:
+    """Boxes that can be searched."""
+
+    def __init__(self, boxes: Boxes) -> None:
+        self.low, self.high = (np.ascontiguousarray(side.T) for side in boxes)
+
+    @cached_property
+    def tree(self) -> Tree:
+        return build(self.low, self.high, curve_order(self.low + self.high))
+
+    def meeting(self, low: Array, high: Array, most: int | None = None) -> Iterator[Pairs]:
+        """Batches of (query, box) for queries (3, n). The search for one may stop once it has met `most`."""
+        if not low.size * self.low.size:
+            return
+        if low.shape[1] * self.low.shape[1] < WORTH_A_TREE:
+            yield np.nonzero(((self.low[:, None] <= high[:, :, None]) & (self.high[:, None] >= low[:, :, None])).all(0))  # type: ignore[misc]
+            return
+        in_box, met = self.tree.box_test(low, high), np.zeros(low.shape[1], int)
+        test = in_box if most is None else lambda query, node: in_box(query, node) & (met[query] <= most)
+        for query, box in self.tree.search(test, len(met)):
+            np.add.at(met, query, 1)
+            yield query, box
+
+
+def meeting_boxes(queries: Boxes, boxes: Boxes, most: int | None = None) -> Pairs:
+    """(query, box) for boxes that meet."""
+    return gathered(BoxIndex(boxes).meeting(queries[0].T, queries[1].T, most))
+
+
+def build(low: Array, high: Array, order: Array) -> Tree:
+    """A tree over boxes (3, n) in which neighbours in `order` share a parent."""
+    return build_lazily(lambda items: [side.take(items) for side in (*low, *high)], order, np.float64)
+
+
+def build_lazily(boxes_of: Callable[[Array], Iterable[Array]], order: Array, precision: type[np.floating]) -> Tree:
+    """The same, with the boxes never all in memory. `boxes_of(items)` gives low xyz, then high xyz, (6, k)."""
+    counts = [max(1, -(-len(order) // BRANCHES))]
+    while counts[-1] > 1:
+        counts.append(-(-counts[-1] // BRANCHES))
+    boxes, children = np.empty((sum(counts), 6, BRANCHES), precision), np.zeros((sum(counts), BRANCHES), np.intp)
+
+    def fill(start: int, below: Array, outer: Array, nodes: slice) -> None:
+        run = slice(BRANCHES * nodes.start, BRANCHES * nodes.stop)
+        block = np.full((6, nodes.stop - nodes.start, BRANCHES), np.nan, precision)
+        for padded, values in zip(block.reshape(6, -1), below[:, run] if start else boxes_of(order[run])):
+            padded[: len(values)] = values
+        boxes[start:][nodes] = block.transpose(1, 0, 2)
+        for side, pick in [(slice(3), np.fmin), (slice(3, 6), np.fmax)]:
+            first, second, third, fourth = block[side].transpose(2, 0, 1)
+            outer[side, nodes] = pick(pick(first, second), pick(third, fourth))
+
+    level, ids, start = np.empty((6, 0)), ~order, 0
+    for count in counts:
+        children[start : start + count].reshape(-1)[: len(ids)] = ids
+        outer = np.empty((6, count), precision)
+        for_runs(partial(fill, start, level, outer), count, NODES_AT_ONCE)
+        level, ids, start = outer, np.arange(start, start + count), start + count
+    return Tree(boxes.reshape(start, -1), children, ids)
+
+
+def merged(trees: Sequence[Tree], first_items: Array) -> Tree:
+    """The trees in one, with each tree's items numbered on from its entry in `first_items`."""
+    if len(trees) == 1:
+        return trees[0]
+    starts = np.cumsum([0] + [len(tree.boxes) for tree in trees])
+    children = [
+        tree.children + np.where(tree.children < 0, -first, start)
+        for tree, first, start in zip(trees, first_items, starts)
+    ]
+    return Tree(np.concatenate([tree.boxes for tree in trees]), np.concatenate(children), starts[1:] - 1)
+
+
+def gathered(found: Iterator[Pairs]) -> Pairs:
+    """All the batches of a walk in one."""
+    query, item = zip((NO_INDICES, NO_INDICES), *found)
+    return np.concatenate(query), np.concatenate(item)
+
+
+def regrouped(found: Iterator[Pairs], size: int) -> Iterator[Pairs]:
+    """The batches of a walk, with small ones joined until they reach `size`."""
+    held: list[Pairs] = []
+    for batch in found:
+        held.append(batch)
+        if sum(len(query) for query, _ in held) >= size:
+            yield gathered(iter(held))
+            held = []
+    if held:
+        yield gathered(iter(held))

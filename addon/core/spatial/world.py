@@ -1,0 +1,235 @@
+"""The world: every surface as a part, which is a mesh under a matrix, and the search for triangles among them.
+
+A triangle of the world is one 64-bit number: its part, and its face in the forest.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass
+from functools import cached_property, reduce
+
+import numpy as np
+
+from ..arrays import NO_INDICES, Array, Boxes, Pairs, cross, dot, members, ratio, transformed, unit, world_boxes
+from ..mesh.mesh import Mesh, area_vectors, joined
+from ..tolerances import MAX_GROUND_TRIANGLES, ROUNDING, refuse_above
+from .bodies import Bodies
+from .forest import Forest
+from .slivers import strip_test
+from .tree import BoxIndex, Test, Tree, gathered, regrouped
+
+FACE_BITS = 32
+PARTS_AT_ONCE = 1 << 16
+PREPARED_PARTS = 16  # For each query. Any more are indexed when they are reached.
+UPRIGHT_SHARE = 0.99  # A part with an axis this near the vertical bounds a column well by its own boxes.
+UNMOVED = np.eye(3, 4)[:, :, None]
+
+Sight = Callable[[Array, Array], Array]  # Given prop ids and parts: which of those props see those parts.
+
+
+@dataclass(frozen=True)
+class Parts:
+    meshes: Sequence[Mesh]
+    mesh: Array  # (p,)
+    matrices: Array  # (p, 4, 4)
+
+    @classmethod
+    def of(cls, bodies: Bodies) -> "Parts":
+        return cls(bodies.shapes.meshes, bodies.shape, bodies.matrices)
+
+    def __len__(self) -> int:
+        return len(self.mesh)
+
+    def __getitem__(self, rows: Array) -> "Parts":
+        return Parts(self.meshes, self.mesh[rows], self.matrices[rows])
+
+    @cached_property
+    def bounds(self) -> Array:
+        """Local boxes (p, 2, 3)."""
+        bounds = np.zeros((len(self.meshes), 2, 3))
+        for index in np.flatnonzero(np.bincount(self.mesh)).tolist():
+            bounds[index] = self.meshes[index].bounds
+        return bounds.take(self.mesh, axis=0)
+
+    @cached_property
+    def boxes(self) -> Boxes:
+        return world_boxes(self.bounds, self.matrices[:, :3, :3], self.matrices[:, :3, 3])
+
+    @cached_property
+    def index(self) -> BoxIndex:
+        low, high = self.boxes
+        slack = ROUNDING * (np.abs(low) + np.abs(high))
+        return BoxIndex((low - slack, high + slack))
+
+    def flattened(self) -> tuple[Mesh, Array]:
+        """All as one mesh in world space, and the part (f,) of each face."""
+        groups = [(self.meshes[index], rows) for index, rows in members(self.mesh)]
+        refuse_above(sum(len(mesh) * len(own) for mesh, own in groups), MAX_GROUND_TRIANGLES, "triangles")
+        whole = joined([mesh.copies(self.matrices[own]) for mesh, own in groups])
+        return whole, np.concatenate([NO_INDICES, *(np.repeat(own, len(mesh)) for mesh, own in groups)], dtype=np.int32)
+
+
+class World:
+    """Ground and props alike. Each query comes from a prop, whose id says what it sees and from which side."""
+
+    def __init__(self, forest: Forest, parts: Parts, sees: Sight | None = None) -> None:
+        self.forest, self.parts = forest, parts
+        self.prop = np.full(len(parts), -1)  # (p,) the prop that each part is, if it was added as one
+        self.frames: Array | None = None
+        self._groups: list[tuple[int, Parts, Sight | None]] = [(0, parts, sees)]
+
+    def turned(self, frames: Array | None) -> "World":
+        """As seen through a rotation (ids, 3, 3) for each prop. Queries and their answers are in those frames."""
+        world = copy(self)
+        world.frames = frames
+        return world
+
+    def with_props(self, bodies: Bodies, sees: Sight) -> "World":
+        """With bodies added, which are in world space. `sees` is given the ids of both props."""
+        world, old, new = copy(self), self.parts, Parts.of(bodies)
+        mesh = np.append(old.mesh, new.mesh + len(old.meshes))
+        world.parts = Parts([*old.meshes, *new.meshes], mesh, np.concatenate([old.matrices, new.matrices]))
+        vars(world.parts)["bounds"] = np.concatenate([old.bounds, bodies.bounds])
+        world.prop = np.append(self.prop, bodies.ids)
+        world._groups = [*self._groups, (len(old), new, lambda ids, part: sees(ids, bodies.ids[part]))]
+        return world
+
+    def for_rows(self, ids: Array) -> "World":
+        """For queries that are numbered from zero, and see what the props `ids` do. It has no frames."""
+
+        def renumbered(sees: Sight) -> Sight:
+            return lambda row, part: sees(ids[row], part)
+
+        world = self.turned(None)
+        world._groups = [(start, parts, sees and renumbered(sees)) for start, parts, sees in self._groups]
+        return world
+
+    def narrowed(self, sees: Sight) -> "World":
+        """With fewer parts in sight."""
+
+        def both(start: int, first: Sight | None) -> Sight:
+            return lambda ids, part: sees(ids, part + start) & (first is None or first(ids, part))
+
+        world = copy(self)
+        world._groups = [(start, parts, both(start, first)) for start, parts, first in self._groups]
+        return world
+
+    def prepare(self, low: Array, high: Array, ids: Array) -> None:
+        """Index what boxes (2 or 3, n) meet in one go, ahead of the many queries that will lie in them."""
+        low, high = _solid(low, high)
+        query, part = gathered(self.parts_meeting(low, high, ids, PREPARED_PARTS))
+        self.forest.roots(self.parts.meshes, self.parts.mesh[part], *self._locally(low, high, ids, query, part)[:2])
+
+    def parts_meeting(self, low: Array, high: Array, ids: Array, most: int | None = None) -> Iterator[Pairs]:
+        """Batches of (query, part) for the parts in sight whose boxes may meet boxes (3, n)."""
+        for start, parts, sees in self._groups:
+            if self.frames is None or not len(parts):
+                found = parts.index.meeting(low, high, most)
+            else:
+                pose = np.pad(self.frames[ids], [(0, 0), (0, 0), (0, 1)]).transpose(1, 2, 0)
+                limit = 2 * np.maximum(-parts.index.low.min(), parts.index.high.max())
+                inside = np.clip([low, high], -limit, limit)
+                found = parts.index.tree.search(parts.index.tree.turned_box_test(pose, *inside), len(ids))
+            for query, part in found:
+                seen = slice(None) if sees is None else sees(ids[query], part)
+                yield query[seen], part[seen] + start
+
+    def triangles(self, low: Array, high: Array, ids: Array) -> Iterator[Pairs]:
+        """Batches of (query, triangle) that may meet boxes (2 or 3, n). Two rows mean boxes in plan."""
+        low, high = _solid(low, high)
+        for query, part in regrouped(self.parts_meeting(low, high, ids), PARTS_AT_ONCE):
+            start, end, turned = self._locally(low, high, ids, query, part)
+            roots = self.forest.roots(self.parts.meshes, self.parts.mesh[part], start, end)
+            index, slabs = self.forest.tree, self.forest.strips
+            tests = [index.box_test(start, end)]
+            tests += [] if turned is None else [index.turned_box_test(*turned)]
+            tests += [] if slabs is None else [strip_test(slabs, start, end)]
+            for pair, face in index.walk(np.arange(len(part)), roots, reduce(_both, tests)):
+                yield query.take(pair), part.take(pair).astype(np.int64) << FACE_BITS | face
+
+    def _locally(
+        self, low: Array, high: Array, ids: Array, query: Array, part: Array
+    ) -> tuple[Array, Array, tuple[Array, Array, Array] | None]:
+        """Boxes (3, k) in the parts' own spaces around the queries. If those are loose, also the exact test's input."""
+        part = self._once(part)
+        pose, bounds = self._poses(part, ids[query]), self.parts.bounds[part].transpose(1, 2, 0)
+        columns = pose[:, :3].transpose(1, 0, 2)
+        centre, half = dot(columns, bounds.mean(0)) + pose[:, 3], dot(np.abs(columns), (bounds[1] - bounds[0]) / 2)
+        slack = ROUNDING * (np.abs(centre) + half)
+        low = np.maximum(low.take(query, axis=1), centre - half) - slack
+        high = np.minimum(high.take(query, axis=1), centre + half) + slack
+        rows = np.array([cross(columns[1], columns[2]), cross(columns[2], columns[0]), cross(columns[0], columns[1])])
+        inverse = ratio(rows, dot(columns[0], rows[0])).transpose(1, 0, 2)  # NaN for a part that is scaled flat.
+        centre, half = dot(inverse, (low + high) / 2 - pose[:, 3]), dot(np.abs(inverse), (high - low) / 2)
+        start, end = np.fmax(centre - half, bounds[0]), np.fmin(centre + half, bounds[1])
+        upright = np.abs(inverse[2]).max(0) >= UPRIGHT_SHARE * np.abs(inverse[2]).sum(0)
+        return start, end, None if upright.all() else (np.broadcast_to(pose, (3, 4, len(query))), low, high)
+
+    def _once(self, part: Array) -> Array:
+        """Most often all the parts (k,) of a batch are one terrain, whose one matrix then serves."""
+        return part[:1] if self.frames is None and len(part) and part.min() == part.max() else part
+
+    def _poses(self, part: Array, ids: Array) -> Array:
+        """The matrices (3, 4, k) of parts as props see them."""
+        matrices = self.parts.matrices.take(part, axis=0)[:, :3]
+        return np.ascontiguousarray(
+            (matrices if self.frames is None else self.frames[ids] @ matrices).transpose(1, 2, 0)
+        )
+
+    def corners(self, triangle: Array, ids: Array) -> Array:
+        """Coordinates (3, 3, k). A mirrored part's are rewound, to keep facing outwards."""
+        local = self.forest.mesh.corners(triangle & (1 << FACE_BITS) - 1)
+        pose = self._poses(self._once(parts_of(triangle)), ids)
+        if pose.shape[2] == 1 and (pose == UNMOVED).all():
+            return local
+        corners = transformed(pose, local)
+        mirrored = dot(pose[:, 0], cross(pose[:, 1], pose[:, 2])) < 0
+        return np.where(mirrored, corners[:, ::-1], corners) if mirrored.any() else corners
+
+    def normals(self, triangle: Array, ids: Array) -> Array:
+        """Unit normals (3, k) on the side that the triangles face."""
+        return unit(area_vectors(self.corners(triangle, ids)), 0)
+
+    def is_prop(self, triangle: Array) -> Array:
+        return self.prop[triangle >> FACE_BITS] >= 0
+
+    def as_bodies(self, part: Array, ids: Array) -> "PartBodies":
+        pose = self._poses(part, ids).transpose(2, 0, 1)
+        return PartBodies(self.forest, self.parts[part], pose[:, :, :3], pose[:, :, 3])
+
+
+@dataclass(frozen=True)
+class PartBodies:
+    """Parts with as much of the form of `Bodies` as rays need."""
+
+    forest: Forest
+    parts: Parts
+    linear: Array  # (n, 3, 3)
+    origin: Array  # (n, 3)
+
+    @property
+    def bounds(self) -> Array:
+        return self.parts.bounds
+
+    @cached_property
+    def inverse(self) -> Array:
+        return np.linalg.pinv(self.linear)
+
+    def indexed(self, rows: Array) -> tuple[Tree, Mesh, Array]:
+        roots = self.forest.roots(self.parts.meshes, self.parts.mesh[rows], *self.bounds[rows].transpose(1, 2, 0))
+        return self.forest.tree, self.forest.mesh, roots
+
+
+def parts_of(triangle: Array) -> Array:
+    """The parts (n,) of triangles, and -1 for a triangle of -1."""
+    return triangle >> FACE_BITS
+
+
+def _solid(low: Array, high: Array) -> Boxes:
+    if len(low) == 3:
+        return low, high
+    return np.vstack([low, np.full(low.shape[1], -np.inf)]), np.vstack([high, np.full(low.shape[1], np.inf)])
+
+
+def _both(first: Test, second: Test) -> Test:
+    return lambda query, node: first(query, node) & second(query, node)

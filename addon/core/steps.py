@@ -1,0 +1,52 @@
+"""Running long work: in steps that a caller can show or give up, and on several cores."""
+
+import os
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from .arrays import CHUNK, chunks
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Steps = Generator[float, None, Result]  # Yields the share that is done.
+
+# More than this spend their time waiting for the interpreter lock. A process may be allowed fewer cores than exist.
+WORKERS = min(4, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+WORTH_THREADS = 4  # Fewer runs than this are done before threads pay for themselves.
+
+
+def finish(steps: Steps[Result]) -> Result:
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            return end.value
+
+
+def stretch(steps: Steps[Result], start: float, end: float) -> Steps[Result]:
+    """The steps as one part of a longer job."""
+    while True:
+        try:
+            yield start + (end - start) * next(steps)
+        except StopIteration as stop:
+            return stop.value
+
+
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """The results in order. Blender allows threads only while its own is blocked, so none outlives the call."""
+    items = list(items)
+    if min(len(items), WORKERS) < 2:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(WORKERS) as pool:
+        return list(pool.map(work, items))
+
+
+def for_runs(fill: Callable[[slice], None], count: int, size: int = CHUNK) -> None:
+    """Call `fill` for each run of `size` out of `count`, in any order."""
+    runs = list(chunks(count, size))
+    if len(runs) >= WORTH_THREADS:
+        in_parallel(fill, runs)
+    else:
+        for run in runs:
+            fill(run)

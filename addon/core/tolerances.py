@@ -1,0 +1,43 @@
+"""Tolerances and limits that more than one module uses."""
+
+import math
+from numbers import Real
+
+import numpy as np
+
+from .arrays import Array
+
+FLOAT32_STEP = 2.0**-23  # Blender stores positions with this relative step.
+ROUNDING = 1e-12  # Relative error allowed for a chain of float64 operations.
+TOUCH_SHARE = 1e-5  # Surfaces this close, as a share of a prop's size, touch.
+APART = 4  # In touching margins: things this far from each other are clearly apart, whatever the rounding.
+SUNK_SHARE = 0.5  # A floor this far up a prop's height is one that it has sunk into, not a ceiling.
+WALL_COSINE = math.cos(math.radians(70))  # Ground steeper than this is a wall.
+STEP_SHARE = 0.25  # Ground this far up a prop's height is a step under it; higher, it is beside it.
+
+PAIRS_AT_ONCE = 8192  # Pairs of triangles that are tested in one go, which keeps them in the cache.
+MAX_GROUND_TRIANGLES = 16_000_000
+MAX_PROP_TRIANGLES = 8_000_000
+MAX_PROPS = 250_000
+MAX_CROSSINGS = 4_000_000
+MAX_COORDINATE = 1e9
+
+
+class GroundSnapError(ValueError):
+    """The input cannot be used. The message names the object and the cause."""
+
+
+def noise(position: Array, size: Array | float) -> Array:
+    """How far Blender's own rounding can move things of this size at these (n, 3) positions."""
+    return FLOAT32_STEP * (np.maximum.reduce(np.abs(position.T, order="C")) + 8 * size) + ROUNDING
+
+
+def require_number(name: str, value: object, low: float, high: float) -> None:
+    # Blender hands over a limit such as pi rounded up.
+    if not isinstance(value, Real) or not low <= float(value) <= high + FLOAT32_STEP * abs(high):
+        raise GroundSnapError(f"{name} is {value!r}, but must be a number from {low:g} to {high:g}")
+
+
+def refuse_above(count: int, limit: int, what: str, advice: str = "") -> None:
+    if count > limit:
+        raise GroundSnapError(f"Too many {what}: {count:,}, and the limit is {limit:,}{advice and '. ' + advice}")

@@ -1,1 +1,0 @@
-"""Blender to arrays and back: meshes, transforms, stored rules and markers."""

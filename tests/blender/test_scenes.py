@@ -1,0 +1,376 @@
+"""Scenes as people build them: what is a prop, what is ground, and what may not move."""
+
+import bpy
+import numpy as np
+import oracle
+import pytest
+from pytest import approx
+from scenery import (
+    TOUCH,
+    add,
+    axis,
+    bumps,
+    collection,
+    cube,
+    faces,
+    height,
+    instance,
+    land,
+    ramp,
+    reasons,
+    select,
+    sheet,
+    world,
+)
+
+import addon
+
+
+def collection_instance(at):
+    return instance("Thing", collection("Kit", cube(size=(2, 2, 1)), linked=False), at)
+
+
+def node_instances(at):
+    obj, tree = cube("Thing", at, (1.5, 1.5, 0.5)), bpy.data.node_groups.new("Scatter", "GeometryNodeTree")
+    for side in ("INPUT", "OUTPUT"):
+        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+    kinds = ["NodeGroupInput", "GeometryNodeMeshCube", "GeometryNodeInstanceOnPoints", "NodeGroupOutput"]
+    points, block, scatter, output = map(tree.nodes.new, kinds)
+    tree.links.new(points.outputs[0], scatter.inputs["Points"])
+    tree.links.new(block.outputs[0], scatter.inputs["Instance"])
+    tree.links.new(scatter.outputs[0], output.inputs[0])
+    obj.modifiers.new("Scatter", "NODES").node_group = tree
+    return obj
+
+
+def text(at):
+    data = bpy.data.curves.new("Thing", "FONT")
+    data.body, data.extrude, data.align_x, data.align_y, data.size = "H", 0.2, "CENTER", "CENTER", 2
+    return add("Thing", data, at)
+
+
+def curve(at):
+    data = bpy.data.curves.new("Thing", "CURVE")
+    data.bevel_depth, data.use_fill_caps, data.bevel_resolution = 0.4, True, 1
+    points = data.splines.new("POLY").points
+    points.add(1)
+    points[0].co, points[1].co = (-1, 0, 0, 1), (1, 0, 0, 1)
+    return add("Thing", data, at)
+
+
+def character(at):
+    rig = add("Rig", bpy.data.armatures.new("Rig"), at)
+    select(rig)
+    bpy.ops.object.mode_set(mode="EDIT")
+    rig.data.edit_bones.new("Bone").tail = (0, 1, 0)
+    bpy.ops.object.mode_set(mode="OBJECT")
+    rig.pose.bones["Bone"].location.z = -0.7
+    skin = cube("Thing", size=(2, 2, 1), parent=rig)
+    skin.vertex_groups.new(name="Bone").add(range(8), 1, "REPLACE")
+    skin.modifiers.new("Skin", "ARMATURE").object = rig
+    return skin
+
+
+KINDS = [collection_instance, node_instances, text, curve, character]
+
+
+@pytest.mark.parametrize("make", KINDS)
+def test_as_a_prop(make):
+    (terrain, _), thing = ramp(15), make((0, 0, 6))
+    assert addon.drop([thing]).skipped == []
+    assert oracle.clearance(faces(thing), faces(terrain)) == approx(0, abs=TOUCH)
+
+
+@pytest.mark.parametrize("make", KINDS)
+def test_as_ground(make):
+    thing, crate = make((0, 0, 1)), cube("Prop", (0.1, 0.1, 6))
+    addon.drop([crate], thing, align="KEEP")
+    assert oracle.clearance(faces(crate), faces(thing)) == approx(0, abs=TOUCH)
+
+
+def test_tiles_do_not_leak_at_their_seams():
+    tiles = collection("Tiles", *(sheet("Tile", (x, y, 1), 2) for x in (-1, 1) for y in (-1, 1)))
+    sheet("Below", (0, 0, -5))
+    points = [add("Point", None, (x, y, 4)) for x, y in [(0, 0), (0, 1), (-2, 0), (2, 2)]]
+    addon.drop(points, tiles)
+    assert [height(point) for point in points] == [1] * 4
+
+
+def test_a_stretched_parent_still_gives_a_flush_base():
+    terrain, normal = ramp(25)
+    parent = add("Parent", None)
+    parent.scale, parent.rotation_euler.z = (1, 2, 3), 0.4
+    crate = cube(at=(0, 0, 3), parent=parent)
+    addon.drop([crate])
+    assert np.cross(axis(crate, 0), axis(crate, 1)) @ normal == approx(
+        np.linalg.norm(np.cross(axis(crate, 0), axis(crate, 1)))
+    )
+    assert oracle.clearance(faces(crate), faces(terrain)) == approx(0, abs=TOUCH)
+    assert crate.scale[:] == (1, 1, 1)
+
+
+def test_far_from_the_origin_contact_is_still_exact():
+    terrain, _ = ramp(40)
+    terrain.location, crate = (10_000, 10_000, 0), cube(at=(10_001.3, 10_002.7, 9))
+    addon.drop([crate])
+    assert oracle.clearance(faces(crate) - terrain.location, faces(terrain) - terrain.location) == approx(0, abs=TOUCH)
+
+
+def test_the_terrain_in_the_selection_stays_and_is_named():
+    terrain, stray = land(), cube("Stray", (3, 3, 5))
+    crates = [cube(at=(x, 0, 3)) for x in (0, 2)]
+    report = addon.drop([terrain, *crates])
+    assert report.placed == crates
+    assert "'Terrain'" in report.notes[0]
+    assert [height(obj) for obj in (terrain, stray, *crates)] == approx([0, 5, 0.5, 0.5], abs=TOUCH)
+
+
+def test_select_all_with_a_terrain_collection():
+    tiles = [sheet("Tile", (x, 0, 0), 2) for x in (-1, 1)]
+    crate = cube(at=(0, 0, 3))
+    assert addon.drop([*tiles, crate], collection("Tiles", *tiles)).placed == [crate]
+    assert height(crate) == approx(0.5, abs=TOUCH)
+
+
+def test_a_parent_of_the_terrain_is_not_moved():
+    level = add("Level", None)
+    terrain, crate = land(), cube(at=(0, 0, 3), parent=level)
+    terrain.parent = level
+    report = addon.drop([level, terrain, crate], terrain)
+    assert report.placed == [crate]
+    assert "carries the terrain" in reasons(report)["Level"]
+
+
+def flag(name, obj):
+    select(obj)
+    bpy.ops.groundsnap.set_flag(flag=name)
+
+
+def flag_collection(water):
+    bpy.context.view_layer.active_layer_collection = bpy.context.view_layer.layer_collection.children[
+        collection("Sea", water).name
+    ]
+    bpy.ops.groundsnap.set_flag(flag="NEVER_GROUND_COLLECTION")
+
+
+def close_collection(water):
+    bpy.context.view_layer.layer_collection.children[collection("Sea", water).name].hide_viewport = True
+
+
+@pytest.mark.parametrize(
+    "exclude",
+    [
+        lambda water: flag("NEVER_GROUND", water),
+        flag_collection,
+        close_collection,
+        lambda water: setattr(water, "display_type", "WIRE"),
+        lambda water: water.hide_set(True),
+    ],
+    ids=["flag", "collection flag", "closed collection", "wire", "hidden"],
+)
+def test_what_is_not_ground_unless_named(exclude):
+    land()
+    water, crate = sheet("Water", (0, 0, 2)), cube(at=(0, 0, 5))
+    exclude(water)
+    addon.drop([crate])
+    assert height(crate) == approx(0.5, abs=TOUCH)
+    addon.drop([crate], water)
+    assert height(crate) == approx(2.5, abs=TOUCH)
+
+
+@pytest.mark.parametrize("name", ["UCX_Crate_01", "Crate-colonly.001"])
+@pytest.mark.parametrize("hiding", ["", "hide_set", "hide_viewport"])
+def test_a_collision_model_stands_in_for_the_mesh(name, hiding):
+    terrain, crate = land(), cube(at=(0, 0, 3))
+    model = cube(name, (0, 0, 0.1), (0.4, 0.4, 0.4), crate)
+    flag("NAMED_COLLIDERS", crate)
+    model.hide_set(hiding == "hide_set")
+    model.hide_viewport = hiding == "hide_viewport"
+    addon.drop([crate])
+    assert height(crate) == approx(0.1, abs=TOUCH)
+    assert not addon.collide(crate, terrain).colliding
+
+
+def constrain(kind):
+    def change(crate):
+        constraint = crate.constraints.new(kind)
+        if kind == "LIMIT_LOCATION":
+            constraint.use_min_z, constraint.min_z = True, 2
+        else:
+            constraint.target = add("Target", None, crate.location)
+
+    return change
+
+
+def drive(crate):
+    crate.driver_add("location", 2).driver.expression = "3"
+
+
+def shrinkwrap(crate):
+    crate.modifiers.new("Wrap", "SHRINKWRAP").target = cube("Cage", crate.location, (2, 2, 2))
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda crate: setattr(crate, "lock_location", (False, False, True)), "locked"),
+        (lambda crate: crate.keyframe_insert("location"), "keyframes"),
+        (drive, "driver"),
+        (constrain("COPY_LOCATION"), "constraint 'Copy Location'"),
+        (constrain("LIMIT_LOCATION"), "constraint 'Limit Location'"),
+        (shrinkwrap, "reshapes"),
+        (lambda crate: setattr(crate, "scale", (1, 0, 1)), "zero scale"),
+        (lambda crate: setattr(crate.data.vertices[0], "co", (np.nan, 0, 0)), "NaN"),
+        (lambda crate: setattr(crate, "hide_viewport", True), "disabled"),
+    ],
+)
+def test_a_prop_that_cannot_be_placed_is_named_and_unchanged(change, cause):
+    (terrain, _), crate, other = ramp(10), cube(at=(0, 0, 3)), cube("Other", (0, 5, 3))
+    change(crate)
+    report = addon.drop([crate, other], terrain)
+    assert report.placed == [other]
+    assert cause in reasons(report)["Crate"]
+    assert (crate.location[:], crate.rotation_euler[:], list(crate.keys())) == ((0, 0, 3), (0, 0, 0), [])
+
+
+def test_a_linked_prop_is_named(tmp_path):
+    bpy.data.libraries.write(str(tmp_path / "kit.blend"), {cube("Linked", (0, 0, 3))})
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    with bpy.data.libraries.load(str(tmp_path / "kit.blend"), link=True) as (_, wanted):
+        wanted.objects = ["Linked"]
+    bpy.context.scene.collection.objects.link(wanted.objects[0])
+    land()
+    assert "library" in reasons(addon.drop(wanted.objects))["Linked"]
+
+
+@pytest.mark.parametrize("locks", [(True, True, True), (True, False, False), (False, False, True)])
+def test_locked_rotation_and_plan_position_are_kept_in_contact(locks):
+    terrain, crate = land(lambda x, y: 0.3 * x + 0.2 * y), cube(at=(1, 2, 5))
+    crate.rotation_euler.z, crate.lock_rotation, crate.lock_location = 0.5, locks, (True, True, False)
+    addon.drop([crate])
+    first = world(crate)
+    assert np.array(crate.rotation_euler)[list(locks)] == approx(np.array([0, 0, 0.5])[list(locks)], abs=0)
+    assert crate.location[:2] == (1, 2)
+    assert oracle.clearance(faces(crate), faces(terrain)) == approx(0, abs=TOUCH)
+    addon.drop([crate])
+    assert world(crate) == approx(first, abs=TOUCH)
+
+
+def test_auto_key_keeps_the_drop():
+    land()
+    crate = cube(at=(0, 0, 3))
+    crate.keyframe_insert("location")
+    bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
+    addon.drop([crate])
+    bpy.context.scene.frame_set(1)
+    assert height(crate) == approx(0.5, abs=TOUCH)
+
+
+def test_a_camera_that_tracks_a_target_drops_straight_down():
+    land()
+    camera = add("Camera", bpy.data.cameras.new("Camera"), (3, 4, 9))
+    camera.constraints.new("TRACK_TO").target = add("Target", None)
+    assert addon.drop([camera], offset=1.5).placed == [camera]
+    assert world(camera)[:3, 3] == approx((3, 4, 1.5), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda terrain: terrain.data.clear_geometry(), "no faces"),
+        (lambda terrain: setattr(terrain, "hide_viewport", True), "disabled"),
+        (lambda terrain: setattr(terrain.data.vertices[3], "co", (0, np.nan, 0)), "NaN"),
+        (lambda terrain: setattr(terrain, "scale", (0, 1, 1)), "zero scale"),
+        (lambda terrain: (select(terrain), bpy.ops.object.mode_set(mode="EDIT")), "Edit Mode"),
+    ],
+)
+def test_a_bad_terrain_is_named(spoil, cause):
+    terrain, crate = land(), cube(at=(0, 0, 3))
+    spoil(terrain)
+    with pytest.raises(addon.GroundSnapError, match=f"'Terrain'.*{cause}"):
+        addon.drop([crate], "Terrain")
+    assert crate.location.z == 3
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda crate: addon.drop([crate], "terain"), "Did you mean 'Terrain'"),
+        (lambda crate: addon.drop([crate], ofset=1), "Did you mean 'offset'"),
+        (lambda crate: addon.drop([crate], contact="rest"), "one of AUTO, REST"),
+        (lambda crate: addon.drop([crate], offset=np.nan), "offset is nan"),
+        (lambda crate: addon.drop([crate], max_tilt=30), "radians"),
+        (lambda crate: addon.drop(["Crate"]), "not a Blender object"),
+        (lambda crate: addon.ground_at([(1, 2, 3, 4)]), "shape"),
+        (lambda crate: addon.ground_at([(0, 0), (np.inf, 0)]), "Point 1"),
+    ],
+)
+def test_a_mistake_in_a_call_is_explained(call, message):
+    land()
+    with pytest.raises(addon.GroundSnapError, match=message):
+        call(cube())
+
+
+def test_nothing_to_do_is_no_error():
+    assert addon.drop([]).summary() == "0 placed"
+    assert reasons(addon.drop([cube()])) == {"Crate": "there is no ground above or below it"}
+
+
+def test_copies_of_one_tile_count_once_toward_the_limit_on_ground(monkeypatch):
+    monkeypatch.setattr("addon.blender.meshes.MAX_GROUND_TRIANGLES", 1000)
+    tile = land()
+    for step in range(1, 9):
+        add("Copy", tile.data, (20 * step, 0, 0))
+    assert addon.drop([cube(at=(60, 0, 3))]).placed
+    land(bumps)
+    with pytest.raises(addon.GroundSnapError, match="limit is 1,000"):
+        addon.drop([cube(at=(0, 0, 3))])
+
+
+def test_a_hidden_prop_is_never_taken_for_a_point():
+    land()
+    table, kit, group = cube("Top", (0, 0, 5)), collection_instance((3, 0, 5)), add("Group", None, (6, 0, 5))
+    for obj in (table, kit, cube("Leg", (0, 0, -1), parent=table), cube("Part", parent=group)):
+        obj.hide_set(True)
+    assert reasons(addon.drop([table, kit, group])) == dict.fromkeys(["Thing", "Group"], "all of its surface is hidden")
+    assert height(table) == approx(1.5, abs=TOUCH)
+
+
+@pytest.mark.parametrize("with_tiles", [True, False])
+def test_tiles_count_together_and_a_big_house_on_them_is_still_a_prop(with_tiles):
+    tiles = [sheet("Tile", (4 * x, 4 * y, 0), 4) for x in range(-3, 4) for y in range(-3, 4)]
+    props = [cube("House", (0, 0, 6), (8, 8, 6)), *(cube(at=(9, y, 2)) for y in (-3, 0, 3))]
+    assert {each.object for each in addon.check()} == set(props)
+    assert addon.drop(props + tiles * with_tiles).placed == props
+    assert [height(obj) for obj in props + tiles] == approx([3, 0.5, 0.5, 0.5] + [0] * 49, abs=TOUCH)
+
+
+def test_a_collision_model_does_not_replace_wheels_or_a_prop_that_is_its_sibling():
+    land()
+    car = cube("Car", (0, 0, 3), (1, 3, 0.5))
+    for x, y in [(-1, -1), (-1, 1), (1, -1), (1, 1)]:
+        cube("Wheel", (x, y, -0.5), (0.2, 0.6, 0.6), car)
+    cube("UCX_Car", size=(1, 3, 0.4), parent=car)
+    flag("NAMED_COLLIDERS", car)
+    addon.drop([car], contact="WHEELS")
+    cargo = cube("Cargo", (0, 0, 3), parent=car)
+    addon.drop([cargo])
+    assert (height(car), height(cargo)) == approx((0.8, 1.5), abs=TOUCH)
+
+
+@pytest.mark.parametrize("hide", [close_collection, lambda child: setattr(child, "display_type", "WIRE")])
+def test_a_cutter_or_a_closed_child_does_not_hold_its_prop_up(hide):
+    land()
+    crate = cube(at=(0, 0, 5))
+    hide(cube("Child", (0, 0, -2), parent=crate))
+    addon.drop([crate])
+    assert height(crate) == approx(0.5, abs=TOUCH)
+
+
+def test_auto_key_does_not_claim_props_that_share_an_action():
+    land()
+    crate = cube(at=(0, 0, 3))
+    crate.keyframe_insert("location")
+    bpy.context.scene.collection.objects.link(crate.copy())
+    bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
+    assert "shared" in reasons(addon.drop([crate]))["Crate"]
