@@ -9,14 +9,18 @@ from typing import Any
 
 from .core.tolerances import GroundSnapError
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 
 _HOMES = {
     "register": "registration",
     "unregister": "registration",
     "drop": "actions.drop",
     "align": "actions.drop",
-    "redrop": "actions.drop",
+    "redrop": "actions.redrop",
+    "keep_seated": "actions.keep_seated",
+    "place_along": "actions.place_along",
+    "flatten": "actions.flatten",
+    "unflatten": "actions.flatten",
     "kind_of": "actions.common.auto",
     "ground_at": "actions.ground_at",
     "set_rule": "actions.rules",

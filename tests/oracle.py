@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 
 TRIPLES = np.array(list(itertools.combinations(range(9), 3))).T
+SIDE_PAIRS = np.array(list(itertools.combinations(range(6), 2))).T
 SLACK = 1e-11
 
 
@@ -69,7 +70,7 @@ def furthest(points, others):
 def box_depth(a, b):
     """How deep two boxes, as 4 x 4 matrices of a unit cube, overlap; negative if apart. By separating axes."""
     sides = np.concatenate([a[:3, :3].T, b[:3, :3].T])
-    axes = np.array([np.cross(p, q) for p, q in itertools.combinations(sides, 2)])
+    axes = np.cross(*sides[SIDE_PAIRS])
     axes = axes[np.linalg.norm(axes, axis=1) > 1e-6]
     axes /= np.linalg.norm(axes, axis=1)[:, None]
     return (np.abs(axes @ sides.T).sum(1) / 2 - np.abs(axes @ (a - b)[:3, 3])).min()

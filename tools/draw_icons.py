@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 FOLDER = Path(__file__).parent.parent / "icons"
 PIXELS, OVERSAMPLE = 64, 8
 GREEN, ORANGE, BLUE, RED = (70, 165, 80), (235, 140, 40), (51, 160, 240), (240, 55, 60)
-YELLOW, PURPLE, OUTLINE = (235, 205, 40), (200, 115, 255), (30, 30, 30)
+OUTLINE = (30, 30, 30)
 
 Point = tuple[float, float]
 Shape = tuple[tuple[int, int, int], list[Point]]  # A colour and a convex outline, on a 16 x 16 grid with Y up.
@@ -40,10 +40,6 @@ ICONS: dict[str, list[Shape]] = {
     ],
     "separate": [(BLUE, block(3.3, 8, 5.6, 13)), (ORANGE, block(10, 8, 5, 7)), (ORANGE, arrow(13.2, 8, 0, 2.6))],
     "check": [(GREEN, block(4, 6, 7, 3, -math.pi / 4)), (GREEN, block(9.8, 8, 13.5, 3, 0.9))],
-    "floating": [(GREEN, block(8, 2, 15, 3)), (BLUE, block(8, 11.5, 8, 8))],
-    "buried": [(YELLOW, block(8, 9, 8, 8)), (GREEN, block(8, 4.5, 15, 8))],
-    "overlap": [(RED, block(5.5, 5.5, 9, 9)), (RED, block(10.5, 10.5, 9, 9))],
-    "no_ground": [(PURPLE, block(8, 10.5, 8, 8)), *((GREEN, block(x, 2, 3, 3)) for x in (2, 14))],
 }
 
 

@@ -9,14 +9,14 @@ import numpy as np
 from bpy.types import Object
 
 from ..blender import current, storage
-from ..blender.family import as_objects
+from ..blender.family import as_objects, require_object_mode
 from ..blender.storage import Settings
 from ..blender.terrain import Source, find_terrain
 from ..core.arrays import Array, length
 from ..core.collide.relation import Relation
 from ..core.level.findings import Audit, Fault, Standard
 from ..core.level.severity import judge
-from ..core.place.options import Options
+from ..core.place.options import Options, options_from
 from ..core.place.props import Props
 from ..core.steps import Steps, finish, stretch
 from ..core.tolerances import MAX_COORDINATE, GroundSnapError, require_number
@@ -26,7 +26,6 @@ from .common.last_drop import is_where_placed
 from .common.level import level_props
 from .common.report import Skipped, counted, distance_text, metres
 from .common.selection import Selection
-from .drop import options_from
 
 BURIED_SHARE = 0.5
 ERROR, WARNING = "ERROR", "WARNING"
@@ -102,6 +101,9 @@ class Criteria:
             if name == "buried" or getattr(self, name) is not None:
                 require_number(name, getattr(self, name), 0, MAX_COORDINATE)
 
+    def props_among(self, objects: list[Object]) -> tuple[list[Object], list[str], bool]:
+        return level_props(objects, find_terrain(self.terrain), self.options.instances)
+
 
 def check(
     objects: Iterable[Object] | None = None,
@@ -129,15 +131,15 @@ def checking(objects: list[Object], whole_level: bool, criteria: Criteria) -> St
     """With `whole_level`, the props are first picked out of the objects."""
     found = Findings()
     if whole_level:
-        objects, found.notes, found.partial = level_props(objects, find_terrain(criteria.terrain))
+        objects, found.notes, found.partial = criteria.props_among(objects)
     selection = selection_for(objects, criteria, found.notes)
-    found.skipped, found.props = selection.unusable, selection.objects
+    found.skipped, found.props = selection.unusable, selection.objects + [each.owner for each in selection.scatters]
     found.partial |= bool(found.skipped)
     if selection.groups:
         yield 0.0
         inspection = Inspection(selection, criteria)
         faults = yield from stretch(inspection.faults(inspection.props), 0.1, 1)
-        found.checked = len(found.props)
+        found.checked = len(selection.objects) + int((selection.instance >= 0).sum())
         for finding in sorted(
             inspection.findings(faults), key=lambda f: (f.severity, f.kind != "NO_GROUND", -f.amount)
         ):
@@ -149,23 +151,25 @@ def checking(objects: list[Object], whole_level: bool, criteria: Criteria) -> St
 
 def selection_for(objects: list[Object], criteria: Criteria, notes: list[str]) -> Selection:
     """The props, each with how it should sit: by its rule, else as it was placed, else by the options."""
+    require_object_mode()
     default = Settings(criteria.options)
-    current.view_layer().update()
+    current.update()
 
     @cache
     def merged(rule: Settings | None, record: Settings | None, on_recorded_terrain: bool) -> Settings:
         own = rule or record or default
         together = own.options.together or bool(record and record.options.together)
         terrain = (rule.terrain if rule else None) or (record.terrain if record and on_recorded_terrain else None)
-        return Settings(replace(own.options, together=together, random_yaw=0.0), terrain, own.kind)
+        instances = any(each and each.options.instances for each in (rule, record, default))
+        return Settings(replace(own.options, together=together, random_yaw=0.0, instances=instances), terrain, own.kind)
 
     def settings_of(obj: Object) -> Settings:
-        record = storage.read(obj, storage.PLACED, notes)
+        record = storage.record_of(obj, notes)
         # Its terrain may be water or a hidden proxy, which is not ground otherwise.
         recorded = not criteria.terrain and record is not None and record.terrain is not None and is_where_placed(obj)
         return merged(storage.rule_of(obj, notes), record, recorded)
 
-    return Selection(objects, settings_of, find_terrain(criteria.terrain), criteria.options.together)
+    return Selection(objects, settings_of, find_terrain(criteria.terrain), criteria.options.together, scatters=True)
 
 
 class Inspection:
@@ -175,7 +179,7 @@ class Inspection:
         self.edit = edit = Edit(selection, judging=True)
         self.props = edit.resumed()
         tolerance = metres(TOLERANCE_METRES) if criteria.tolerance is None else criteria.tolerance
-        as_placed = np.array([storage.has(obj, storage.PLACED) and is_where_placed(obj) for obj in edit.leaders])
+        as_placed = np.array([storage.was_placed(obj) and is_where_placed(obj) for obj in edit.leaders])
         self.standard = Standard(tolerance, criteria.buried, criteria.clearance, edit.kinds, as_placed)
         # A lamp or camera belongs in the air, unless it has been told to stand on the ground.
         points = np.flatnonzero(self.props.shown.size == 0).tolist()
@@ -195,17 +199,17 @@ class Inspection:
     def findings(self, faults: list[Fault]) -> Iterator[Finding]:
         """For the faults that were found last."""
         props, (low, high) = self.props, self.edit.solids.parts.boxes
-        boxes = props.in_world(props.shown).box_edges()
+        boxes, numbers = props.in_world(props.shown).box_edges(), self.edit.selection.instance
         for fault, group in zip(faults, self._groups.tolist()):
             own, other = fault.subject, None if fault.other is None else self.object_of(fault.other)
             point = fault.point if props.frames is None or own < 0 else fault.point @ props.frames[own]
             box = boxes[own] if own >= 0 else np.vstack([low[~own], np.diag(high[~own] - low[~own])])
-            if other != self.object_of(own) or fault.kind != "FLICKER":
+            if own >= 0 or other != self.object_of(own):
                 text = fault_text(fault, other.name if other else None)
                 severity = WARNING if fault.excuse else ERROR
-                yield Finding(
-                    self.object_of(own), fault.kind, float(fault.amount), other, text, box, severity, point, None, group
-                )
+                instance = int(numbers[own]) if own >= 0 and numbers[own] >= 0 else None
+                facts = self.object_of(own), fault.kind, float(fault.amount), other
+                yield Finding(*facts, text, box, severity, point, instance, group)
 
 
 def fault_text(fault: Fault, other: str | None) -> str:

@@ -1,25 +1,21 @@
-"""Drop, Align and Re-drop."""
+"""Drop and Align."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
 from bpy.types import Object
 
-from ..blender import current, storage
 from ..blender.edit.freedom import LINKED, is_linked
 from ..blender.family import as_objects
-from ..blender.storage import Settings
-from ..blender.terrain import Source, find_terrain, near_matches
-from ..core.arrays import NO_INDICES, flagged
-from ..core.place.options import DECLARED, Options
+from ..blender.terrain import Source
+from ..core.place.options import Options, options_from
 from ..core.place.pipeline import place
 from ..core.steps import Steps, finish
-from ..core.tolerances import GroundSnapError
-from .common.carry import with_riders
 from .common.edit import Edit
+from .common.outcome import report_of
+from .common.placing import placing
 from .common.report import Report
 from .common.selection import Selection
 
@@ -34,73 +30,10 @@ def align(objects: Iterable[Object], terrain: Source | str | None = None, **opti
     return finish(aligning(objects, terrain, options_from(options)))
 
 
-def redrop(
-    objects: Iterable[Object] | None = None, terrain: Source | str | None = None, keep_tweaks: bool = False
-) -> Report:
-    """Seat again those of the objects, or of the scene, that were placed before, as they were placed.
-
-    A `terrain` replaces the one that they were placed on. `keep_tweaks` keeps a sink or tilt that was made by hand.
-    """
-    return finish(redropping(objects, terrain, keep_tweaks))
-
-
-def options_from(keywords: dict[str, Any]) -> Options:
-    if unknown := [name for name in keywords if name not in DECLARED]:
-        raise GroundSnapError(f"There is no option '{unknown[0]}'{near_matches(unknown[0], DECLARED)}")
-    return Options(**keywords)
-
-
 def dropping(objects: Iterable[Object], terrain: Source | str | None, options: Options) -> Steps[Report]:
-    return (yield from placing(lambda chosen: Selection.of(chosen, terrain, options), as_objects(objects)))
-
-
-def redropping(
-    objects: Iterable[Object] | None, terrain: Source | str | None, keep_tweaks: bool = False
-) -> Steps[Report]:
-    source = find_terrain(terrain)
-
-    @cache
-    def again(record: Settings, rule: Settings | None) -> Settings:
-        own = rule or record
-        # Without a named terrain, a prop may have been dropped onto another that is now moving too.
-        options = replace(own.options, random_yaw=0.0, together=record.options.together)
-        options = replace(options, stack=True) if record.terrain is None else options
-        return Settings(options, None if terrain else own.terrain or record.terrain, own.kind)
-
-    def settings_of(obj: Object) -> Settings:
-        return again(storage.read(obj, storage.PLACED) or unplaced, storage.rule_of(obj))
-
-    unplaced = Settings(Options())
-    chosen = as_objects(current.scene().objects if objects is None else objects)
-    placed = [obj for obj in chosen if storage.has(obj, storage.PLACED)]
     return (
-        yield from placing(lambda some: Selection(some, settings_of, source if terrain else None), placed, keep_tweaks)
+        yield from placing(lambda chosen: Selection.of(chosen, terrain, options, scatters=True), as_objects(objects))
     )
-
-
-def placing(
-    select: Callable[[list[Object]], Selection], objects: list[Object], keep_tweaks: bool = False
-) -> Steps[Report]:
-    selection = with_riders(select(objects))
-    if not selection.groups:
-        return Report([], selection.skipped, selection.notes)
-    yield 0.0
-    edit = Edit(selection, keep_tweaks=keep_tweaks)
-    yield 0.0
-    # Instances of other props take their shapes from where those end, so they go second.
-    later = selection.echoing if len(selection.echoing) < len(selection.groups) else NO_INDICES
-    edit.held |= dict.fromkeys(later.tolist(), "")
-    props = edit.resumed()
-    placements = yield from edit.placing(replace(props, foliage=props.foliage | flagged(later, len(props))))
-    report = edit.report(placements)
-    if len(later):
-        try:
-            report.add(finish(placing(select, [obj for row in later for obj in selection.groups[row]], keep_tweaks)))
-        except BaseException:
-            edit.take_back()
-            raise
-    edit.remember(placements)
-    return report
 
 
 def aligning(objects: Iterable[Object], terrain: Source | str | None, options: Options) -> Steps[Report]:
@@ -119,4 +52,4 @@ def aligning(objects: Iterable[Object], terrain: Source | str | None, options: O
         placements.leave(np.array(list(edit.held), int), props.shown)
         if edit.write(placements):
             edit.remember(placements, only_turned=True)
-            return edit.report(placements)
+            return report_of(edit, placements)

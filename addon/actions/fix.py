@@ -8,7 +8,7 @@ from bpy.types import Object
 
 from ..blender import current, storage
 from ..blender.family import as_objects
-from ..blender.terrain import Source, find_terrain
+from ..blender.terrain import Source
 from ..core.arrays import Array, flagged
 from ..core.collide.penetration import neighbours
 from ..core.level.arrange import arrange
@@ -19,7 +19,7 @@ from ..core.place.props import Props
 from ..core.spatial.bodies import Bodies
 from ..core.steps import Steps, finish, stretch
 from .check import Criteria, Findings, Inspection, checking, is_ignored, selection_for
-from .common.level import level_props
+from .common.outcome import reason_for
 from .common.report import Report, Skipped
 
 TRIALS = 6
@@ -43,7 +43,7 @@ def fixing(
     """`only` names the findings to mend, by object and kind, in place of all errors."""
     report = FixReport()
     if whole_level:
-        objects, report.notes, _ = level_props(objects, find_terrain(criteria.terrain))
+        objects, report.notes, _ = criteria.props_among(objects)
     selection = selection_for(objects, criteria, report.notes)
     if selection.groups:
         yield 0.0
@@ -87,12 +87,14 @@ def _mend(inspection: Inspection, faults: list[Fault], is_wanted: Callable[[Faul
             given_up[row] = f"moving it would make a new error ({kind})"
         if not blamed and not (promoted and trial < TRIALS - 1) and edit.write(placements):
             break
-    edit.remember(placements, chosen=moved & np.array([storage.has(obj, storage.PLACED) for obj in edit.leaders]))
+    known = np.array([storage.has(obj, storage.PLACED) for obj in edit.leaders])
+    edit.remember(placements, chosen=moved & (known | (edit.selection.instance >= 0)))
     report, groups = Report(), edit.selection.groups
     report.placed = [obj for row in np.flatnonzero(moved & (props.carrier < 0)) for obj in groups[row]]
+    report.placed += [each.owner for each in edit.selection.scatters if moved[edit.selection.rows_of(each)].any()]
     report.carried = [obj for row in np.flatnonzero(moved & (props.carrier >= 0)) for obj in groups[row]]
     for row in sorted({fault.subject for fault in after if _key(fault) in wanted and not moved[fault.subject]}):
-        reason = given_up.get(row) or edit.held.get(row) or edit.reason(placements, row)
+        reason = given_up.get(row) or reason_for(edit, placements, row)
         report.skipped.append(Skipped(edit.leaders[row], reason))
     return report
 

@@ -13,10 +13,9 @@ from ..blender.roles import COLLISION_NAME, is_collision_model
 from ..blender.table import Table
 from ..blender.terrain import Source, find_terrain, name_of
 from ..core.level.kinds import PRESETS
-from ..core.place.options import Options
+from ..core.place.options import Options, options_from
 from ..core.tolerances import GroundSnapError
 from .common.report import metres
-from .drop import options_from
 
 
 def set_rule(
@@ -42,7 +41,7 @@ def pin(holders: Iterable[Object | Collection], terrain: Source | str | None, op
     for holder in [*objects, *collections]:
         storage.require_editable(holder)
     if options.together and objects:
-        current.view_layer().update()
+        current.update()
         store_anchors(objects, Table(objects).matrices())
     for holder in [*objects, *collections]:
         storage.store(holder, storage.RULE, text)

@@ -67,7 +67,7 @@ def separating(a: Object, b: Object | Iterable[Object]) -> Steps[Array]:
     finally:
         if not clear:
             transforms.restore()
-            current.view_layer().update()
+            current.update()
     if not clear:
         raise GroundSnapError(f"'{a.name}' cannot be moved out of {some_names(hit)}: {what_put_back(mover)}")
     if auto_key():

@@ -33,6 +33,7 @@ from ..core.tolerances import APART, STEP_SHARE, WALL_COSINE, GroundSnapError
 from .common.carry import with_riders
 from .common.edit import Edit
 from .common.level import level_props
+from .common.outcome import report_of
 from .common.report import Report, Skipped
 from .common.selection import Selection
 
@@ -63,7 +64,7 @@ class Drag:
         )
         self._free = np.flatnonzero(~fixed & ~self._props.passenger)
         if not len(self._free):
-            _refuse(edit.report(Placements.unplaced(props.shown)).skipped)
+            _refuse(report_of(edit, Placements.unplaced(props.shown)).skipped)
         self._level, self._solids = edit.world.turned(None), edit.solids.turned(None)
         if not len(self._level.parts):
             raise GroundSnapError(f"There is no ground for '{edit.leaders[0].name}' to slide on")
@@ -267,7 +268,7 @@ class Drag:
             self.placements.leave(np.array(list(edit.held), int), edit.props.shown)
         self.placements.propped |= edit.props.each("mode.tumbles") | edit.props.unsteady
         edit.remember(self.placements)
-        return edit.report(self.placements)
+        return report_of(edit, self.placements)
 
     def cancel(self) -> None:
         self._edit.transforms.restore()

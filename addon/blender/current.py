@@ -5,6 +5,8 @@ from typing import cast
 import bpy
 from bpy.types import Scene, ViewLayer
 
+_updates = 0
+
 
 def scene() -> Scene:
     return cast(Scene, bpy.context.scene)
@@ -12,3 +14,17 @@ def scene() -> Scene:
 
 def view_layer() -> ViewLayer:
     return cast(ViewLayer, bpy.context.view_layer)
+
+
+def update() -> None:
+    """Evaluate our own changes. Handlers can tell this from an edit by the user."""
+    global _updates
+    _updates += 1
+    try:
+        view_layer().update()
+    finally:
+        _updates -= 1
+
+
+def is_updating() -> bool:
+    return _updates > 0

@@ -39,7 +39,8 @@ class Snapshot:
         self.sources: list[Object] = []  # The same, or for a collection instance the object in the collection.
         self._mesh: list[int] = []
         self._own_matrices: dict[int, Any] = {}
-        self.instance: dict[int, int] = {}  # For a part that Geometry Nodes instance: which of its owner's it is in.
+        # By owner, each part that Geometry Nodes instance, with its two outermost ids.
+        self.node_instances: dict[Object, list[tuple[int, int, int]]] = {}
         if not self._read_visible(wanted, UNCOUNTED_PARTS):
             self._refuse_too_many(wanted)
             self._read_visible(wanted, MAX_PARTS + SAMPLE_STEP)
@@ -66,7 +67,7 @@ class Snapshot:
     def _read_visible(self, wanted: set[Object] | None, most_instances: int) -> bool:
         """Returns False if it gave up."""
         owners, sources, meshes = self.owners, self.sources, self._mesh = [], [], []  # type: ignore[var-annotated]
-        self._own_matrices, self.instance = {}, {}
+        self._own_matrices, self.node_instances = {}, {}
         known: dict[int, int] = {}
         item: Any
         for item in self.depsgraph.object_instances:
@@ -87,9 +88,11 @@ class Snapshot:
                 self._own_matrices[len(meshes)] = first[:] + second[:] + third[:] + fourth[:]
                 if len(self._own_matrices) > most_instances:
                     return False
-                if owner.modifiers and owner.instance_type == "NONE":
+                if owner.modifiers and owner.instance_type == "NONE" and item.particle_system is None:
                     path = item.persistent_id[:]
-                    self.instance[len(meshes)] = path[path.index(UNUSED_ID) - 1] if UNUSED_ID in path else path[-1]
+                    depth = path.index(UNUSED_ID) if UNUSED_ID in path else len(path)
+                    ids = len(meshes), path[depth - 1], path[max(depth - 2, 0)]
+                    self.node_instances.setdefault(owner, []).append(ids)
             owners.append(owner)
             sources.append(obj.original if instanced else owner)
             meshes.append(mesh)

@@ -11,8 +11,10 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import ID, Object
 
+from ..core.arrays import Array
 from ..core.level.kinds import PRESETS
 from ..core.place.options import Options
 from ..core.tolerances import GroundSnapError
@@ -21,7 +23,12 @@ FORMAT = 2
 
 RULE = "groundsnap_rule"
 PLACED = "groundsnap_placed"
+SCATTERED = "groundsnap_scattered"
 POSE = "groundsnap_pose"
+ROW = "groundsnap_row"
+ROW_PLACE = "groundsnap_row_place"
+PADS = "groundsnap_pads"
+MODIFIER = "groundsnap_modifier"
 KIND = "groundsnap_kind"
 ANCHOR = "groundsnap_anchor"
 NEVER_GROUND = "groundsnap_never_ground"
@@ -58,6 +65,26 @@ class Settings:
     def text(self) -> str:
         content = {"format": FORMAT, "options": asdict(self.options), "terrain": self.terrain, "kind": self.kind}
         return json.dumps(content, default=lambda number: number.item())
+
+
+@dataclass(frozen=True)
+class Row:
+    """How the copies in a collection are laid along a curve."""
+
+    curve: Any  # An object, or None once that is deleted.
+    model: Any  # Likewise, the prop that was copied.
+    settings: Settings
+    spacing: float | None
+    side: float
+    linear: Array  # (3, 3) of the model
+    count: int  # The places that it had when it was last laid.
+
+    @property
+    def stored(self) -> dict[str, Any]:
+        numbers = {"spacing": self.spacing, "side": self.side, "linear": self.linear.tolist(), "count": self.count}
+        text = json.dumps({"format": FORMAT, **numbers}, default=float)
+        objects = {name: obj for name in ("curve", "model") if (obj := getattr(self, name)) is not None}
+        return {"text": text, "settings": self.settings.text, **objects}
 
 
 def _json(text: str) -> dict[str, Any]:
@@ -104,6 +131,34 @@ def _bake(text: str) -> tuple[int | None, dict[tuple[str, int], float]]:
     return content["slot"] and int(content["slot"]), values
 
 
+def _finite(values: Any, *shape: int) -> Array:
+    array = np.array(values, float).reshape(shape)
+    if not array.size or not (np.abs(array) < LARGEST_NUMBER).all():
+        raise ValueError("its numbers are out of range")
+    return array
+
+
+def _object(stored: Any) -> Object | None:
+    return stored if isinstance(stored, Object) else None
+
+
+def _row(stored: Any) -> Row:
+    content = _json(stored["text"])
+    spacing, side, count = _finite([content["spacing"] or 0, content["side"], content["count"]], 3).tolist()
+    curve, model = (_object(stored.get(name)) for name in ("curve", "model"))
+    linear = _finite(content["linear"], 3, 3)
+    return Row(curve, model, _settings(stored["settings"]), abs(spacing) or None, side, linear, int(count))
+
+
+def _pad(stored: Any) -> tuple[Object | None, Array, list[float], int]:
+    """The building or curve, the stations in the terrain's space, the three lengths, and the way the terrain faces."""
+    content = _json(stored["text"])
+    stations, lengths = _finite(content["stations"], -1, 3), _finite(content["lengths"], 3).tolist()
+    if len(stations) < 2 or not 0 <= lengths[1] < lengths[2]:
+        raise ValueError("it has no area")
+    return _object(stored.get("owner")), stations, lengths, int(content["facing"])
+
+
 def _action(stored: Any) -> bpy.types.Action:
     if not isinstance(stored, bpy.types.Action):
         raise ValueError("it is not an action")
@@ -113,6 +168,10 @@ def _action(stored: Any) -> bpy.types.Action:
 _DECODERS: dict[str, Callable[[Any], Any]] = {
     RULE: _settings,
     PLACED: _settings,
+    SCATTERED: _settings,
+    ROW: _row,
+    ROW_PLACE: lambda number: range(2**31).index(number),
+    PADS: lambda stored: [_pad(each) for each in stored],
     POSE: _numbers(len(NO_POSE), formerly=UP_X),
     ANCHOR: _numbers(3),
     KIND: _kind,
@@ -192,6 +251,15 @@ def rule_holder(obj: Object) -> ID | None:
 def is_known_prop(obj: Object) -> bool:
     """Whether the user has said that this is a prop, by dropping it or by giving it a rule."""
     return has(obj, PLACED) or rule_holder(obj) is not None
+
+
+def was_placed(obj: Object) -> bool:
+    return has(obj, PLACED) or has(obj, SCATTERED)
+
+
+def record_of(obj: Object, notes: list[str] | None = None) -> Settings | None:
+    """How the object, or each of its instances, was last placed."""
+    return read(obj, SCATTERED, notes) or read(obj, PLACED, notes)
 
 
 def rule_of(obj: Object, notes: list[str] | None = None) -> Settings | None:

@@ -1,7 +1,5 @@
 """Which parts of the scene are ground."""
 
-import difflib
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import bpy
@@ -10,7 +8,7 @@ from bpy.props import EnumProperty, PointerProperty
 from bpy.types import Collection, Object
 
 from ..core.arrays import Array, flagged
-from ..core.tolerances import GroundSnapError
+from ..core.tolerances import GroundSnapError, near_matches
 from . import current, storage
 from .family import Family
 from .roles import is_helper, is_shown
@@ -32,13 +30,6 @@ class TerrainChoice:
         terrain_kind: EnumProperty(name="Terrain Type", description="What the terrain is", items=TERRAIN_KINDS)
         terrain_object: PointerProperty(name="Terrain", description=TERRAIN_HELP, type=Object)
         terrain_collection: PointerProperty(name="Terrain", description=TERRAIN_HELP, type=Collection)
-
-
-def near_matches(name: str, names: Iterable[str]) -> str:
-    """A sentence that suggests names like this one, or nothing."""
-    by_lower = {known.casefold(): known for known in names}
-    close = [f"'{by_lower[match]}'" for match in difflib.get_close_matches(name.casefold(), by_lower, 5)]
-    return f". Did you mean {' or '.join(close)}?" if close else ""
 
 
 def find_terrain(terrain: Source | str | None) -> Source | None:

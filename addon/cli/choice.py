@@ -9,8 +9,8 @@ from bpy.types import Object
 from ..actions.common.level import level_props
 from ..blender import current
 from ..blender.edit.curves import is_animated
-from ..blender.terrain import find_terrain, near_matches
-from ..core.tolerances import GroundSnapError
+from ..blender.terrain import find_terrain
+from ..core.tolerances import GroundSnapError, near_matches
 
 
 def matching(patterns: list[str]) -> list[Object]:
@@ -41,7 +41,9 @@ def filtered(request: Namespace) -> list[Object]:
 def chosen_props(request: Namespace) -> tuple[list[Object], list[str], bool]:
     """The props, notes on how they were picked, and whether hidden ones were left out."""
     objects = filtered(request)
-    return (objects, [], False) if request.objects else level_props(objects, find_terrain(request.terrain))
+    if request.objects:
+        return objects, [], False
+    return level_props(objects, find_terrain(request.terrain), bool(request.instances))
 
 
 def animated_props(request: Namespace) -> list[Object]:

@@ -12,10 +12,11 @@ from bpy.props import PointerProperty
 from ..actions.collide import colliding
 from ..actions.common.report import Report, Skipped, distance_text, some_names
 from ..actions.common.walk import FollowReport
-from ..actions.drop import dropping, redropping
+from ..actions.drop import dropping
 from ..actions.fix import FixReport, fixing
 from ..actions.follow import following
 from ..actions.mark import mark_collisions
+from ..actions.redrop import redropping
 from ..blender.terrain import TerrainChoice
 from ..core.tolerances import GroundSnapError
 from ..files.level import Level

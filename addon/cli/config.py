@@ -16,9 +16,8 @@ from ..actions.rules import preset_options
 from ..blender import current, storage
 from ..blender.family import Family
 from ..blender.storage import Settings
-from ..blender.terrain import near_matches
 from ..core.level.kinds import PRESETS
-from ..core.tolerances import GroundSnapError
+from ..core.tolerances import GroundSnapError, near_matches
 from ..files.level import Level
 
 CONFIG_NAME = "groundsnap.toml"

@@ -130,5 +130,5 @@ def build() -> tuple[Object, list[Object]]:
             set_rule(own, preset=preset)
         props += own
     light_and_camera((3, -27, 12), (0, -1, 1.2), 38)
-    current.view_layer().update()
+    current.update()
     return ground, props

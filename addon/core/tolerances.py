@@ -1,6 +1,8 @@
-"""Tolerances and limits that more than one module uses."""
+"""Tolerances and limits that more than one module uses, and how bad input is refused."""
 
+import difflib
 import math
+from collections.abc import Iterable
 from numbers import Real
 
 import numpy as np
@@ -41,3 +43,10 @@ def require_number(name: str, value: object, low: float, high: float) -> None:
 def refuse_above(count: int, limit: int, what: str, advice: str = "") -> None:
     if count > limit:
         raise GroundSnapError(f"Too many {what}: {count:,}, and the limit is {limit:,}{advice and '. ' + advice}")
+
+
+def near_matches(name: str, names: Iterable[str]) -> str:
+    """A sentence that suggests names like this one, or nothing."""
+    by_lower = {known.casefold(): known for known in names}
+    close = [f"'{by_lower[match]}'" for match in difflib.get_close_matches(name.casefold(), by_lower, 5)]
+    return f". Did you mean {' or '.join(close)}?" if close else ""

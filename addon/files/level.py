@@ -64,7 +64,7 @@ class Level:
 
     def _poses(self) -> tuple[Array, Array]:
         """World and basis matrices (n, 4, 4)."""
-        current.view_layer().update()
+        current.update()
         table = Table(self._objects)
         return table.matrices(), table.matrices("matrix_basis")
 

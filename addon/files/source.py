@@ -71,7 +71,7 @@ class Hierarchy:
         """`parents` has -1 for a root. `local` (n, 4, 4) is in the file's axes."""
         self._parents, self._local = parents, local
         self._nodes: dict[Object, list[int]] = {}
-        current.view_layer().update()
+        current.update()
         for obj in current.scene().objects:
             bones = [bone.pop(NODE, None) for bone in obj.pose.bones] if obj.pose else []
             if (node := obj.pop(NODE, None)) is not None:

@@ -4,9 +4,9 @@ from contextlib import ExitStack
 
 import bpy
 
-from . import check, collisions, icons, menus, overlay, panels, place, presets, rules, settings, slide, state
+from . import check, collisions, icons, landscape, menus, overlay, panels, place, presets, rules, settings, slide, state
 
-MODULES = (settings, state, place, presets, rules, collisions, check, slide, menus, panels)
+MODULES = (settings, state, place, landscape, presets, rules, collisions, check, slide, menus, panels)
 
 
 def install(undo: ExitStack) -> None:

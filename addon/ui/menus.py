@@ -23,7 +23,7 @@ class GROUNDSNAP_MT_object(bpy.types.Menu):
             for name in section:
                 layout.operator(f"groundsnap.{name}", icon_value=icon(name))
             layout.separator()
-        for name in ("clear_markers", "set_rule", "clear_rule"):
+        for name in ("place_along", "flatten", "unflatten", "clear_markers", "set_rule", "clear_rule"):
             layout.operator(f"groundsnap.{name}")
 
 

@@ -89,6 +89,10 @@ def keep_tweaks_property(default: bool) -> Any:
     return _switch("Keep Tweaks", "Re-drop keeps a sink or tilt that was made by hand since the drop", default)
 
 
+def row_spacing_property() -> Any:
+    return _distance("Spacing", "From each copy to the next. Zero puts them end to end")
+
+
 def _terrain_names(_self: Any, context: Any, _text: str) -> list[str]:
     return [*context.scene.objects.keys(), *bpy.data.collections.keys()]
 
@@ -163,6 +167,18 @@ class FollowOptions:
             max=MAX_SMOOTHING,
             options=FRESH,
         )
+
+
+class RowOptions:
+    if not TYPE_CHECKING:
+        side: _distance("Side", "How far to the left of the curve", low=-MAX_COORDINATE)
+        stepped: _switch("Level Steps", "Keep each copy level, so that a fence steps and its pickets stay vertical")
+
+
+class PadOptions:
+    if not TYPE_CHECKING:
+        blend: _distance("Blend", "How far out the ground eases back. Zero is the pad's own width")
+        width: _distance("Road Width", "For curves. Zero is the curve's own width, or else 4 m")
 
 
 def read_options(holder: Any) -> Options:

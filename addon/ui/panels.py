@@ -16,6 +16,7 @@ from ..blender import storage
 from ..core.place.options import AUTO, Options
 from . import options
 from .icons import icon
+from .landscape import draw_keep_seated
 from .menus import drop_variants
 from .options import form
 from .presets import GROUNDSNAP_MT_presets
@@ -128,6 +129,8 @@ class GROUNDSNAP_PT_place(_Panel):
         row = layout.row(align=True)
         _button(row, "slide")
         _button(row, "redrop")
+        if context.mode != "OBJECT":  # Here it is the only thing that works.
+            draw_keep_seated(layout)
         row = layout.row(align=True)
         row.prop(settings, "terrain_kind", expand=True, icon_only=True)
         row.prop(settings, f"terrain_{settings.terrain_kind.lower()}", text="", placeholder="Terrain: all visible")
@@ -241,6 +244,26 @@ def _rule_text(rule: storage.Settings) -> str:
     return ", ".join(words + ([f"on {rule.terrain[1]}"] if rule.terrain else []))
 
 
+class GROUNDSNAP_PT_landscape(_Closed):
+    bl_label = "Landscape"
+
+    def draw(self, context: Any) -> None:
+        layout, settings = self.layout, sidebar(context)
+        draw_keep_seated(layout)
+        layout.separator()
+        layout.operator("groundsnap.place_along", icon="CURVE_PATH")
+        column = form(layout.column())
+        for name in ("row_spacing", "side", "stepped"):
+            column.prop(settings, name)
+        layout.separator()
+        row = layout.row(align=True)
+        row.operator("groundsnap.flatten", icon="MOD_SHRINKWRAP")
+        row.operator("groundsnap.unflatten")
+        column = form(layout.column())
+        for name in ("blend", "width"):
+            column.prop(settings, name)
+
+
 class GROUNDSNAP_PT_more(_Closed):
     bl_label = "More Tools"
 
@@ -334,6 +357,7 @@ CLASSES = (
     GROUNDSNAP_PT_rule,
     GROUNDSNAP_PT_check,
     GROUNDSNAP_PT_criteria,
+    GROUNDSNAP_PT_landscape,
     GROUNDSNAP_PT_more,
     GROUNDSNAP_PT_collisions,
     GROUNDSNAP_PT_markers,

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 from bpy.props import BoolProperty, IntProperty
 
 from ..actions.common.report import counted
-from ..actions.drop import aligning, dropping, redropping
+from ..actions.drop import aligning, dropping
 from ..actions.follow import following, unfollow
+from ..actions.redrop import redropping
 from ..blender import storage
 from ..core.place.options import DECLARED
 from ..core.steps import Steps

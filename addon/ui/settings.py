@@ -14,9 +14,12 @@ from .options import (
     CheckOptions,
     FollowOptions,
     MarkerOptions,
+    PadOptions,
+    RowOptions,
     SidebarPlacementOptions,
     instances_property,
     keep_tweaks_property,
+    row_spacing_property,
 )
 
 
@@ -31,7 +34,14 @@ def _in_scene_units(options: type, name: str) -> Any:
 
 
 class GroundSnapSettings(
-    TerrainChoice, SidebarPlacementOptions, MarkerOptions, CheckOptions, FollowOptions, bpy.types.PropertyGroup
+    TerrainChoice,
+    SidebarPlacementOptions,
+    MarkerOptions,
+    CheckOptions,
+    FollowOptions,
+    RowOptions,
+    PadOptions,
+    bpy.types.PropertyGroup,
 ):
     if not TYPE_CHECKING:
         tolerance: _in_scene_units(CheckOptions, "tolerance")
@@ -39,6 +49,7 @@ class GroundSnapSettings(
         tolerance_metres: FloatProperty(default=TOLERANCE_METRES, options={"HIDDEN"})
         step_height_metres: FloatProperty(default=STEP_METRES, options={"HIDDEN"})
         instances: instances_property(for_sidebar=True)
+        row_spacing: row_spacing_property()
         keep_tweaks: keep_tweaks_property(default=True)
         show_findings: BoolProperty(name="Show in Viewport", description="Draw a box around each finding", default=True)
 

@@ -19,6 +19,7 @@ from bpy.props import (
 
 from ..actions.check import ERROR, WARNING
 from ..actions.common.report import Report
+from ..actions.keep_seated import keep_seated
 from ..blender import storage
 from ..blender.meshes import forget_world
 
@@ -134,6 +135,7 @@ def show_report(context: Any, report: Report, summary: str) -> None:
 
 @bpy.app.handlers.persistent
 def _forget(*_: Any) -> None:
+    keep_seated(False)
     forget_world()
     storage.recall_overrides()
     state = results(bpy.context)

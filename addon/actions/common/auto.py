@@ -87,10 +87,10 @@ def kinds_of(objects: list[Object], bodies: Bodies, family: Family) -> list[Kind
         found = _first_kind(getattr(data, "materials", ()))
         return found if found and found[0] in ("TREE", "VEHICLE", "CHARACTER") else None
 
-    kinds = []
+    kinds, by_names = [], cache(lambda obj: named_kind(obj, family) or homes.get(obj))
     proportions = np.round(bodies.extent / np.maximum(bodies.size, TINY)[:, None], 2)
     for obj, shape, extent in zip(objects, bodies.shape.tolist(), rows_of(proportions)):
-        kind = named_kind(obj, family) or homes.get(obj) or by_shape(shape, *extent)
+        kind = by_names(obj) or by_shape(shape, *extent)
         unsure = kind == by_shape(0, 0, 0, 0)
         kinds.append((unsure and by_materials(obj.data)) or kind)
     return kinds

@@ -6,6 +6,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...blender.family import ancestors
+from ...blender.scatters import scatters_among
 from ...blender.shapes import bodies_of
 from ...core.arrays import UP, Array, flagged
 from ...core.collide.penetration import MAX_NEIGHBOURS
@@ -24,14 +25,14 @@ TOLERANCE_METRES = 0.01  # Things that were set down by hand are this near to to
 
 def with_riders(selection: Selection, always: bool = False) -> Selection:
     """The selection with its `carriers` and `passengers`. With `always`, selected props ride even without Carry."""
-    carrying = np.array([each.options.carry for each in selection.settings], bool)
+    carrying = np.array([each.options.carry for each in selection.settings], bool) & (selection.instance < 0)
     if not (carrying.any() or (always and len(carrying) > 1)):
         return selection
     band = metres(TOLERANCE_METRES)
     others = _things_on_top(selection, carrying, band)
     trial = selection.with_passengers(others) if others else selection
     low, high = trial.snapshot.boxes_around(trial.holder, len(trial.groups))
-    rows = np.flatnonzero(low[:, 2] > low[:, 2].min())
+    rows = np.flatnonzero((low[:, 2] > low[:, 2].min()) & (trial.instance < 0))
     upper, lower = meeting_boxes(
         (low[rows] - band, high[rows] * (1, 1, 0) + low[rows] * UP + band), (low, high), MAX_NEIGHBOURS
     )
@@ -74,5 +75,5 @@ def _things_on_top(selection: Selection, carrying: Array, band: float) -> list[O
     if any(obj.parent is not None for obj in owners):
         above |= set(Outline(selection.family, snapshot).folder_objects())
     tops = [[obj, *(each for each in ancestors(obj) if each not in above)][-1] for obj in owners if obj not in above]
-    scatters = {snapshot.owners[part] for part in snapshot.instance}
+    scatters = {each.owner for each in scatters_among(snapshot, snapshot.node_instances.keys() & tops)}
     return [obj for obj in dict.fromkeys(tops) if obj not in scatters]

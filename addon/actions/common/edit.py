@@ -19,7 +19,7 @@ from ...core.level.arrange import arrange
 from ...core.level.kinds import PRESETS
 from ...core.mesh.upright import axis_tilts
 from ...core.place.options import UP_AXES, Options
-from ...core.place.props import Outcome, Placements, Props
+from ...core.place.props import Placements, Props
 from ...core.place.toward import aimed
 from ...core.rotation import axis_angle
 from ...core.spatial.bodies import Bodies
@@ -28,15 +28,14 @@ from ...core.spatial.world import World
 from ...core.steps import Steps
 from ...core.tolerances import FLOAT32_STEP
 from .auto import kinds_of, narrowed_for_kinds, resolved
+from .instances import InstanceSeats
 from .last_drop import LastDrop
-from .report import Report, Skipped, some_names
 from .selection import Selection
 
 AIMED_TYPES = {"CAMERA", "LIGHT", "SPEAKER"}
 STAYED_SLACK = 8  # In margins: how far from its placement a prop may end and still count as there.
 RESHAPED_SHARE = 1e-3  # A mesh whose box changes by this share of its size when moved is not rigid.
 NEAR_SIZES = 12  # Kinds are looked up for the parts within this many of a prop's sizes.
-NOT_FOUND = {"WALL": "there is no wall level with it", "UP": "there is no ceiling over it"}
 
 
 class Edit:
@@ -56,24 +55,28 @@ class Edit:
         """
         self.selection, self.objects, self.leaders = selection, selection.objects, selection.leaders
         self.transforms = Transforms(self.objects)
-        self.last = LastDrop(self.leaders, selection.notes)
+        self.last = LastDrop(self.leaders, selection.notes, len(selection.leader))
+        self._seats = InstanceSeats(selection)
+        # Props fall from `_start`, and what differs from that by hand, `_tweaks`, goes back on afterwards.
         self._start, self._tweaks = selection.matrices, None
         if keep_tweaks:
             low, high = selection.snapshot.boxes_around(selection.holder, len(self.leaders))
             self._start = self.last.untweaked(selection.matrices, length(high - low))
             self._tweaks = np.linalg.solve(self._start, selection.matrices)
+        if selection.scatters and not judging:
+            self._start = self._seats.as_scattered(self._start)
         chosen = {each: UP_AXES[each.options.up_axis][0] - 1 for each in set(selection.settings)}
         if axis is None:
             axis = np.array([chosen[each] for each in selection.settings])
             axis = np.where(axis >= 0, axis, self.last.up_axes(self._start))
         self.axis = axis
         bodies = bodies_of(selection.snapshot, selection.holder, selection.matrices, axis)
-        if keep_tweaks:
+        if self._start is not selection.matrices:
             bodies = bodies.transformed(self._start @ np.linalg.inv(selection.matrices))
-        self.settings = resolved(selection.settings, self.leaders, bodies, selection.family)
+        self.settings = resolved(selection.settings, selection.models, bodies, selection.family)
         props = self._props(bodies)
         if judging:
-            found = kinds_of(self.leaders, bodies, selection.family)
+            found = kinds_of(selection.models, bodies, selection.family)
             self.kinds = np.array([own.kind or kind for own, (kind, _) in zip(self.settings, found)])
             self.automatic |= np.isin(self.kinds, [kind for kind, preset in PRESETS.items() if preset.rooted])
             props.foliage[:] = self.kinds == "TREE"
@@ -83,7 +86,7 @@ class Edit:
         self.props = self._constrained(props)
         self.unaimed = self.props
         self.aim(self.props, turning=not judging)
-        self.held: dict[int, str] = {}  # Why props must stay.
+        self.held = self._seats.held  # Why props must stay.
         up = np.tile(UP, (len(props), 1)) if self.props.frames is None else self.props.frames[:, 2]
         for row, reason in reasons_to_stay(self.transforms, causes, up[selection.prop]).items():
             self.hold(row, reason)
@@ -139,10 +142,9 @@ class Edit:
         tilt = axis_tilts(self._start[:, :3, :3])[np.arange(len(self.axis)), self.axis]
         props = self.last.resumed(self.props, self.world, self.selection.ground_tags, tilt, self._records)
         angles = props.each("random_yaw").astype(float)
-        for row in np.flatnonzero(
-            angles
-        ):  # Each depends on the prop's name and seed, and not on what else is selected.
-            key = f"{props.each('seed')[row]} {self.leaders[row].name}".encode()
+        for row in np.flatnonzero(angles):  # Each depends on its name and seed, and not on what else is selected.
+            number = self.selection.instance[row]
+            key = (f"{props.each('seed')[row]} {self.leaders[row].name}" + f" {number}" * bool(number >= 0)).encode()
             angles[row] *= int.from_bytes(hashlib.sha256(key).digest()[:4]) / 2**31 - 1
         return replace(props, bodies=self.yawed(props, props.bodies, angles)) if angles.any() else props
 
@@ -162,15 +164,18 @@ class Edit:
 
     def worlds(self, placements: Placements, tweaked: bool = True) -> Array:
         """The world matrices (objects, 4, 4) that the placements give."""
+        return self._changes(placements, tweaked)[self.selection.prop] @ self.transforms.world
+
+    def _changes(self, placements: Placements, tweaked: bool = True) -> Array:
+        """The matrices (props, 4, 4) from where the scene has the props to their placements."""
         shown, ended = self.props.in_world(self.props.shown), self.props.in_world(placements.of(self.props.shown))
         change = np.tile(np.eye(4), (len(shown), 1, 1))
         change[:, :3, :3] = ended.linear @ shown.inverse
         change[:, :3, 3] = ended.origin - apply(change[:, :3, :3], shown.origin)
-        if self._tweaks is not None:
-            change = (
-                change @ self._start @ (self._tweaks if tweaked else np.eye(4)) @ np.linalg.inv(self.selection.matrices)
-            )
-        return change[self.selection.prop] @ self.transforms.world
+        if self._start is self.selection.matrices:
+            return change
+        start = self._start @ self._tweaks if tweaked and self._tweaks is not None else self._start
+        return change @ start @ np.linalg.inv(self.selection.matrices)
 
     def placing(self, props: Props) -> Steps[Placements]:
         """Arrange the props that are not held, and write the result."""
@@ -192,12 +197,12 @@ class Edit:
         rows = np.flatnonzero(moves[prop])
         if not len(rows):
             return True
-        wanted, modified = self.worlds(placements)[rows], self._modified_meshes(moves)
+        wanted, modified = self.worlds(placements)[rows], self.modified(moves)
         boxes = [self._box(obj) for obj, _ in modified]
         stays, held = False, len(self.held)
         try:
             transforms.write(rows, wanted)
-            current.view_layer().update()
+            current.update()
             transforms.table.refresh()
             own, error = self.props.shown[prop[rows]], magnitudes(transforms.table.matrices()[rows] - wanted)
             turn = (error[:3, :3].max(0) / magnitudes(wanted[:, :3, :3]).max(0)).max(0)
@@ -215,12 +220,12 @@ class Edit:
 
     def take_back(self) -> None:
         self.transforms.restore()
-        current.view_layer().update()
+        current.update()
 
-    def _modified_meshes(self, moves: Array) -> list[tuple[Object, int]]:
+    def modified(self, moves: Array) -> list[tuple[Object, int]]:
         """The moving objects that have modifiers, each with the row of its prop's leader."""
         holder, owners = self.selection.holder, self.selection.snapshot.owners
-        parts = np.flatnonzero(np.append(moves, False)[holder]).tolist()
+        parts = np.flatnonzero(np.append(moves & (self.selection.instance < 0), False)[holder]).tolist()
         return list(
             {owners[part]: self.selection.leader[holder[part]] for part in parts if owners[part].modifiers}.items()
         )
@@ -235,16 +240,17 @@ class Edit:
         only_turned: bool = False,
         chosen: Array | bool = True,
     ) -> None:
-        """Store how each `chosen` prop was placed, and key all if Auto Keying is on. `groups` names copies to store on instead."""
+        """Store how each `chosen` prop was placed, or with `groups` its copy. Seat the instances, and auto-key."""
         selection, world = self.selection, self.worlds(placements, tweaked=False)
+        if selection.scatters:
+            self._seats.write(self._changes(placements), placements.placed & chosen, recorded=chosen is True)
         if groups is None and auto_key():
             self.transforms.insert_keys()
         groups = groups or selection.groups
-        poses = self.last.new_poses(
-            world[selection.leader], self.axis, placements, selection.ground_tags(placements.part)
-        )
+        ends = np.concatenate([world[selection.leader], selection.matrices[len(selection.leader) :]])
+        poses = self.last.new_poses(ends, self.axis, placements, selection.ground_tags(placements.part))
         poses = self.last.only_turned(poses, selection.matrices) if only_turned else poses
-        rows = np.flatnonzero(placements.placed & ~self.props.passenger & chosen)
+        rows = np.flatnonzero(placements.placed & ~self.props.passenger & chosen & (selection.instance < 0))
         for row, pose in zip(rows.tolist(), np.ascontiguousarray(poses[rows])):
             group = groups[row]
             storage.store(group[0], storage.POSE, pose)
@@ -252,39 +258,6 @@ class Edit:
                 storage.store(obj, storage.PLACED, self._records[row])
             if len(group) > 1 and not only_turned:
                 store_anchors(group, world[selection.leader[row] :][: len(group)])
-
-    def report(self, placements: Placements) -> Report:
-        selection, props = self.selection, self.props
-        report = Report([], list(selection.skipped), list(selection.notes))
-        carried = props.passenger & self.moved(placements)
-        for row, (group, placed, riding) in enumerate(
-            zip(selection.groups, placements.placed.tolist(), props.passenger.tolist())
-        ):
-            if row in self.held or not (placed or riding):
-                reason = self.held.get(row, None if row in self.held else self.reason(placements, row))
-                report.skipped += [Skipped(obj, reason) for obj in group] if reason else []
-            elif not riding:
-                report.placed += group
-        report.carried = [obj for row in np.flatnonzero(carried) for obj in selection.groups[row]]
-        if self.automatic.any():
-            report.kinds = {obj: own.kind for obj, own in zip(self.leaders, self.settings) if own.kind}
-        for mode, rows in props.by_mode(props.shown):
-            which, text = mode.remark(props.shown[rows], (props.each("offset") - placements.shift)[rows])
-            self._note(report, rows[which & placements.placed[rows] & ~self.automatic[rows]], text)
-        locked = placements.placed & self.freedom.turn_locked & (props.each("align") != "KEEP")
-        self._note(report, np.flatnonzero(locked), "Locked or animated rotation was kept on {}")
-        return report
-
-    def reason(self, placements: Placements, row: int) -> str:
-        if placements.outcome[row] == Outcome.TOO_STEEP:
-            return f"the ground slopes {np.degrees(placements.slope[row]):.0f}°, which is over the limit"
-        if placements.outcome[row] == Outcome.NO_ROOM:
-            return "there is no room for it nearby"
-        return NOT_FOUND.get(str(self.settings[row].options.toward), "there is no ground above or below it")
-
-    def _note(self, report: Report, rows: Array, text: str) -> None:
-        if len(rows):
-            report.notes.append(text.format(some_names([self.leaders[row] for row in rows])))
 
 
 def _keeping_aim(options: Options) -> Options:

@@ -24,10 +24,11 @@ NUDGED_SHARE = 0.25  # A prop that went further sideways than this share of its 
 
 
 class LastDrop:
-    def __init__(self, leaders: list[Object], notes: list[str]) -> None:
+    def __init__(self, leaders: list[Object], notes: list[str], objects: int | None = None) -> None:
+        """Only the first `objects` of the props are objects. Instances store nothing."""
         self._leaders = leaders
         self.poses = np.tile(storage.NO_POSE, (len(leaders), 1))
-        rows = [row for row, obj in enumerate(leaders) if storage.has(obj, storage.POSE)]
+        rows = [row for row, obj in enumerate(leaders[:objects]) if storage.has(obj, storage.POSE)]
         if rows:
             self.poses[rows] = [storage.read(leaders[row], storage.POSE, notes) or storage.NO_POSE for row in rows]
 
@@ -102,6 +103,8 @@ class LastDrop:
 
 
 def is_where_placed(obj: Object) -> bool:
+    if storage.has(obj, storage.SCATTERED):
+        return True
     pose = storage.read(obj, storage.POSE, [])
     near = partial(math.isclose, rel_tol=SAME_SHARE, abs_tol=SAME_SHARE)
     return pose is not None and all(map(near, obj.matrix_world.translation[:], pose[X : Z + 1]))

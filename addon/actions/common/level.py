@@ -6,6 +6,7 @@ from bpy.types import Object
 from ...blender import current, storage
 from ...blender.family import Family, ancestors
 from ...blender.roles import is_collision_model, is_helper, is_hidden_shape, is_shown
+from ...blender.scatters import scatters_among
 from ...blender.snapshot import Snapshot
 from ...blender.terrain import Source, never_ground
 from ...core.arrays import Array, components, flagged, greatest, least
@@ -19,14 +20,23 @@ GROUND_NAMED = 8
 WHOLE_SHARE = 0.7  # The parts of one model hang together over this share of its width. A folder's children do not.
 
 
-def level_props(objects: list[Object], terrain: Source | None) -> tuple[list[Object], list[str], bool]:
+def level_props(
+    objects: list[Object], terrain: Source | None, instances: bool = False
+) -> tuple[list[Object], list[str], bool]:
     """The top-level objects with a surface among these, other than the terrain; notes on what was assumed;
     and whether any were left out for being hidden.
 
     With no terrain named, objects that dwarf the others are left out, and so become the ground.
+    Scatters whose `instances` are props, or were placed as such, are always among them.
     """
     family = Family()
-    outline = Outline(family, Snapshot(family, None))
+    snapshot = Snapshot(family, None)
+    scatters = scatters_among(
+        snapshot, [obj for obj in snapshot.node_instances if instances or storage.has(obj, storage.SCATTERED)]
+    )
+    for scatter in scatters:
+        snapshot.counts[scatter.parts] = False
+    outline = Outline(family, snapshot)
     known = outline.mask([obj for obj in outline.objects if storage.is_known_prop(obj)])
     helpers = [obj for obj in outline.objects if is_helper(obj) and obj not in family.children]
     barred = outline.mask([*never_ground(family, terrain), *helpers]) & ~known
@@ -46,6 +56,7 @@ def level_props(objects: list[Object], terrain: Source | None) -> tuple[list[Obj
             break
         opened |= ground & outline.has_children
     props = outline.tops(outline.mask(objects) & ~opened & ~left_out & ~ground & outline.solid)
+    props |= outline.mask(objects) & outline.mask([each.owner for each in scatters if is_shown(each.owner)]) & ~barred
     ground |= opened & outline.own_surface
     notes = []
     if terrain is None and ground.any():

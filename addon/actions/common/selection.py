@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 import bpy
 import numpy as np
@@ -14,11 +15,12 @@ from ...blender import storage
 from ...blender.anchors import anchor_groups
 from ...blender.family import Family, ancestors, as_objects, require_object_mode
 from ...blender.roles import is_hidden_shape, metaball_family
+from ...blender.scatters import Scatter, scatters_among
 from ...blender.snapshot import DISABLED, NOT_FINITE, Snapshot
 from ...blender.storage import Settings, TerrainName
 from ...blender.table import Table
 from ...blender.terrain import Source, by_name, find_terrain, ground_parts, name_of, objects_of, require_surface
-from ...core.arrays import Array, determinants, flagged, length
+from ...core.arrays import NO_INDICES, Array, determinants, flagged, length
 from ...core.level.layout import likely_terrain
 from ...core.place.options import Options
 from ...core.spatial.world import World
@@ -30,7 +32,7 @@ NO_VOLUME_SHARE = 1e-9  # A matrix that keeps less than this share of a cube's v
 
 
 class Selection:
-    """Each of `groups` is one prop, with its leader first."""
+    """Each of `groups` is one prop, with its leader first. The instances of `scatters` come last, as empty groups."""
 
     def __init__(
         self,
@@ -39,10 +41,15 @@ class Selection:
         ground: Source | None,
         together: bool = False,
         guess_terrain: bool = True,
+        scatters: bool = False,
+        unseen: Iterable[Object] = (),
     ) -> None:
-        """`ground` is the terrain of props whose settings name none. `guess_terrain` looks for it among the objects."""
-        require_object_mode()
+        """`ground` is the terrain of props whose settings name none. `guess_terrain` looks for it among the objects.
+
+        With `scatters`, instances are props where the settings say so. `unseen` objects are no ground or obstacle.
+        """
         self.family = Family()
+        self._unseen = set(self.family.with_descendants(unseen))
         self.notes: list[str] = []
         self.passengers: list[Object] = []  # Not selected, but riding on props that are.
         self.carriers: dict[Object, Object] = {}
@@ -54,9 +61,10 @@ class Selection:
         self._with_terrain = cache(self._resolved)
         self._sources: dict[TerrainName | None, Source | None] = {}
         self._choose_roots()
-        self._leave_out_named_terrain()
         refuse_above(len(self._roots), MAX_PROPS, "props")
         self.snapshot = self._taken()
+        self._find_scatters(scatters)
+        self._leave_out_named_terrain()
         self._find_ground()
         if guess_terrain and (selected := self._selected_terrain()):
             self.notes.append(f"{some_names(selected)} in the selection counted as terrain")
@@ -68,17 +76,16 @@ class Selection:
         self._group()
 
     @classmethod
-    def of(
-        cls, objects: Iterable[Object], terrain: Source | str | None, options: Options, guess: bool = True
-    ) -> "Selection":
+    def of(cls, objects: Iterable[Object], terrain: Source | str | None, options: Options, **how: Any) -> "Selection":
         """The props among the objects, each with its pinned rule or else these options."""
+        require_object_mode()
         default, chosen = Settings(options), as_objects(objects)
-        return cls(chosen, lambda obj: storage.rule_of(obj) or default, find_terrain(terrain), options.together, guess)
+        return cls(chosen, lambda obj: storage.rule_of(obj) or default, find_terrain(terrain), options.together, **how)
 
     def with_passengers(self, objects: list[Object]) -> "Selection":
         other = copy(self)
         other.passengers, other._roots = objects, self._roots + objects
-        other._settings = self._settings + [Settings(Options(), self._settings[0].terrain)] * len(objects)
+        other._settings = self._settings + [Settings(Options(), self.settings[0].terrain)] * len(objects)
         other._find_ground()
         other._group()
         return other
@@ -106,6 +113,17 @@ class Selection:
         self._chosen = [obj for obj in self._chosen if obj not in objects]
         self._choose_roots()
 
+    def _find_scatters(self, allowed: bool) -> None:
+        """A scatter itself stays, and any surface of its own is ground."""
+        owners = self.snapshot.node_instances if allowed and not self._together else {}
+        asked = {obj: own for obj, own in zip(self._roots, self._settings) if obj in owners} if owners else {}
+        self.scatters = scatters_among(self.snapshot, [obj for obj, own in asked.items() if own.options.instances])
+        self._scatter_settings = [asked[each.owner] for each in self.scatters]
+        self._scattered = np.concatenate([NO_INDICES, *(each.parts for each in self.scatters)])
+        refuse_above(len(self._roots) + sum(len(each.ids) for each in self.scatters), MAX_PROPS, "props and instances")
+        if self.scatters:
+            self._leave_out({each.owner for each in self.scatters})
+
     def _leave_out_named_terrain(self) -> None:
         named = [source for source in self._sources.values() if isinstance(source, Object)]
         carriers = {ancestor: source for source in named for ancestor in ancestors(source)}
@@ -113,7 +131,7 @@ class Selection:
         self._left_out += [Skipped(obj, f"it carries the terrain '{carriers[obj].name}'") for obj in caught - {*named}]
         if caught:
             self._leave_out(caught)
-            if not self._roots:
+            if not self._roots and not self.scatters:
                 self._left_out += [Skipped(obj, "it is the terrain") for obj in named if obj in caught]
 
     def _taken(self) -> Snapshot:
@@ -132,6 +150,9 @@ class Selection:
         # An instance of a prop's own collection moves when the prop does.
         self._echoes = snapshot.instances_of(set(self.family.with_descendants(self._roots)))
         free = (self._holder < 0) & ~self._echoes
+        free[self._scattered] = False
+        if self._unseen:
+            free &= np.array([owner not in self._unseen for owner in snapshot.owners], bool)
         self._ground_parts = {
             name: ground_parts(snapshot, self.family, own, free) for name, own in self._sources.items()
         }
@@ -146,7 +167,7 @@ class Selection:
         if None not in self._sources:
             inside = {obj for own in self._sources.values() if own for obj in objects_of(self.family, own)}
             rows = rows[[root in inside for root in self._roots]]
-        if len(self._chosen) < 2 or not len(rows):
+        if len(self._chosen) + len(self.scatters) < 2 or not len(rows):
             return []
         if len(others) or len(rows) == count:  # Otherwise they are all the terrain that there is.
             thing = self._holder.copy()
@@ -155,7 +176,7 @@ class Selection:
             ground, huge = likely_terrain(boxes, np.arange(count + len(others)) < count, metres(WIDE_METRES))
             rows = rows[(ground & (huge | (not len(others))))[rows]]
         found = [self._roots[row] for row in rows if not storage.is_known_prop(self._roots[row])]
-        return found if len(found) < len(self._chosen) else []
+        return found if len(found) < len(self._chosen) + len(self.scatters) else []
 
     def _group(self) -> None:
         table, settings = Table(self._roots), self._settings
@@ -216,6 +237,21 @@ class Selection:
         self.holder = prop_of_root[self._holder]  # (parts,) the prop of each part of the snapshot, or -1
         self.matrices = self._matrices[rows[starts]]
         self.settings = [self._settings[row] for row in rows[starts].tolist()]
+        self.models = list(self.leaders)  # What each prop's kind is told from.
+        self.instance = np.full(len(starts), -1)  # (props,) which of its scatter's instances each is
+        for scatter, settings in zip(self.scatters, self._scatter_settings):
+            parts, count = scatter.leading_parts, len(scatter.ids)
+            self.holder[scatter.parts] = len(self.groups) + scatter.instance
+            self.matrices = np.concatenate([self.matrices, self.snapshot.matrices[parts]])
+            self.instance = np.append(self.instance, np.arange(count))
+            self.models += [self.snapshot.sources[part] for part in parts.tolist()]
+            self.groups += [[]] * count
+            self.leaders += [scatter.owner] * count
+            self.settings += [settings] * count
+
+    def rows_of(self, scatter: Scatter) -> Array:
+        """The props that are a scatter's instances."""
+        return self.holder[scatter.leading_parts]
 
     @property
     def echoing(self) -> Array:

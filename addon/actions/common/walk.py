@@ -56,7 +56,7 @@ class Walk:
 
     def _edit(self, index: int) -> Edit:
         current.scene().frame_set(int(self._frames[index]))
-        selection = Selection.of(self._objects, self._terrain, self._options, guess=False)
+        selection = Selection.of(self._objects, self._terrain, self._options, guess_terrain=False)
         if selection.skipped:
             skipped = selection.skipped[0]
             raise GroundSnapError(

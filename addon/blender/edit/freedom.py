@@ -75,21 +75,19 @@ class Freedom:
     """The placement pipeline's constraint, for props that are led by these rows of the transforms."""
 
     def __init__(self, transforms: Transforms, leader: Array, props: Props) -> None:
-        self._transforms, self._leader, self._props, self._shown = (
-            transforms,
-            leader,
-            props,
-            props.in_world(props.shown),
-        )
+        self._transforms, self._leader, self._props = transforms, leader, props
+        self._shown, free = props.in_world(props.shown), (0, len(props) - len(leader))  # Instances have no leader.
         frame = transforms.frame[leader]
         metric = frame.transpose(0, 2, 1) @ frame
-        self._stretched = magnitudes(metric / metric[:, :1, :1] - np.eye(3)).max((0, 1)) > STRETCH_SHARE
-        self.turn_locked = transforms.rotation_locks[leader].sum(1) > 0
-        self.heading_locked = transforms.rotation_locks[leader, 2]
-        self.limited = self._stretched | self.turn_locked | transforms.location_locks[leader].any(1)
+        self._stretched = np.pad(magnitudes(metric / metric[:, :1, :1] - np.eye(3)).max((0, 1)) > STRETCH_SHARE, free)
+        self.turn_locked = np.pad(transforms.rotation_locks[leader].sum(1) > 0, free)
+        self.heading_locked = np.pad(transforms.rotation_locks[leader, 2], free)
+        self.limited = self._stretched | self.turn_locked | np.pad(transforms.location_locks[leader].sum(1) > 0, free)
 
     def __call__(self, before: Bodies, wanted: Bodies, pivot: Array) -> Bodies:
-        return self._props.in_frames(self._allowed(self._props.in_world(before), self._props.in_world(wanted), pivot))
+        props, rows = self._props, np.flatnonzero(self.limited[wanted.ids])
+        allowed = self._allowed(props.in_world(before[rows]), props.in_world(wanted[rows]), pivot[rows])
+        return wanted.replaced(rows, props.in_frames(allowed))
 
     def _allowed(self, before: Bodies, wanted: Bodies, pivot: Array) -> Bodies:
         transforms, linear = self._transforms, wanted.linear.copy()

@@ -36,7 +36,7 @@ class Transforms:
         self.table = table = Table(objects)
         self.world, basis = table.matrices(), table.matrices("matrix_basis")
         self.location = table.read("location")
-        self.mode = np.array([MODES.index(obj.rotation_mode) for obj in objects])
+        self.mode = np.array([MODES.index(obj.rotation_mode) for obj in objects], int)
         self.rotation = np.pad(table.read("rotation_euler"), [(0, 0), (0, 1)])  # (n, 4); Eulers use three.
         self.delta = np.tile(np.eye(3), (len(objects), 1, 1))
         self._read_rotations()
@@ -69,13 +69,13 @@ class Transforms:
         try:
             for constraint in aiming:
                 constraint.enabled = False
-            current.view_layer().update()
+            current.update()
             self.table.refresh()
             return self.table.matrices()
         finally:
             for constraint in aiming:
                 constraint.enabled = True
-            current.view_layer().update()
+            current.update()
 
     def local_rotations(self, rows: Array, linear: Array) -> Array:
         """The rotations (k, 3, 3), with the delta, that come nearest to world orientations (k, 3, 3)."""

@@ -11,6 +11,7 @@ from bpy.types import Object
 
 from ...actions.check import Findings
 from ...blender.family import Family, ancestors
+from ...blender.scatters import scatters_among
 from ...blender.snapshot import Snapshot
 from ...core.arrays import TINY, UP, Array, arg_least, flagged, length, unit
 from ...core.query.ray import vertical_hits
@@ -43,12 +44,12 @@ def pictures_of(found: Findings) -> Pictures | None:
         for obj in (owner, *ancestors(owner)):
             rows.setdefault(obj, []).append(row)
 
+    scatters = {each.owner: each for each in scatters_among(snapshot, snapshot.node_instances)}
+
     def parts_of_object(obj: Object | None, instance: int | None = None) -> list[int]:
-        return (
-            [row for row in rows.get(obj, []) if instance is None or snapshot.instance.get(parts[row]) == instance]
-            if obj
-            else []
-        )
+        if obj in scatters and instance is not None:
+            return np.searchsorted(parts, scatters[obj].parts[scatters[obj].instance == instance]).tolist()
+        return rows.get(obj, []) if obj else []
 
     points = np.array([finding.point for finding in found]).reshape(-1, 3)
     shown = [row for obj in found.props for row in parts_of_object(obj)] or slice(None)

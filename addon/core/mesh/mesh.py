@@ -165,3 +165,13 @@ def sheet_side(mesh: Mesh) -> int:
     """1 for a sheet that faces up, as terrain does; -1 for one with flipped normals; else 0."""
     upward = area_vectors(mesh.corners())[2]
     return int(np.sign(upward.sum())) if abs(upward.sum()) > SHEET_SHARE * np.abs(upward).sum() else 0
+
+
+def changed_bounds(before: Mesh, after: Mesh) -> list[Array]:
+    """Boxes (2, 3) around the faces that differ between two states of a mesh."""
+    if before.points.shape != after.points.shape or not np.array_equal(before.faces, after.faces):
+        return [before.bounds, after.bounds]
+    moved = np.logical_or.reduce([old != new for old, new in zip(before.points, after.points)]).take(after.faces)
+    faces = np.flatnonzero(moved[:, 0] | moved[:, 1] | moved[:, 2])
+    points = [mesh.corners(faces).reshape(3, -1) for mesh in (before, after)]
+    return [np.array([each.min(1), each.max(1)], float) for each in points if each.size]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from ..tolerances import MAX_COORDINATE, GroundSnapError, require_number
+from ..tolerances import MAX_COORDINATE, GroundSnapError, near_matches, require_number
 from .modes import MODES
 from .modes.mode import Mode
 
@@ -119,3 +119,9 @@ def direction_from(name: str, value: Any) -> Array:
     if len(listed) != 3 or not all(isinstance(each, Real) for each in listed) or not 0 < math.hypot(*listed) < math.inf:
         raise GroundSnapError(f"{name} must be three numbers, not all zero, but is {value!r}")
     return np.array(listed, float)
+
+
+def options_from(keywords: dict[str, Any]) -> Options:
+    if unknown := [name for name in keywords if name not in DECLARED]:
+        raise GroundSnapError(f"There is no option '{unknown[0]}'{near_matches(unknown[0], DECLARED)}")
+    return Options(**keywords)

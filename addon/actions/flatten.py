@@ -1,0 +1,204 @@
+"""Levelling the terrain under buildings, and grading it under roads."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ..blender import current
+from ..blender.edit.pads import Layout, StoredPad, read_pads, write_pads
+from ..blender.family import Family, as_objects, require_object_mode
+from ..blender.lines import lines_of
+from ..blender.snapshot import Snapshot
+from ..blender.storage import Settings
+from ..blender.terrain import Source, find_terrain, name_of
+from ..core.arrays import UP, Array, length
+from ..core.level.pads import Pad
+from ..core.level.row import distances_along, points_along
+from ..core.place.floors import Columns, Floors
+from ..core.place.options import Options
+from ..core.rotation import tilted_to
+from ..core.smoothing import blurred
+from ..core.spatial.tree import gathered
+from ..core.spatial.world import World, parts_of
+from ..core.steps import finish
+from ..core.tolerances import MAX_COORDINATE, GroundSnapError, noise, refuse_above, require_number
+from .common.edit import Edit
+from .common.level import level_props
+from .common.placing import placing
+from .common.report import Report, Skipped, distance_text, metres
+from .common.selection import Selection
+from .redrop import placed_over, redropping
+
+ROAD_METRES = 4
+BLEND_RATIO = 1.0  # The default blend, as a share of a pad's width.
+SAMPLES = 24  # Along each side of a pad, to weigh cut against fill.
+STATIONS_TO_A_WIDTH = 2
+GRADING_STATIONS = 6  # A road's height is averaged over this many stations each way.
+MAX_STATIONS = 20_000
+STANDING = Options("EMBED", "UPRIGHT", carry=True)
+
+
+def flatten(
+    objects: Iterable[Object],
+    terrain: Source | str | None = None,
+    blend: float | None = None,
+    width: float | None = None,
+) -> Report:
+    """Level the terrain under buildings and stand them on it, or grade it under curves.
+
+    The ground is untouched from `blend` away. `width` is a road's: by default its curve's own, or else 4 m.
+    """
+    require_object_mode()
+    for name, value in [("blend", blend), ("width", width)]:
+        if value is not None:
+            require_number(name, value, 0 if name == "blend" else 1 / MAX_COORDINATE, MAX_COORDINATE)
+    source, chosen = find_terrain(terrain), Family().roots(as_objects(objects))
+    chosen = [obj for obj in chosen if obj != source]
+    roads, buildings = ([obj for obj in chosen if (obj.type == "CURVE") == is_road] for is_road in (True, False))
+    with _changing_pads(chosen) as (layout, report):
+        props = [obj for obj in level_props(list(current.scene().objects), source)[0] if obj not in chosen]
+        settings = Settings(STANDING, name_of(source))
+        selection = Selection(buildings, lambda _: replace(settings, options=Options()), source, unseen=props + roads)
+        ground = _Ground(selection)
+        for owner, strip, radius in [*_footprints(selection, ground), *_roads(roads, ground, width)]:
+            pad, tiles, facing = ground.fitted(owner, strip, radius, blend)
+            for tile in tiles:
+                layout.setdefault(tile, []).append(StoredPad(owner, pad, facing))
+        write_pads(layout)
+        report.placed += roads
+        report.skipped += selection.skipped
+        # What was nearby is still where the old ground had it, so it is nothing to stand on.
+        report.add(
+            finish(placing(lambda some: Selection(some, lambda _: settings, source, unseen=props), selection.objects))
+        )
+    return report
+
+
+def unflatten(objects: Iterable[Object]) -> Report:
+    """Take back the pads of buildings and curves, or all the pads of a terrain."""
+    require_object_mode()
+    chosen = as_objects(objects)
+    before = read_pads()
+    owners = {*chosen, *(each.owner for own in map(before.get, chosen) for each in own or ())}
+    had_pads = {*before, *(each.owner for own in before.values() for each in own)}
+    with _changing_pads(owners) as (_, report):
+        report.placed += [obj for obj in chosen if obj in had_pads]
+        report.skipped += [Skipped(obj, "it has no pad") for obj in chosen if obj not in had_pads]
+    return report
+
+
+@contextmanager
+def _changing_pads(owners: Iterable[Object | None]) -> Iterator[tuple[Layout, Report]]:
+    """Remove the owners' pads, let the caller add others, and seat again what is near either. An error undoes it."""
+    current.update()
+    before, gone, report = read_pads(), set(owners), Report()
+    layout = {tile: [each for each in own if each.owner not in gone] for tile, own in before.items()}
+    try:
+        if any(len(own) < len(before[tile]) for tile, own in layout.items()):
+            write_pads(layout)
+        yield layout, report
+    except BaseException:
+        write_pads({tile: before.get(tile, []) for tile in layout})
+        raise
+    stood = {each.owner for own in layout.values() for each in own} & gone
+    changed = [each.pad for pads in (before, layout) for own in pads.values() for each in own if each.owner in gone]
+    if changed:
+        low, high = map(np.concatenate, zip(*(pad.boxes() for pad in changed)))
+        near = [obj for obj in placed_over(Snapshot(Family(), None), low, high) if obj not in stood]
+        reseated = finish(redropping(near, None, keep_tweaks=True))
+        reseated.carried, reseated.placed = [obj for obj in reseated.carried + reseated.placed if obj not in gone], []
+        report.add(reseated)
+
+
+class _Ground:
+    """The terrain that pads are cut into."""
+
+    def __init__(self, selection: Selection) -> None:
+        self._snapshot = snapshot = selection.snapshot
+        scattered = [part for own in snapshot.node_instances.values() for part, _, _ in own]
+        self._parts = np.setdiff1d(selection.ground, scattered).astype(np.intp)
+        self._world = World(snapshot.forest, snapshot.parts(self._parts))
+
+    def floors(self, owner: Object, points: Array) -> Floors:
+        slack = noise(points, 0.0)
+        columns = Columns(self._world, points, slack, np.zeros(len(points), int))
+        floors = columns.floors(columns.surfacing(points[:, 2], columns.standing(points[:, 2] + slack)))
+        if (floors.triangle < 0).all():
+            raise GroundSnapError(f"There is no terrain under '{owner.name}' to level")
+        return floors
+
+    def fitted(self, owner: Object, strip: Pad, radius: float, blend: float | None) -> tuple[Pad, list[Object], int]:
+        """The strip's pad, the objects that it changes, and which way they face.
+
+        Its margin takes in every triangle that the strip touches, since only whole triangles can be level.
+        """
+        floors, width = self.floors(owner, strip.stations), 2 * (strip.half_width + radius)
+        blend = BLEND_RATIO * width if blend is None else blend
+        strip = strip._replace(reach=radius)
+        low, high = strip.boxes()
+        stretch, triangle = gathered(self._world.triangles(low.T, high.T, np.zeros(len(low), int)))
+        corners = self._world.corners(triangle, 0 * stretch)[:2]
+        sides = length(corners - corners[:, [1, 2, 0]], 0).max(0)
+        near = strip.measure(corners.mean(1).T, stretch)[0] <= radius + sides
+        coarseness = float(sides[near & np.isin(parts_of(triangle), parts_of(floors.triangle))].max(initial=0))
+        if coarseness > max(blend, width):
+            raise GroundSnapError(
+                f"The terrain is too coarse to hold a pad for '{owner.name}': its edges there are "
+                f"{distance_text(coarseness)} long. Subdivide it, or give a blend that is wider than that"
+            )
+        pad = strip._replace(margin=radius + coarseness, reach=radius + max(blend, 2 * coarseness))
+        return pad, self._tiles(owner, pad), -1 if floors.flipped[floors.triangle >= 0].all() else 1
+
+    def _tiles(self, owner: Object, pad: Pad) -> list[Object]:
+        """What is the floor anywhere within the pad's reach."""
+        low, high = pad.boxes()
+        share = np.stack(np.meshgrid(*[np.linspace(0, 1, SAMPLES)] * 2), axis=-1).reshape(-1, 1, 2)
+        plan = (low + share * (high - low)).reshape(-1, 2)
+        heights = np.tile(pad.stations[1:, 2] + pad.reach, SAMPLES**2)
+        parts = np.unique(parts_of(self.floors(owner, np.column_stack([plan, heights])).triangle))
+        tiles = []
+        for part in self._parts[parts[parts >= 0]].tolist():
+            tile = self._snapshot.owners[part]
+            if tile.type != "MESH" or tile != self._snapshot.sources[part]:
+                raise GroundSnapError(f"The terrain '{tile.name}' is not a mesh object, so it cannot be levelled")
+            if not tile.is_editable or (tile.override_library and tile.override_library.is_system_override):
+                raise GroundSnapError(f"The terrain '{tile.name}' is linked from a library, so it cannot be levelled")
+            tiles.append(tile)
+        return tiles
+
+
+def _footprints(selection: Selection, ground: _Ground) -> Iterator[tuple[Object, Pad, float]]:
+    """The rectangle around each building's base, at the mean height of the ground in it."""
+    if not selection.groups:
+        return
+    bodies = Edit(selection).props.shown
+    bodies = bodies.turned(tilted_to(bodies.linear, np.tile(UP, (len(bodies), 1))), bodies.base_centres)
+    halves = bodies.linear[:, :, :2] * bodies.shapes.base.half[bodies.shape, None]
+    steps = (2 * np.arange(SAMPLES) + 1) / SAMPLES - 1
+    for obj, centre, half, top in zip(selection.leaders, bodies.bases, halves, bodies.boxes[1][:, 2]):
+        if not length(half, 0).min() > 0:
+            raise GroundSnapError(f"'{obj.name}' has no base to make a pad for")
+        points = centre + np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2) @ half.T
+        points[:, 2] = (centre[2] + top) / 2
+        centre = np.append(centre[:2], np.nanmean(ground.floors(obj, points).height))
+        yield obj, Pad(np.array([centre - half[:, 1], centre + half[:, 1]]), float(length(half[:, 0])), 0, 0), 0.0
+
+
+def _roads(curves: list[Object], ground: _Ground, width: float | None) -> Iterator[tuple[Object, Pad, float]]:
+    """Each spline at the ground's own heights, smoothed, which balances cut and fill along it."""
+    for curve in curves:
+        data: Any = curve.data
+        own = 2 * (data.bevel_depth + data.extrude) * float(length(np.array(curve.matrix_world)[:3, 0]))
+        wide = width or own or metres(ROAD_METRES)
+        for line in lines_of(curve):
+            count = int(distances_along(line)[-1] / wide * STATIONS_TO_A_WIDTH) + 2
+            refuse_above(count, MAX_STATIONS, f"stretches of the road '{curve.name}'", "Make it wider or shorter")
+            stations = points_along(line, np.linspace(0, distances_along(line)[-1], count))
+            heights, rows = ground.floors(curve, stations).height, np.arange(count)
+            heights = np.interp(rows, rows[np.isfinite(heights)], heights[np.isfinite(heights)])
+            stations[:, 2] = blurred(heights, min(GRADING_STATIONS, count - 1))
+            yield curve, Pad(stations, 0, 0, 0), wide / 2

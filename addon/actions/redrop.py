@@ -1,0 +1,78 @@
+"""Seating props again as they were placed."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+from bpy.types import Object
+
+from ..blender import current, storage
+from ..blender.family import ancestors, as_objects, require_object_mode
+from ..blender.snapshot import Snapshot
+from ..blender.storage import Settings
+from ..blender.terrain import Source, find_terrain, name_of
+from ..core.arrays import Array
+from ..core.place.options import Options
+from ..core.spatial.tree import meeting_boxes
+from ..core.steps import Steps, finish
+from ..core.tolerances import GroundSnapError
+from .common.placing import placing
+from .common.report import Report, Skipped
+from .common.selection import Selection
+from .place_along import copies_in, laying, rows_among
+
+
+def redrop(
+    objects: Iterable[Object] | None = None, terrain: Source | str | None = None, keep_tweaks: bool = False
+) -> Report:
+    """Seat again those of the objects, or of the scene, that were placed before, as they were placed.
+
+    A `terrain` replaces the one that they were placed on. `keep_tweaks` keeps a sink or tilt that was made by hand.
+    """
+    require_object_mode()
+    return finish(redropping(objects, terrain, keep_tweaks))
+
+
+def redropping(
+    objects: Iterable[Object] | None, terrain: Source | str | None, keep_tweaks: bool = False
+) -> Steps[Report]:
+    source = find_terrain(terrain) if terrain else None
+
+    @cache
+    def again(record: Settings, rule: Settings | None) -> Settings:
+        own = rule or record
+        last = record.options  # Only a scatter's has a random yaw, since that starts from its own poses every time.
+        options = replace(own.options, together=last.together, instances=last.instances, random_yaw=last.random_yaw)
+        # Without a named terrain, a prop may have been dropped onto another that is now moving too.
+        options = replace(options, stack=True) if record.terrain is None else options
+        return Settings(options, None if terrain else own.terrain or record.terrain, own.kind)
+
+    def settings_of(obj: Object) -> Settings:
+        return again(storage.record_of(obj) or unplaced, storage.rule_of(obj))
+
+    unplaced, notes = Settings(Options()), list[str]()
+    chosen = as_objects(current.scene().objects if objects is None else objects)
+    rows = rows_among(chosen, notes)
+    in_rows = {obj for home in rows for obj in copies_in(home).values()}
+    placed = [obj for obj in chosen if storage.was_placed(obj) and obj not in in_rows]
+    report = yield from placing(lambda some: Selection(some, settings_of, source, scatters=True), placed, keep_tweaks)
+    for home, row in rows.items():  # The scene has changed by now, so this part cannot be cancelled.
+        settings = replace(row.settings, terrain=name_of(source) or row.settings.terrain)
+        try:
+            report.add(finish(laying(home, replace(row, settings=settings))))
+        except GroundSnapError as cause:
+            report.skipped += [Skipped(obj, f"its row cannot be laid: {cause}") for obj in copies_in(home).values()]
+    report.notes += notes
+    return report
+
+
+def placed_over(snapshot: Snapshot, low: Array, high: Array) -> list[Object]:
+    """The placed props that are over or under any of some rectangles (n, 2)."""
+    flat = [(0, 0), (0, 1)]
+    start, end = (side * (1, 1, 0) for side in snapshot.boxes)
+    _, parts = meeting_boxes((np.pad(low, flat), np.pad(high, flat)), (start, end))
+    found: dict[Object, None] = {}
+    for owner in dict.fromkeys(snapshot.owners[part] for part in np.unique(parts).tolist()):
+        found |= dict.fromkeys(filter(storage.was_placed, (owner, *ancestors(owner))))
+    return list(found)

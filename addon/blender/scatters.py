@@ -1,0 +1,53 @@
+"""Which objects scatter things with Geometry Nodes, as opposed to building one thing out of instances."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from bpy.types import Object
+
+from ..core.arrays import Array, determinants, length
+from ..core.spatial.ordering import FLAT_SHARE
+from .snapshot import Snapshot
+
+SPREAD_RATIO = 3  # A scatter, and any ground of its own, is this many times as wide as a typical instance is large.
+
+
+class Scatter(NamedTuple):
+    owner: Object
+    parts: Array  # (k,) of the snapshot
+    instance: Array  # (k,) that each is in, counted from zero
+    ids: Array  # (instances,) as Blender numbers them
+
+    @property
+    def leading_parts(self) -> Array:
+        return self.parts[np.flatnonzero(np.diff(self.instance, prepend=-1))]
+
+
+def scatters_among(snapshot: Snapshot, objects: Iterable[Object]) -> list[Scatter]:
+    found = []
+    for obj in objects:
+        listed = np.array(snapshot.node_instances.get(obj, ()), np.intp).reshape(-1, 3)
+        # A curve's own surface is listed as its first instance.
+        own = len(listed) and obj.type != "MESH" and (snapshot.matrices[listed[0, 0]] == obj.matrix_world).all()
+        parts, outer, inner = listed[int(own) :].T
+        sized = (determinants(snapshot.matrices[parts, :3, :3]) != 0) & ~snapshot.broken[parts]
+        parts, outer, inner = parts[sized], outer[sized], inner[sized]  # Scaling to zero is a way to hide some.
+        if len(parts) < 2:
+            continue
+        ids = outer if np.ptp(outer) else inner  # Beside other geometry, all instances are inside one more.
+        fresh = np.append(True, ids[1:] != ids[:-1])
+        scatter = Scatter(obj, parts, np.cumsum(fresh) - 1, ids[fresh])
+        if _is_spread_out(snapshot, scatter):
+            found.append(scatter)
+    return found
+
+
+def _is_spread_out(snapshot: Snapshot, scatter: Scatter) -> bool:
+    holder = np.full(len(snapshot.mesh), -1)
+    holder[[owner == scatter.owner for owner in snapshot.owners]] = len(scatter.ids)
+    holder[scatter.parts] = scatter.instance
+    low, high = snapshot.boxes_around(holder, len(scatter.ids) + 1)
+    least_width, own = SPREAD_RATIO * np.median(length(high - low)[:-1]), (high - low)[-1]
+    is_ground = not own.any() or (own[:2].max() >= least_width and own[2] <= FLAT_SHARE * own[:2].max())
+    return bool(is_ground and (high[:-1].max(0) - low[:-1].min(0))[:2].max() >= least_width)
