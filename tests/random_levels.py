@@ -70,7 +70,11 @@ def draw_options(rng, kind):
             rng.integers(4)
         ]
     # The origins here are at the bottom, so they are not what meets a ceiling or a wall.
-    if (options["contact"], options.get("toward")) in (("ORIGIN", "UP"), ("ORIGIN", "WALL")):
+    sideways = options.get("toward") in ("UP", "WALL") or (options.get("toward"), options["align"]) == (
+        "NEAREST",
+        "KEEP",
+    )
+    if options["contact"] == "ORIGIN" and sideways:
         options["contact"] = "REST"
     if "toward" in options and options["contact"] == "PILE":
         options["contact"] = "REST"

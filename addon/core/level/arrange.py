@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import NO_INDICES, Array, Boxes, Pairs, flagged, greatest, length
-from ..collide.penetration import MAX_NEIGHBOURS
+from ..collide.penetration import MAX_NEIGHBOURS, neighbours
 from ..place.floors import Columns, sunk_reach
 from ..place.options import Options
 from ..place.pipeline import place
@@ -112,7 +112,10 @@ def _mark_propped(world: World, props: Props, order: StackOrder, placements: Pla
     on_props = (placements.part[rows] >= len(world.parts)) | props.passenger[rows] | props.each("mode.tumbles")[rows]
     placements.propped[rows[on_props]] = True
     ended, rows = placements.of(props.shown), rows[~on_props]
-    upper, lower = meeting_boxes(_columns(order, ended[rows], reach=0), ended.boxes, MAX_NEIGHBOURS)
+    low, high = (
+        np.vstack([side, np.full(len(rows), z)]).T for side, z in zip(props.regions(ended[rows]), (-np.inf, np.inf))
+    )
+    upper, lower = meeting_boxes((low, high), ended.boxes, MAX_NEIGHBOURS)
     own = ended[np.unique(rows[upper[order.above(rows[upper], lower)]])]
     alone = finish(place(world, props, own.raised(-placements.shift[own.ids])))
     placements.propped[own.ids] |= ~alone.placed | (own.travel_to(alone.of(own)) > APART * own.margin)
@@ -150,11 +153,11 @@ def carry_passengers(props: Props, placements: Placements) -> None:
         placements.outcome[rows], waiting[rows] = Outcome.PLACED, False
 
 
-def _columns(order: StackOrder, bodies: Bodies, reach: float = 1) -> Boxes:
-    """The space that bodies have fallen through, from a step below them; with no `reach`, only up to their tops."""
+def _columns(order: StackOrder, bodies: Bodies) -> Boxes:
+    """The space that bodies have fallen through, from a step below them."""
     low, high = (side.copy() for side in bodies.boxes)
     low[:, 2] -= STEP_SHARE * bodies.size
-    high[:, 2] += reach * np.maximum(order.level[bodies.ids] - high[:, 2], 0)
+    high[:, 2] += np.maximum(order.level[bodies.ids] - high[:, 2], 0)
     return low, high
 
 
@@ -191,9 +194,10 @@ def _push_clear(world: World, solids: World, props: Props, placements: Placement
         again = replace(props, shown=ended, bodies=start, carrier=carrier, undisturbed=np.zeros(count, bool))
         tumbled = np.flatnonzero(props.each("mode.tumbles"))
         propped = placements.propped | pushed
-        finish(
-            _land(world, again.with_options(tumbled, Options.unturned), placements, pushed, (NO_INDICES, NO_INDICES))
-        )
+        lower, upper = neighbours(ended, np.flatnonzero(pushed), APART * float(ended.margin[pushed].max()))
+        leaning = (ended.bases[upper, 2] > ended.bases[lower, 2]) & propped[upper]
+        holds = upper[leaning], lower[leaning]
+        finish(_land(world, again.with_options(tumbled, Options.unturned), placements, pushed, holds))
         placements.propped |= propped
         if (lost := pushed & ~placements.placed).any():
             return lost

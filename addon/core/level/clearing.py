@@ -37,7 +37,7 @@ def on_floors(solids: World, props: Props, bodies: Bodies, shift: Array, rows: A
     near = points[:, 2] - found.height <= STEP_SHARE * own.size  # Over a drop, the plane of its base stands in.
     for values, own_values in zip(floors, found):
         values[rows[near]] = own_values[near]
-    return Obstacles(world, floors, bases)
+    return Obstacles(world, floors, bases, ~props.each("mode.solid") | (props.each("offset") < 0))
 
 
 class Clearing:
@@ -48,7 +48,6 @@ class Clearing:
     ) -> None:
         """`shift` (n,) is how far each has been sunk on purpose, and `spare` a share of its size to go further."""
         self._solids, self._props, self._ended, self._wanting, self._spare = solids, props, ended, wanting, spare
-        self._bodies = ended.raised(-np.minimum(shift, 0))
         self._spacing, count = props.each("spacing").astype(float), len(props)
         there = ~wanting | (props.undisturbed & (props.shown.travel_to(ended) <= APART * ended.margin))
         self._rank = np.argsort(np.lexsort((*ended.origin.T, -np.round(np.log1p(ended.size), 3), ~there)))
@@ -58,16 +57,16 @@ class Clearing:
         rows = np.flatnonzero(wanting & (ended.size > 0))
         self._floors = on_floors(solids, props, ended, shift, rows)
         self.blocked = np.zeros(count, bool)
-        self.blocked[rows] = self._blocked(rows, self._bodies, np.ones(count, bool))
+        self.blocked[rows] = self._blocked(rows, ended, np.ones(count, bool))
         if self.blocked.any():
             self._find_stacks()
-            rows = np.flatnonzero(self.blocked)
-            self.blocked[rows] = self._blocked(rows, self._bodies, np.ones(count, bool))
+            rows = rows[(self.blocked | (self.carrier >= 0))[rows]]
+            self.blocked[rows] = self._blocked(rows, ended, np.ones(count, bool))
 
     def _find_stacks(self) -> None:
         """What stands on a blocked prop is not in its way, and goes with it."""
         ended, props, rows = self._ended, self._props, np.flatnonzero(self.blocked)
-        seen, world = self.blocked.copy(), among_props(self._solids, props, ended)
+        seen, world = self.blocked.copy(), among_props(self._solids, props, ended, lower_than(ended))
         while len(rows):
             lower, upper = neighbours(ended, rows, APART**2 * float(ended.margin[rows].max()))
             rows = np.unique(upper[ended.bases[upper, 2] > ended.bases[lower, 2] + ended.margin[lower]])
@@ -94,11 +93,13 @@ class Clearing:
         return replace(self._floors, world=among_props(self._solids, props, poses, in_the_way))
 
     def _blocked(self, rows: Array, bodies: Bodies, among_these: Array) -> Array:
-        """Which of the rows are in the world, or in a prop that comes before them."""
-        poses = self._ended.moved(bodies.origin - self._bodies.origin)
-        obstacles = self._obstacles(
-            poses, lambda own, other: among_these[other] & (self._rank[other] < self._rank[own])
-        )
+        """Which of the rows are in the world, in a prop that comes before them, or in one that they stand on."""
+
+        def comes_before(own: Array, other: Array) -> Array:
+            under = among(pair_keys(other, own, len(bodies)), self._stacked)
+            return among_these[other] & ((self._rank[other] < self._rank[own]) | under)
+
+        obstacles = self._obstacles(bodies, comes_before)
         runs = [rows[run] for run in chunks(len(rows), Mode.batch)]
         return np.concatenate(
             [np.empty(0, bool), *in_parallel(lambda run: obstacles.block(bodies[run], self._spacing[run]), runs)]
@@ -118,14 +119,14 @@ class Clearing:
                     moves[run] = found
                 yield 1 - len(rows) / np.count_nonzero(self.blocked)
             rows = rows[~np.isnan(moves[rows, 0])]
-            crowded = self._blocked(rows, self._bodies.moved(np.nan_to_num(moves)), flagged(rows, len(moves)))
+            crowded = self._blocked(rows, self._ended.moved(np.nan_to_num(moves)), flagged(rows, len(moves)))
             crowded[self._rank[rows].argmin() if len(rows) else slice(0)] = False
             waiting[:] = flagged(rows[crowded], len(moves))
         moves[waiting] = np.nan
         return moves
 
     def _shortest(self, obstacles: Obstacles, rows: Array) -> Array:
-        own, spacing = self._bodies[rows], self._spacing[rows]
+        own, spacing = self._ended[rows], self._spacing[rows]
         level = obstacles.world.narrowed(lambda _, part: obstacles.world.prop[part] < 0)
 
         def penalty(body: Array, move: Array) -> Array:

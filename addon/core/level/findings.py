@@ -5,13 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import UP, Array, apply, components, flagged, greatest, length, unit
+from ..arrays import UP, Array, among, apply, components, flagged, greatest, length, pair_keys, unit
 from ..collide.penetration import neighbours, overlapping
 from ..collide.relation import Relation
 from ..place.floors import Columns, find_floors, sunk_reach
 from ..place.modes.settle import hinges
 from ..place.pipeline import place
 from ..place.props import Props, unconstrained
+from ..place.push import Obstacles
 from ..query.distance import distance, distance_between
 from ..spatial.world import Sight, World, parts_of
 from ..steps import Steps, finish, stretch
@@ -19,7 +20,7 @@ from ..tolerances import STEP_SHARE, SUNK_SHARE, WALL_COSINE
 from .clearing import on_floors
 from .flicker import flickers
 from .kinds import PRESETS
-from .supports import among_props, find_supports
+from .supports import among_props, find_supports, lower_than
 
 CORNER_SHARE = 1 / 3  # A building with a corner this far up its height in the ground is buried.
 DROP_SHARE = 0.5  # A prop falls, not just rocks, if the floor under its weight is this share of its height down.
@@ -64,7 +65,10 @@ class Audit:
         self._slack = standard.tolerance + 2 * props.shown.margin
         plant = standard.kinds == "TREE"
         self._holds: Sight = lambda own, other: ~(standard.sealed[own] & plant[other])
-        self._all = among_props(world, props, props.shown, self._holds)
+        self._all, lower = among_props(world, props, props.shown, self._holds), lower_than(props.shown)
+        self._below = among_props(
+            world, props, props.shown, lambda own, other: lower(own, other) & self._holds(own, other)
+        )
 
     def run(self) -> Steps[list[Fault]]:
         props, shown = self._props, self._shown
@@ -117,11 +121,7 @@ class Audit:
         shown, props = self._shown, self._props
         loose = self.aloft & ~flagged(self._held.upper, len(props))
         rows = np.flatnonzero(loose & ~self._attached(loose))
-        level = shown.bases[:, 2]
-        below = among_props(
-            self._world, props, shown, lambda own, other: (level[other] < level[own]) & self._holds(own, other)
-        )
-        landed = finish(place(below, props, props.bodies[rows]))
+        landed = finish(place(self._below, props, props.bodies[rows]))
         gap = np.where(
             landed.placed & (landed.origin[:, 2] < shown.origin[rows, 2]),
             shown.origin[rows, 2] - landed.origin[:, 2],
@@ -146,11 +146,27 @@ class Audit:
         group = components(len(shown), first[touches], second[touches])
         return flagged(group[grounded], len(shown))[group]
 
+    @cached_property
+    def _obstacles(self) -> Obstacles:
+        props = self._props
+        shift = np.where(props.each("mode.solid"), props.each("offset"), props.shift)
+        found = on_floors(self._solids, props, self._shown, shift, np.flatnonzero(self._shown.size > 0))
+        return replace(found, world=among_props(self._solids, props, self._shown))
+
+    def _sunk_on_purpose(self, upper: Array, lower: Array) -> Array:
+        """Which pairs overlap only where a prop that is meant to sink is in what it stands on."""
+        obstacles, count = self._obstacles, len(self._props)
+        sinks = obstacles.sinks is not None and obstacles.sinks[upper]
+        own = self._shown[np.unique(upper[sinks])]
+        body, triangle, within = obstacles.cuts(own)
+        other = obstacles.world.prop[parts_of(triangle)]
+        cut = np.sort(pair_keys(own.ids[body[other >= 0]], other[other >= 0], count))
+        higher = self._shown.bases[upper, 2] - self._props.shift[upper] > self._shown.bases[lower, 2]
+        return sinks & higher & ~among(pair_keys(upper, lower, count), cut) & ~flagged(own.ids[within], count)[upper]
+
     def _in_walls(self, asked: Array) -> list[Fault]:
-        props, rows = self._props, np.flatnonzero(asked)
-        shift = np.where(props.each("mode.solid"), props.each("offset"), self._placed.shift)
-        obstacles = replace(on_floors(self._solids, props, self._shown, shift, rows), world=self._solids)
-        own = self._shown[rows].raised(-np.minimum(shift[rows], 0))
+        rows = np.flatnonzero(asked)
+        obstacles, own = replace(self._obstacles, world=self._solids), self._shown[rows]
         body, triangle, _ = obstacles.cuts(own)
         cut, first = np.unique(body, return_index=True)
         own, triangle = own[cut], triangle[first]
@@ -167,34 +183,23 @@ class Audit:
         ]
 
     def _overlaps(self) -> Steps[list[Fault]]:
-        props, held, shown = self._props, self._held, self._props.in_world(self._shown)
-        sinks = (~props.each("mode.solid") | (props.each("offset") < 0))[
-            held.upper
-        ]  # Into the prop beneath, on purpose.
-        meant = set(map(frozenset, zip(held.upper[sinks].tolist(), held.lower[sinks].tolist())))
-        small, large, depth, relation = yield from overlapping(shown, self._standard.tolerance)
+        props, shown = self._props, self._props.in_world(self._shown)
+        found = yield from overlapping(shown, self._standard.tolerance)
+        meant = self._sunk_on_purpose(found[0], found[1]) | self._sunk_on_purpose(found[1], found[0])
+        small, large, depth, relation = (each[~meant] for each in found)
         (low, high), (start, end) = shown[small].boxes, shown[large].boxes
         points = (np.maximum(low, start) + np.minimum(high, end)) / 2
         points = points if props.frames is None else apply(props.frames[small], points)
-        found = zip(small.tolist(), depth.tolist(), points, large.tolist(), map(Relation, relation))
-        return [
-            Fault(a, "OVERLAP", amount, point, b, how)
-            for a, amount, point, b, how in found
-            if frozenset((a, b)) not in meant
-        ]
+        pairs = zip(small.tolist(), depth.tolist(), points, large.tolist(), map(Relation, relation))
+        return [Fault(a, "OVERLAP", amount, point, b, how) for a, amount, point, b, how in pairs]
 
     def _gaps(self, asked: Array) -> list[Fault]:
         props = self._props
         by_base = props.each("mode.has_base") & (props.each("offset") <= 0) & (self._shown.size > 0)
         embeds = by_base & ~props.each("mode.solid")
-        rows = np.flatnonzero(
-            asked
-            & (embeds | (by_base & self._standard.sealed))
-            & ~flagged(self._held.upper[self._held.lower >= 0], len(props))
-        )
-        sunk = finish(
-            place(self._world, props.with_options(rows, lambda own: replace(own, contact="EMBED")), props.bodies[rows])
-        )
+        rows = np.flatnonzero(asked & (embeds | (by_base & self._standard.sealed)))
+        embedding = props.with_options(rows, lambda own: replace(own, contact="EMBED"))
+        sunk = finish(place(self._below, embedding, props.bodies[rows]))
         gap = self._shown.origin[rows, 2] - sunk.origin[:, 2]
         points = np.where(np.isnan(sunk.point), self._shown[rows].bases, sunk.point)
         # One that was dropped to its first touch is bound to show a little daylight.

@@ -62,17 +62,19 @@ def find_supports(world: World, props: Props, bodies: Bodies, band: Array) -> Su
         step, reach = own.step_heights, band[rows]
         for near in near_world(world, slimmed(mode.contact_shapes(own)), reach):
             gaps, along = overlay_gaps(near.own, near.other)
-            facing = unit(area_vectors(near.other), 0)[2]
-            slack = reach[near.row] / np.maximum(np.abs(facing), STEEPEST_COSINE)
-            # The underside of a prop holds nothing, but that of the ground may be a floor with flipped normals.
-            upward = np.where(world.is_prop(near.other_face), facing, np.abs(facing)) > VERTICAL_COSINE
-            place, pair = np.nonzero((gaps <= slack) & (np.fmax.reduce(gaps) >= -slack) & upward)
+            slack, widest = reach[near.row] / STEEPEST_COSINE, np.fmax.reduce(gaps)
+            place, pair = np.nonzero((gaps <= slack) & (widest >= -slack))
             gap, row, mine, theirs = gaps[place, pair], near.row[pair], near.own[:, :, pair], near.other[:, :, pair]
             point, normal = overlay_contacts(mine, theirs, place, gap, along[np.maximum(place - 6, 0), pair])
+            facing = unit(area_vectors(theirs), 0)[2]
+            touches = (np.maximum(gap, -widest[pair]) * normal[2] <= reach[row]) & (normal[2] > VERTICAL_COSINE)
             side = dot(mine.mean(1) - theirs.mean(1), normal) - gap * normal[2]
-            face_to_face = (facing[pair] > 0) & ((area_vectors(mine)[2] <= 0) | (own.extent[row, 2] <= reach[row]))
-            holds = np.where(np.abs(side) > own.margin[row], side > 0, face_to_face) | (not mode.solid)
-            level = (np.abs(facing[pair]) >= WALL_COSINE) & (point[2] <= step[row])
+            upward = (facing > 0) | ~world.is_prop(near.other_face[pair])  # Ground may have flipped normals.
+            face_to_face = upward & ((area_vectors(mine)[2] <= 0) | (own.extent[row, 2] <= reach[row]))
+            holds = touches & (
+                np.where(np.abs(side) > own.margin[row], side > 0, face_to_face) | (upward & (not mode.solid))
+            )
+            level = (np.abs(facing) >= WALL_COSINE) & (point[2] <= step[row])
             each = own.ids[row], parts_of(near.other_face[pair]), point.T, -gap * normal[2], level
             found.append(tuple(values[holds] for values in each))
     upper, part, *rest = map(np.concatenate, zip(*found))

@@ -32,11 +32,13 @@ class Obstacles:
     """What is in the way of bodies that move along their floors. The bodies' ids index `floors` and `bases`.
 
     That is all but the floors themselves, what is under them, and slopes at foot level. With no floors, it is all.
+    Other props are always in the way, but for what a body that `sinks` stands on.
     """
 
     world: World
     floors: Floors | None = None
     bases: Array | None = None  # (ids, 3) where each floor was measured
+    sinks: Array | None = None  # (ids,)
 
     def counts(self, bodies: Bodies) -> Sight | None:
         floors, bases, step = self.floors, self.bases, bodies.step_heights
@@ -51,7 +53,9 @@ class Obstacles:
             facing = unit(area_vectors(corners), 0)[2]
             gentle = np.where(floors.flipped[own], np.abs(facing), facing) >= WALL_COSINE
             same_part = parts_of(triangle) == parts_of(floors.triangle[own])
-            return ~under & ~(gentle & (same_part | (corners[2].min(0) <= step[body])))
+            level = ~under & ~(gentle & (same_part | (corners[2].min(0) <= step[body])))
+            sunk_into = (under | same_part) & (self.sinks is not None and self.sinks[own])
+            return np.where(self.world.is_prop(triangle), ~sunk_into, level)
 
         return in_the_way
 

@@ -1,4 +1,4 @@
-"""Which way each prop travels. It gets a frame in which that way is down, and the rest of the pipeline knows no other."""
+"""Which way each prop travels. It gets a frame in which that way is down, and the pipeline knows no other."""
 
 from dataclasses import replace
 
@@ -9,11 +9,11 @@ from ..mesh.mesh import POINT
 from ..mesh.upright import AXES
 from ..query.distance import distance
 from ..query.ray import inside, ray
-from ..rotation import tilted_to, turn_between, up_of
+from ..rotation import tilted_to, turn_between
 from ..spatial.bodies import Bodies, Shapes
 from ..spatial.tree import gathered
 from ..spatial.world import World, parts_of
-from ..tolerances import WALL_COSINE
+from ..tolerances import APART, WALL_COSINE
 from .options import Options
 from .props import Props
 
@@ -33,51 +33,53 @@ def aimed(world: World, props: Props, turning: bool = True) -> Props:
         return props
     bodies, count = props.bodies, len(props)
     up, axis, linear = np.tile(UP, (count, 1)), np.full(count, LOCAL_UP), bodies.linear.copy()
+    kept = (props.each("align") == "KEEP") | (not turning)
+    way = np.array([each if isinstance(each, str) else "" for each in ways])[props.rule]
+    if len(rows := np.flatnonzero(way == "WALL")):
+        up[rows] = _wall_normals(world, bodies[rows], props.each("offset")[rows])
+    if len(rows := np.flatnonzero(way == "NEAREST")):
+        up[rows] = _nearest_normals(world, bodies[rows])
     for rule, rows in members(props.rule):
-        own, way = bodies[rows], ways[rule]
-        turns = turning and props.options[rule].align != "KEEP"
-        if way == "UP":
-            up[rows], axis[rows] = -UP, LOCAL_DOWN
-        elif way == "WALL":
-            up[rows] = _wall_normals(world, own)
-            upright = tilted_to(own.linear, np.tile(UP, (len(own), 1))) if turns else own.linear
-            sides = unit(apply(inverted(upright).transpose(0, 2, 1), np.tile(AXES * (1, 1, 0), (len(own), 1, 1))))
-            axis[rows] = (sides * up[rows, None]).sum(2).argmax(1)
-            facing = turn_between(sides[np.arange(len(own)), axis[rows]], np.nan_to_num(up[rows])) @ upright
-            linear[rows] = np.where(turns & ~np.isnan(up[rows, :1, None]), facing, own.linear)
-        elif way == "NEAREST":
-            up[rows] = _nearest_normals(world, own)
-            facing = turn_between(up_of(own.linear), np.nan_to_num(up[rows])) @ own.linear
-            linear[rows] = np.where(turns & ~np.isnan(up[rows, :1, None]), facing, own.linear)
-        elif way == "CENTER":
-            up[rows] = unit(own.to_world(props.pivots(own)) - _middle(world, own.ids[0]))
-        elif way != "DOWN":
-            up[rows] = -unit(np.array(way))
+        if ways[rule] == "CENTER":
+            up[rows] = unit(bodies[rows].to_world(props.pivots(bodies[rows])) - _middle(world, rows[0]))
+        elif not isinstance(ways[rule], str):
+            up[rows] = -unit(np.array(ways[rule]))
+    up[way == "UP"], axis[way == "UP"] = -UP, LOCAL_DOWN
     lost = ~(length(up) > 0)
-    frames, middle = turn_between(np.where(lost[:, None], UP, up), UP), bodies.bounds.mean(1)
+    up[lost] = UP
+
+    on_walls, standing = (way == "WALL") & ~kept & ~lost, (way == "NEAREST") & ~kept & ~lost
+    linear[on_walls] = tilted_to(linear[on_walls], np.tile(UP, (on_walls.sum(), 1)))
+    sides = unit(apply(inverted(linear).transpose(0, 2, 1), np.tile(AXES, (count, 1, 1))))
+    facing = (sides * up[:, None]).sum(2) - 2 * on_walls[:, None] * np.abs(AXES[:, 2])
+    axis = np.where((way == "WALL") | ((way != "DOWN") & (props.each("align") == "KEEP")), facing.argmax(1), axis)
+    turns = np.flatnonzero(on_walls | standing)
+    linear[turns] = turn_between(sides[turns, axis[turns]], up[turns]) @ linear[turns]
+
+    frames, middle = turn_between(up, UP), bodies.bounds.mean(1)
     start = props.constrain(bodies, bodies.turned(linear, middle), middle)
     shown = props.shown.stood_on(axis)
     start = shown.carried(props.shown, start)
     props = replace(props, shown=shown.in_frames(frames), bodies=start.in_frames(frames), frames=frames, lost=lost)
     props = replace(props, unsteady=props.unsteady | props.each("aims"))
     # A wall prop has been turned already, and the slope of a wall means nothing.
-    on_walls = np.flatnonzero(np.array([way == "WALL" for way in ways])[props.rule])
-    return props.with_options(on_walls, Options.unturned)
+    return props.with_options(np.flatnonzero(way == "WALL"), Options.unturned)
 
 
-def _wall_normals(world: World, bodies: Bodies) -> Array:
-    """Level unit normals (n, 3) of the nearest walls in sight of the bodies' middles; NaN where there is none."""
+def _wall_normals(world: World, bodies: Bodies, offset: Array) -> Array:
+    """Level unit normals (n, 3) of the walls that the bodies are on, or else the nearest in sight; NaN with none."""
     count, angle = len(bodies), np.arange(WALL_RAYS) * 2 * np.pi / WALL_RAYS
     ways = np.tile(np.column_stack([np.cos(angle), np.sin(angle), 0 * angle]), (count, 1))
     body = np.repeat(np.arange(count), WALL_RAYS)
     hits = ray(world, bodies.centres[body], ways, bodies.ids[body])
     steep = np.flatnonzero((hits.part >= 0) & (np.abs(hits.normal[:, 2]) < WALL_COSINE))
-    best = steep[(first := arg_least(body[steep], hits.distance[steep], count))[first >= 0]]
-    normals = np.full((count, 3), np.nan)
-    own, normal = bodies[body[best]], unit(hits.normal[best] * (1, 1, 0))
-    normals[body[best]] = _outward(
-        world, own.centres, own.ids, hits.part[best], normal, (normal * ways[best]).sum(1) > 0
-    )
+    body, ways, (distance, normal, part) = body[steep], ways[steep], (each[steep] for each in hits)
+    half = np.abs(apply(bodies.box_edges()[body, 1:], normal)).sum(1) / 2
+    gap = distance * np.abs((normal * ways).sum(1)) - half - offset[body]
+    best = arg_least(body, np.where(np.abs(gap) <= APART * bodies.margin[body], -1 / (1 + distance), distance), count)
+    best, normals = best[best >= 0], np.full((count, 3), np.nan)
+    own, normal = bodies[body[best]], unit(normal[best] * (1, 1, 0))
+    normals[body[best]] = _outward(world, own.centres, own.ids, part[best], normal, (normal * ways[best]).sum(1) > 0)
     return normals
 
 
