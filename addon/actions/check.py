@@ -116,7 +116,7 @@ def check(
     """What is wrong with the props, or with the whole scene's.
 
     `tolerance` is in scene units and defaults to a centimetre. `buried` is the share of its height that a prop may be
-    under ground, and `clearance` the least gap between props. The options are for props with no rule and no earlier drop.
+    under ground, and `clearance` the least gap between props. The options are for props with no rule or earlier drop.
     """
     chosen = as_objects(current.scene().objects if objects is None else objects)
     found = finish(

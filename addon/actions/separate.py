@@ -23,7 +23,7 @@ HINTS = 4  # The deepest contacts whose normals are tried.
 
 
 def separate(a: Object, b: Object | Iterable[Object]) -> Array:
-    """Move `a` out of `b`, which may be several, by the shortest way found. Returns the move (3,); zero if it was clear."""
+    """Move `a` out of one or several objects by the shortest way found. Returns the move (3,); zero if it was clear."""
     return finish(separating(a, b))
 
 

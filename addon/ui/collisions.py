@@ -35,7 +35,8 @@ class _PairTask(Task):
         pair = _pair(context) if len(selected) <= MOST_SORTED_OUT else selected
         if len(pair) == 2 or (cls.takes_more and len(pair) > 2):
             return None
-        return f"Select {'at least' if cls.takes_more else 'exactly'} two objects. The selection is {some_names(pair) or 'empty'}"
+        how_many = "at least" if cls.takes_more else "exactly"
+        return f"Select {how_many} two objects. The selection is {some_names(pair) or 'empty'}"
 
 
 class GROUNDSNAP_OT_mark_collisions(MarkerOptions, _PairTask):

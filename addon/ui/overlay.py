@@ -86,10 +86,8 @@ def _draw_angles(drag: Drag) -> None:
         blf.shadow(0, 5, 0, 0, 0, 1)
         blf.color(0, 1, 1, 1, 1)
         blf.position(0, place.x + 8 * scale, place.y, 0)
-        blf.draw(
-            0,
-            f"Heading {round(math.degrees(drag.start_heading + drag.yaw), 1) % 360:g}°   Slope {math.degrees(drag.lead[2]):.0f}°",
-        )
+        heading = round(math.degrees(drag.start_heading + drag.yaw), 1) % 360
+        blf.draw(0, f"Heading {heading:g}°   Slope {math.degrees(drag.lead[2]):.0f}°")
         blf.disable(0, blf.SHADOW)
 
 

@@ -23,7 +23,7 @@ WHEEL_STEP, FINE_STEP, SNAP_STEP = math.radians(5), math.radians(1), math.radian
 WHEEL = {"WHEELUPMOUSE": 1, "WHEELDOWNMOUSE": -1}
 NAVIGATION = ("MIDDLEMOUSE", "TRACKPAD", "MOUSEROTATE", "MOUSESMARTZOOM", "NDOF", "NUMPAD_", "HOME")
 MOVERS = {"MOUSEMOVE", "LEFT_CTRL", "RIGHT_CTRL", "X", "Y", "P", *WHEEL}
-KEYS = "Click: Confirm    Esc: Cancel    Wheel: Turn    Shift: Fine    Ctrl: Snap    X, Y: Axis    P: Pass Through    D: Stamp"
+KEYS = "Click: Confirm   Esc: Cancel   Wheel: Turn   Shift: Fine   Ctrl: Snap   X, Y: Axis   P: Pass Through   D: Stamp"
 
 
 class GROUNDSNAP_OT_slide(TerrainOption, PlacementOptions, Action):

@@ -20,12 +20,15 @@ from ...core.level.kinds import PRESETS, has_roots, kind_by_shape, kind_in_name
 from ...core.place.options import AUTO
 from ...core.place.props import Props
 from ...core.place.push import NEIGHBOUR_RATIO
+from ...core.place.toward import has_surface
 from ...core.spatial.bodies import Bodies
 from ...core.spatial.world import World
 from ...core.tolerances import STEP_SHARE
 from .last_drop import LastDrop
 from .report import metres
+from .selection import Selection
 
+NEAR_SIZES = 12  # What is within this many of a prop's sizes is near it.
 MOST_NAMES = 12  # Of a prop's children. A big hierarchy is no one thing.
 PLATFORM_SHARE = 0.2  # A part lower than this share of its width is a road or platform, which things may root in.
 TALLEST_TREE_METRES = 60
@@ -96,8 +99,8 @@ def kinds_of(objects: list[Object], bodies: Bodies, family: Family) -> list[Kind
     return kinds
 
 
-def resolved(settings: list[Settings], objects: list[Object], bodies: Bodies, family: Family) -> list[Settings]:
-    """The settings with AUTO replaced by each prop's preset."""
+def resolved(selection: Selection, bodies: Bodies) -> list[Settings]:
+    """The settings with AUTO replaced by each prop's preset. With no wall or ceiling near, a prop for one is plain."""
 
     @cache
     def for_kind(own: Settings, kind: str, roots: bool) -> Settings:
@@ -111,11 +114,20 @@ def resolved(settings: list[Settings], objects: list[Object], bodies: Bodies, fa
             changes["toward"] = preset.options.toward if options.toward == "DOWN" else options.toward
         return Settings(replace(options, **changes), own.terrain, kind)
 
+    settings = selection.settings
     automatic = {each for each in set(settings) if AUTO in (each.options.contact, each.options.align)}
     rows = [row for row, each in enumerate(settings) if each in automatic] if automatic else []
     found, roots = list(settings), cache(lambda shape: has_roots(bodies.shapes.bounds[shape]))
-    for row, (kind, _) in zip(rows, kinds_of([objects[row] for row in rows], bodies[rows], family) if rows else ()):
+    kinds = kinds_of([selection.models[row] for row in rows], bodies[rows], selection.family) if rows else []
+    mounted: dict[Any, list[int]] = {}
+    for row, (kind, _) in zip(rows, kinds):
         found[row] = for_kind(settings[row], kind, kind == "TREE" and roots(int(bodies.shape[row])))
+        if found[row].options.toward != settings[row].options.toward:
+            mounted.setdefault(found[row].options.toward, []).append(row)
+    for toward, rows in mounted.items():
+        own = bodies[rows]
+        for row in own.ids[~has_surface(selection.world(), own, toward, NEAR_SIZES * own.size)].tolist():
+            found[row] = for_kind(settings[row], "PROP", False)
     return found
 
 
@@ -144,7 +156,7 @@ def narrowed_for_kinds(
 ) -> World:
     """Nothing that Auto places (n,) lands on foliage, and a rooted prop passes through things of about its own size.
 
-    If the world is not for `landing` but for being pushed out of, only plants ignore plants, and rooted props what is small.
+    In a world for being pushed out of, and not for `landing`, plants ignore plants, and rooted props what is small.
     `parts` (p,) are the world's in the snapshot, and `near` (k,) those of the world that can matter.
     """
     extent = np.subtract(*world.parts.boxes[::-1])

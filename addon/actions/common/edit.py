@@ -27,7 +27,7 @@ from ...core.spatial.tree import meeting_boxes
 from ...core.spatial.world import World
 from ...core.steps import Steps
 from ...core.tolerances import FLOAT32_STEP
-from .auto import kinds_of, narrowed_for_kinds, resolved
+from .auto import NEAR_SIZES, kinds_of, narrowed_for_kinds, resolved
 from .instances import InstanceSeats
 from .last_drop import LastDrop
 from .selection import Selection
@@ -35,7 +35,6 @@ from .selection import Selection
 AIMED_TYPES = {"CAMERA", "LIGHT", "SPEAKER"}
 STAYED_SLACK = 8  # In margins: how far from its placement a prop may end and still count as there.
 RESHAPED_SHARE = 1e-3  # A mesh whose box changes by this share of its size when moved is not rigid.
-NEAR_SIZES = 12  # Kinds are looked up for the parts within this many of a prop's sizes.
 
 
 class Edit:
@@ -73,7 +72,7 @@ class Edit:
         bodies = bodies_of(selection.snapshot, selection.holder, selection.matrices, axis)
         if self._start is not selection.matrices:
             bodies = bodies.transformed(self._start @ np.linalg.inv(selection.matrices))
-        self.settings = resolved(selection.settings, selection.models, bodies, selection.family)
+        self.settings = resolved(selection, bodies)
         props = self._props(bodies)
         if judging:
             found = kinds_of(selection.models, bodies, selection.family)

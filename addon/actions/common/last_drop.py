@@ -96,7 +96,7 @@ class LastDrop:
         return np.column_stack([axis, tilt_of(up), matrices[:, :3, 3], *floors, up])
 
     def only_turned(self, poses: Array, before: Array) -> Array:
-        """The same for props that were only aligned: what an earlier drop found holds if they were where it left them."""
+        """The same for props that were only aligned: an earlier drop's floor holds if they have not moved since."""
         untouched = np.isclose(before[:, 2, 3], self.poses[:, Z], SAME_SHARE, SAME_SHARE) & (self.poses[:, AXIS] >= 0)
         poses[:, SHIFT:UP_X] = np.where(untouched[:, None], self.poses[:, SHIFT:UP_X], storage.NO_POSE[SHIFT:UP_X])
         return poses

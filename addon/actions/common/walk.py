@@ -65,9 +65,8 @@ class Walk:
         selection.regroup(self._selection)
         edit = Edit(selection, baking=True, axis=self._first.axis if self._first else None)
         if edit.props.frames is not None:
-            raise GroundSnapError(
-                f"Follow only goes down, and '{edit.leaders[(edit.props.frames[:, 2, 2] < 1).argmax()].name}' is set to go another way"
-            )
+            other = edit.leaders[(edit.props.frames[:, 2, 2] < 1).argmax()]
+            raise GroundSnapError(f"Follow only goes down, and '{other.name}' is set to go another way")
         self._first = self._first or edit
         self._held |= edit.held
         return edit

@@ -13,7 +13,8 @@ body { font: 15px/1.4 system-ui, sans-serif; margin: 2em auto; max-width: 68em; 
 h2, p, li { overflow-wrap: anywhere }
 .map { position: relative; max-width: 720px } .map img { width: 100%; display: block }
 .map a { position: absolute; transform: translate(-50%, -120%); text-decoration: none }
-.ERROR, .WARNING { border-radius: 1em; padding: 0 .45em; font-size: 12px; font-weight: 600; color: #000; background: #fd5 }
+.ERROR, .WARNING { border-radius: 1em; padding: 0 .45em; font-size: 12px; font-weight: 600 }
+.WARNING { background: #fd5; color: #000 }
 .ERROR { background: #c21; color: #fff; z-index: 1 }
 .findings { display: grid; grid-template-columns: repeat(auto-fill, 240px); gap: 1.5em; margin-top: 1.5em }
 figure { margin: 0 } figure:target { outline: 3px solid #28f }
@@ -47,7 +48,8 @@ def _section(number: int, level: LevelResult) -> str:
             left, top = pictures.marks[index]
             marks.append(f'<a {badge} href="#{anchor}" style="left: {left:.2%}; top: {top:.2%}">{index + 1}</a>')
             picture = _image(pictures.close_ups[index], f"{name} in red")
-        caption = f"<span {badge}>{index + 1} {finding['severity'].title()}</span> <b>{_text(name)}</b> {_text(finding['text'])}"
+        label = f"<span {badge}>{index + 1} {finding['severity'].title()}</span>"
+        caption = f"{label} <b>{_text(name)}</b> {_text(finding['text'])}"
         figures.append(f'<figure id="{anchor}">{picture}<p>{caption}</p></figure>')
     overview = (
         f'<div class="map">{_image(pictures.map, "The level from above")}{"".join(marks)}</div>' if pictures else ""

@@ -21,7 +21,7 @@ GENERIC_SHARE = 1e-7  # One triangle is shrunk by this, so that no two edges coi
 
 
 def flickers(world: World, bodies: Bodies, narrowest: float) -> Iterator[tuple[int, int, float, Array, Array]]:
-    """(subject, other, area, point, normal) among bodies in world space and the world's parts, which are given as ~part.
+    """(subject, other, area, point, normal) among bodies in world space and the world's parts, given as ~part.
 
     The subject is the smaller. Strips that are no wider than `narrowest` do not count.
     """

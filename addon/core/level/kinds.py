@@ -43,22 +43,22 @@ PRESETS = {
 WORDS = {
     "CEILING": "chandelier ceilinglamp ceilinglight ceilingfan pendant hanging kronleuchter deckenlampe lustre "
     "lampadario люстр* 吊灯 シャンデリア 샹들리에",
-    "WALL": "mounted sconce painting poster walllamp walllight walltorch wallshelf wallclock wallsign wandlampe gemalde "
-    "applique tableau cuadro quadro картин* 壁灯 壁掛け 벽등",
+    "WALL": "mounted sconce painting poster walllamp walllight walltorch wallshelf wallclock wallsign wandlampe "
+    "gemalde applique tableau cuadro quadro картин* 壁灯 壁掛け 벽등",
     "RUBBLE": "rubble debris schutt trummer gravats escombro macerie entulho обломк* 瓦砾 瓦礫 잔해",
     "PROP": "rock stone boulder pebble crate box chest barrel table chair stool bench bed pot potted vase log stump "
     "trunk wheel tire tyre wheelbarrow stair step tile bottle cup mug book stein fels kiste fass tisch stuhl rocher "
     "caisse tonneau roca caja barril roccia cassa pedra caixa камень ящик* бочк* 石 岩 箱 樽 바위 상자",
     "FENCE": "fence railing hedge palisade zaun cloture valla recinto cerca забор* 栅栏 フェンス 울타리",
-    "VEHICLE": "car truck van bus suv taxi sedan tractor vehicle jeep motorcycle bicycle bike wagen lkw fahrzeug voiture "
-    "camion coche carro macchina машин* грузовик* 车 車 トラック 자동차",
+    "VEHICLE": "car truck van bus suv taxi sedan tractor vehicle jeep motorcycle bicycle bike wagen lkw fahrzeug "
+    "voiture camion coche carro macchina машин* грузовик* 车 車 トラック 자동차",
     "TREE": "tree palm cactus cacti bush shrub plant flower grass fern reed oak pine fir birch spruce willow maple "
     "mushroom baum baume tanne busch pflanze arbre buisson plante arbol arbusto planta albero pianta arvore дерев* "
     "куст* 树 樹 木 草 나무",
     "POLE": "pole post pillar column streetlight streetlamp lamppost signpost mast pylon turbine antenna hydrant "
     "laterne pfosten saule poteau lampadaire poste farola palo lampione столб* фонар* 柱 路灯 街灯 기둥 가로등",
-    "BUILDING": "building house hut cabin shed barn tower church castle windmill warehouse garage shop temple haus gebaude "
-    "turm maison batiment casa edificio torre дом здани* башн* 房 楼 家 建物 집 건물",
+    "BUILDING": "building house hut cabin shed barn tower church castle windmill warehouse garage shop temple "
+    "haus gebaude turm maison batiment casa edificio torre дом здани* башн* 房 楼 家 建物 집 건물",
     "CHARACTER": "character person people man woman human mannequin* npc player hero enemy soldier skater figur mensch "
     "personnage homme femme personaje persona personaggio personagem персонаж* человек* 角色 人物 キャラ 캐릭터",
 }

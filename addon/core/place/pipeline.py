@@ -60,7 +60,7 @@ def place(
 def _place_batch(
     world: World, bodies: Bodies, options: Options, constrain: Constraint, reach: Array, turn_only: bool
 ) -> Placements:
-    """A body that ends over another floor than it was aligned to is placed again, so that a second drop moves nothing."""
+    """A body that ends over another floor than it was aligned to is placed again, as a second drop would."""
     placements, start, feet = Placements.unplaced(bodies), bodies, options.mode.has_base
     rows, fallen = np.arange(len(bodies)), np.zeros(len(bodies))
     for _ in range(MAX_PASSES):

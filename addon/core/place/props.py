@@ -72,7 +72,7 @@ def unconstrained(before: Bodies, wanted: Bodies, pivot: Array) -> Bodies:
 
 @dataclass(frozen=True)
 class Props:
-    """Bodies, whose ids are their rows, and how to place each. A body is in its own frame, in which it falls along -Z."""
+    """Bodies, whose ids are their rows, and how to place each. Each is in a frame in which it falls along -Z."""
 
     shown: Bodies  # As the user sees them, which says what stands on what.
     bodies: Bodies  # The poses that they fall from.

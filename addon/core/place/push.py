@@ -94,9 +94,9 @@ class Obstacles:
         return blocked | np.isfinite(self.crowding(bodies, spacing * ~blocked).distance) if spacing.any() else blocked
 
     def exits(self, bodies: Bodies, ways: Array, spacing: Array, limit: Array, accept: Sight | None = None) -> Array:
-        """The shortest moves (n, 3) along any of each body's unit directions (n, d, 3) that end clear; NaN if none does.
+        """The shortest moves (n, 3) along any of the unit directions (n, d, 3) that end clear; NaN if none does.
 
-        Each trial sweeps past what it cuts until it cuts nothing. `accept(bodies, moves)` adds a cost to each that ends.
+        Each trial sweeps past what it cuts until it cuts nothing. `accept(bodies, moves)` adds to the cost.
         """
         owner, ways = np.repeat(np.arange(len(bodies)), ways.shape[1]), ways.reshape(-1, 3)
         gone, cost, rows = np.zeros(len(owner)), np.full(len(owner), np.inf), np.flatnonzero(ways.any(1))
@@ -140,7 +140,7 @@ class Obstacles:
         return np.tile(UP, (len(bodies), 1)) if self.floors is None else self.floors.normal[bodies.ids]
 
     def glide(self, bodies: Bodies, moves: Array) -> tuple[Array, Array]:
-        """As much (n, 3) of the moves as obstacles allow, sliding along them; and the last normals (n, 3) met, or zero."""
+        """As much (n, 3) of the moves as obstacles allow, sliding along them; and the last normals (n, 3) met."""
         made, met, rows = np.zeros_like(moves), np.zeros_like(moves), np.arange(len(bodies))
         up = self._up(bodies)
         for _ in range(MAX_GLIDES):

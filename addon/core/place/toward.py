@@ -8,7 +8,7 @@ from ..arrays import UP, Array, apply, arg_least, flagged, inverted, length, mem
 from ..mesh.mesh import POINT
 from ..mesh.upright import AXES
 from ..query.distance import distance
-from ..query.ray import inside, ray
+from ..query.ray import RayHits, inside, ray
 from ..rotation import tilted_to, turn_between
 from ..spatial.bodies import Bodies, Shapes
 from ..spatial.tree import gathered
@@ -66,14 +66,27 @@ def aimed(world: World, props: Props, turning: bool = True) -> Props:
     return props.with_options(np.flatnonzero(way == "WALL"), Options.unturned)
 
 
-def _wall_normals(world: World, bodies: Bodies, offset: Array) -> Array:
-    """Level unit normals (n, 3) of the walls that the bodies are on, or else the nearest in sight; NaN with none."""
-    count, angle = len(bodies), np.arange(WALL_RAYS) * 2 * np.pi / WALL_RAYS
-    ways = np.tile(np.column_stack([np.cos(angle), np.sin(angle), 0 * angle]), (count, 1))
-    body = np.repeat(np.arange(count), WALL_RAYS)
+def has_surface(world: World, bodies: Bodies, toward: str, limit: Array) -> Array:
+    """Which bodies (n,) have a wall, or for UP a ceiling, within a limit (n,)."""
+    if toward == "UP":
+        return ray(world, bodies.bases, np.tile(UP, (len(bodies), 1)), bodies.ids, limit).part >= 0
+    body, _, hits = _walls_in_sight(world, bodies)
+    return flagged(body[hits.distance <= limit[body]], len(bodies))
+
+
+def _walls_in_sight(world: World, bodies: Bodies) -> tuple[Array, Array, RayHits]:
+    """The level rays from the bodies' middles that meet a wall: their bodies (k,), directions (k, 3) and hits."""
+    angle = np.arange(WALL_RAYS) * 2 * np.pi / WALL_RAYS
+    ways = np.tile(np.column_stack([np.cos(angle), np.sin(angle), 0 * angle]), (len(bodies), 1))
+    body = np.repeat(np.arange(len(bodies)), WALL_RAYS)
     hits = ray(world, bodies.centres[body], ways, bodies.ids[body])
     steep = np.flatnonzero((hits.part >= 0) & (np.abs(hits.normal[:, 2]) < WALL_COSINE))
-    body, ways, (distance, normal, part) = body[steep], ways[steep], (each[steep] for each in hits)
+    return body[steep], ways[steep], RayHits(*(each[steep] for each in hits))
+
+
+def _wall_normals(world: World, bodies: Bodies, offset: Array) -> Array:
+    """Level unit normals (n, 3) of the walls that the bodies are on, or else the nearest in sight; NaN with none."""
+    count, (body, ways, (distance, normal, part)) = len(bodies), _walls_in_sight(world, bodies)
     half = np.abs(apply(bodies.box_edges()[body, 1:], normal)).sum(1) / 2
     gap = distance * np.abs((normal * ways).sum(1)) - half - offset[body]
     best = arg_least(body, np.where(np.abs(gap) <= APART * bodies.margin[body], -1 / (1 + distance), distance), count)
@@ -105,7 +118,7 @@ def _nearest_normals(world: World, bodies: Bodies) -> Array:
 
 
 def _outward(world: World, points: Array, ids: Array, part: Array, normal: Array, behind: Array) -> Array:
-    """The side (n, 3) of faces to be on. A point that is `behind` one stays on its own side, unless it is in a solid."""
+    """The side (n, 3) of faces to be on. A point `behind` one stays on its own side, unless it is in a solid."""
     rows = np.flatnonzero(behind)
     rows = rows[~inside(world.as_bodies(part[rows], ids[rows]), np.arange(len(rows)), points[rows])]
     return np.where(flagged(rows, len(part))[:, None], -normal, normal)
