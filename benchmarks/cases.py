@@ -91,7 +91,7 @@ def sliding(count: int, scale: int) -> Case:
 
     def moves() -> None:
         for eye in eyes:
-            if not drag.move(*drag.ground.cast(eye, gaze), 0.3):
+            if not drag.move(*drag.surface(eye, gaze), 0.3):
                 raise RuntimeError("The benchmark's slide left the ground")
 
     def rays() -> None:

@@ -10,12 +10,13 @@ import bpy
 import numpy as np
 import oracle
 from mathutils import Euler, Matrix
-from scenery import CUBE, CUBE_FACES, solid
+from scenery import CUBE, CUBE_FACES, add, solid
 
 import addon
 
 PITCH = 24  # Between levels.
 TOUCH = 1e-3
+PILE_EVERY = 4  # A simulation takes as long as ten other levels.
 CONTACTS = ["REST", "REST", "ORIGIN", "EMBED", "WHEELS", "SETTLE", "PILE"]
 ALIGNMENTS = ["FOOTPRINT", "FOOTPRINT", "FACE", "SMOOTH", "PITCH", "UPRIGHT", "KEEP"]
 
@@ -58,10 +59,10 @@ class Level:
     props: list = field(default_factory=list)
 
     def boxes(self):
-        return [np.array(prop.matrix_world) @ np.reshape(prop["box"], (4, 4)) for prop in self.props]
+        return [np.array(prop.matrix_world) @ block((1, 1, 1), (0, 0, 0.5)) for prop in self.props]
 
 
-def draw_options(rng, kind):
+def draw_options(rng, kind, number):
     options = {"contact": str(rng.choice(CONTACTS)), "align": str(rng.choice(ALIGNMENTS)), "push_clear": True}
     if kind == "planet":
         options["toward"] = "CENTER"
@@ -76,18 +77,18 @@ def draw_options(rng, kind):
     )
     if options["contact"] == "ORIGIN" and sideways:
         options["contact"] = "REST"
-    if "toward" in options and options["contact"] == "PILE":
+    if options["contact"] == "PILE" and ("toward" in options or number % PILE_EVERY):
         options["contact"] = "REST"
     return options
 
 
-def build(number, at):
+def build(number, at, mesh):
     """Level `number` is the same wherever it is built."""
     rng = np.random.default_rng(number)
     make = [room, room, stairs, slope, slope, planet][rng.integers(6)]
     blocks, (low, high) = make(rng)
     blocks = [np.array(Matrix.Translation(at)) @ each for each in blocks]
-    level = Level(make.__name__, number, blocks, draw_options(rng, make.__name__))
+    level = Level(make.__name__, number, blocks, draw_options(rng, make.__name__, number))
     points = np.concatenate([CUBE @ each[:3, :3].T + each[:3, 3] - at for each in blocks])
     sides = np.concatenate([np.add(CUBE_FACES, 8 * index) for index in range(len(blocks))])
     level.ground = solid(f"Ground {number}", points, sides, at)
@@ -95,9 +96,9 @@ def build(number, at):
         size, place = rng.uniform(0.25, 1.2, 3), rng.uniform(low, high)
         if make is planet:
             place *= rng.uniform(8, 10) / np.linalg.norm(place)
-        prop = solid(f"Thing {number}.{index}", np.add(CUBE, (0, 0, 0.5)) * size, CUBE_FACES)
+        prop = add(f"Thing {number}.{index}", mesh)
         prop.location, prop.rotation_euler.z = place - (0, 0, size[2] / 2) + at, rng.uniform(0, 7)
-        prop["box"] = (np.diag([*size, 1]) + np.outer((0, 0, size[2] / 2, 0), (0, 0, 0, 1))).ravel()
+        prop.scale = size
         level.props.append(prop)
     addon.set_rule(level.props, level.ground, **level.options)
     return level
@@ -107,7 +108,10 @@ def misses(numbers):
     """Build, drop and judge some levels in an empty scene. Returns counts, and (level, promise, detail) for misses."""
     side = int(np.ceil(len(numbers) ** 0.5))
     places = (np.indices((side, side)).reshape(2, -1).T - side // 2) * PITCH
-    levels = [build(number, np.array([*at, 0.0])) for number, at in zip(numbers, places)]
+    model = solid("Model", np.add(CUBE, (0, 0, 0.5)), CUBE_FACES)
+    mesh = model.data
+    bpy.data.objects.remove(model)
+    levels = [build(number, np.array([*at, 0.0]), mesh) for number, at in zip(numbers, places)]
     props = [prop for level in levels for prop in level.props]
 
     def poses(objects):

@@ -13,7 +13,8 @@ from . import current, storage
 class Family:
     def __init__(self) -> None:
         self.children: dict[Object, list[Object]] = {}
-        for obj in bpy.data.objects:
+        self.objects: list[Object] = bpy.data.objects.values()  # type: ignore[assignment]
+        for obj in self.objects:
             if (parent := obj.parent) is not None:
                 self.children.setdefault(parent, []).append(obj)
 

@@ -1,7 +1,9 @@
 """What a part of a prop is for, by its flags and its name."""
 
 import re
+from collections.abc import Iterable
 
+import bpy
 from bpy.types import Object
 
 from . import current, storage
@@ -19,13 +21,19 @@ def is_collision_model(obj: Object) -> bool:
     return bool(obj.get(storage.COLLIDER))
 
 
-def is_helper(obj: Object) -> bool:
-    return obj.display_type in ("WIRE", "BOUNDS") and not is_collision_model(obj)
+def helpers_among(objects: Iterable[Object]) -> list[Object]:
+    return [obj for obj in objects if obj.display_type in ("WIRE", "BOUNDS") and not is_collision_model(obj)]
 
 
 def is_shown(obj: Object) -> bool:
     """A collision model counts as shown while its prop is."""
     return obj.visible_get() or bool(is_collision_model(obj) and obj.parent and obj.parent.visible_get())
+
+
+def hidden_among(objects: set[Object]) -> list[Object]:
+    """Blender lists the visible ones faster than it answers for each, where the context has that list."""
+    doubtful = objects.difference(getattr(bpy.context, "visible_objects", ())) if objects else objects
+    return [obj for obj in doubtful if not is_shown(obj)]
 
 
 def is_hidden_shape(obj: Object) -> bool:

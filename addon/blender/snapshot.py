@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Mesh, Object
 
 from ..core.arrays import Array, flagged, least
 from ..core.spatial.world import Parts
@@ -68,7 +68,7 @@ class Snapshot:
         """Returns False if it gave up."""
         owners, sources, meshes = self.owners, self.sources, self._mesh = [], [], []  # type: ignore[var-annotated]
         self._own_matrices, self.node_instances = {}, {}
-        known: dict[int, int] = {}
+        known: dict[Mesh, int] = {}
         item: Any
         for item in self.depsgraph.object_instances:
             obj = item.object
@@ -78,9 +78,8 @@ class Snapshot:
             owner = (item.parent if instanced else obj).original
             if (wanted is not None and owner not in wanted) or not item.show_self:
                 continue
-            address = obj.data.as_pointer()
-            if (mesh := known.get(address)) is None:
-                mesh = known[address] = self._reader.read(obj)
+            if (mesh := known.get(data := obj.data)) is None:
+                mesh = known[data] = self._reader.read(obj)
             if mesh == NO_FACES:
                 continue
             if instanced:
@@ -145,7 +144,7 @@ class Snapshot:
                     if child not in holder:
                         holder[child] = holder[parent]
                         pending.append(child)
-        found = np.where(self.counts, np.array([holder.get(owner, -1) for owner in self.owners], np.intp), -1)
+        found = np.where(self.counts, np.fromiter(map(holder.get, self.owners, repeat(-1)), np.intp), -1)
         if len(holder) > len(roots):
             children = {child for child in list(holder)[len(roots) :] if is_stray_child(child)}
             stray = np.array([owner in children for owner in self.owners], bool)

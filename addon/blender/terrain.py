@@ -1,5 +1,6 @@
 """Which parts of the scene are ground."""
 
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import bpy
@@ -7,11 +8,11 @@ import numpy as np
 from bpy.props import EnumProperty, PointerProperty
 from bpy.types import Collection, Object
 
-from ..core.arrays import Array, flagged
+from ..core.arrays import Array
 from ..core.tolerances import GroundSnapError, near_matches
 from . import current, storage
 from .family import Family
-from .roles import is_helper, is_shown
+from .roles import helpers_among, hidden_among
 from .snapshot import DISABLED, NOT_FINITE, Snapshot
 from .storage import TerrainName
 
@@ -62,28 +63,29 @@ def objects_of(family: Family, terrain: Source) -> list[Object]:
 
 def ground_parts(snapshot: Snapshot, family: Family, terrain: Source | None, free: Array) -> Array:
     """The parts (n,) of a terrain, or of all visible ground, among those that are `free` of the props."""
-    parts = np.flatnonzero(free & snapshot.counts)
+    parts, owners, sources = free & snapshot.counts, snapshot.owners, snapshot.sources
     if terrain is not None:
-        inside = set(objects_of(family, terrain))
-        parts = parts[np.array([snapshot.owners[part] in inside for part in parts.tolist()], bool)]
-    pairs = [(snapshot.owners[part], snapshot.sources[part]) for part in parts.tolist()]
-    involved = {obj for pair in pairs for obj in pair} - {terrain}
-    barred = never_ground(family, terrain) | set(filter(is_helper, involved)) if involved else set()
-    # The snapshot still lists objects in a collection whose eye is closed.
-    barred |= {owner for owner in {owner for owner, _ in pairs} - {terrain} if not is_shown(owner)}
-    allowed = np.array([owner not in barred and source not in barred for owner, source in pairs], bool)
-    if (
-        terrain is None or allowed.any()
-    ):  # If all of a terrain is wire, hidden or flagged, naming it means that it counts.
-        parts = parts[allowed]
-    if len(broken := parts[snapshot.broken[parts]]):
+        parts &= _among(owners, set(objects_of(family, terrain)))
+    chosen = parts.tolist()
+    own, copied = set(compress(owners, chosen)) - {terrain}, set(compress(sources, chosen)) - {terrain}
+    barred = never_ground(family, terrain) | set(helpers_among(own | copied)) if own or copied else set()
+    barred |= set(hidden_among(own))  # The snapshot still lists objects in a collection whose eye is closed.
+    allowed = parts & ~(_among(owners, barred) | _among(sources, barred)) if barred else parts
+    # If all of a terrain is wire, hidden or flagged, naming it means that it counts.
+    parts = allowed if terrain is None or allowed.any() else parts
+    if len(broken := np.flatnonzero(parts & snapshot.broken)):
         raise GroundSnapError(f"The ground '{snapshot.owners[broken[0]].name}' {NOT_FINITE}")
-    return flagged(parts, len(free))
+    return parts
+
+
+def _among(objects: list[Object], chosen: set[Object]) -> Array:
+    return np.fromiter(map(chosen.__contains__, objects), bool, len(objects))
 
 
 def never_ground(family: Family, but: Source | None = None) -> set[Object]:
     """Objects that are flagged, in a flagged collection, or children of those. A named terrain is exempt."""
-    marked = [obj for obj in bpy.data.objects if obj.get(storage.NEVER_GROUND) and obj != but]
+    marked = [obj for obj in family.objects if storage.has(obj, storage.NEVER_GROUND)]
+    marked = [obj for obj in marked if obj[storage.NEVER_GROUND] and obj != but]
     for collection in bpy.data.collections:
         if collection.get(storage.NEVER_GROUND) and collection != but:
             marked += collection.all_objects

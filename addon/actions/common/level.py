@@ -5,7 +5,7 @@ from bpy.types import Object
 
 from ...blender import current, storage
 from ...blender.family import Family, ancestors
-from ...blender.roles import is_collision_model, is_helper, is_hidden_shape, is_shown
+from ...blender.roles import helpers_among, is_collision_model, is_hidden_shape, is_shown
 from ...blender.scatters import scatters_among
 from ...blender.snapshot import Snapshot
 from ...blender.terrain import Source, never_ground
@@ -38,7 +38,7 @@ def level_props(
         snapshot.counts[scatter.parts] = False
     outline = Outline(family, snapshot)
     known = outline.mask([obj for obj in outline.objects if storage.is_known_prop(obj)])
-    helpers = [obj for obj in outline.objects if is_helper(obj) and obj not in family.children]
+    helpers = [obj for obj in helpers_among(outline.objects) if obj not in family.children]
     barred = outline.mask([*never_ground(family, terrain), *helpers]) & ~known
     left_out, opened = barred.copy(), outline.folders() & ~known
     if terrain is not None:

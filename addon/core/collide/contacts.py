@@ -94,9 +94,9 @@ def _deepest_vertices(bodies: Bodies, centre: Array, normal: Array, radius: Arra
 
     def test(query: Array, node: Array) -> Array:
         own = columns_of(table, query)[:, None]
-        middle, half = columns_of(bodies.shapes.branch_extents, node).reshape(2, 3, BRANCHES, -1)
-        offset, reach = middle - own[:3], own[6] + length(half, 0)
-        return (length(cross(offset, own[3:6]), 0) <= reach) & (dot(offset, own[3:6]) <= reach)
+        low, minus_high = columns_of(bodies.shapes.tree.boxes, node).reshape(2, 3, BRANCHES, -1)
+        offset, reach = (low - minus_high) / 2 - own[:3], own[6] + length(low + minus_high, 0) / 2
+        return ((length(cross(offset, own[3:6]), 0) <= reach) & (dot(offset, own[3:6]) <= reach)).T
 
     contact, face = gathered(bodies.shapes.tree.search(test, len(bodies), bodies.shape))
     stride = bodies.shapes.mesh.points.shape[1]

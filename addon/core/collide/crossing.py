@@ -15,7 +15,7 @@ from ..tolerances import MAX_CROSSINGS, ROUNDING, refuse_above
 
 MERGE_SHARE = 1e-2  # Points closer than this share of the touching margin are one point.
 WORTH_A_GRID = 3000  # Faces.
-CULL_CELLS = (24, 112)  # The fewest and most cells along a grid.
+CULL_CELLS = (24, 144)  # The fewest and most cells along a grid.
 
 
 class Crossings(NamedTuple):
@@ -64,10 +64,7 @@ def parts_that_may_meet(a: Mesh, b: Mesh, margin: float) -> tuple[Mesh, Mesh] | 
         return None
     a, b = (mesh.subset(faces_in_box(mesh, low, high)) for mesh in (a, b))
     if min(len(a), len(b)) > WORTH_A_GRID:
-        grid = Grid(low, high, int(np.clip((len(a) + len(b)) ** 0.5 / 6, *CULL_CELLS)))
+        grid = Grid(low, high, int(np.clip((len(a) + len(b)) ** 0.5 / 5, *CULL_CELLS)))
         cells_a, cells_b = grid.face_cells(a), grid.face_cells(b)
-        grid.fill(*cells_a)
-        kept = np.flatnonzero(grid.meets(*cells_b))
-        grid.fill(cells_b[0][:, kept], cells_b[1][:, kept])
-        a, b = a.subset(grid.meets(*cells_a)), b.subset(kept)
+        a, b = a.subset(grid.near(cells_a, cells_b)), b.subset(grid.near(cells_b, cells_a))
     return (a, b) if len(a) and len(b) else None

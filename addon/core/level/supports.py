@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import NO_INDICES, Array, arg_least, distinct, dot, unit
+from ..arrays import NO_INDICES, Array, arg_least, determinants, distinct, dot, unit
 from ..mesh.gaps import overlay_contacts, overlay_gaps
 from ..mesh.mesh import area_vectors
 from ..place.modes.rest import STEEPEST_COSINE, slimmed
@@ -59,22 +59,24 @@ def find_supports(world: World, props: Props, bodies: Bodies, band: Array) -> Su
     found = [(NO_INDICES, NO_INDICES, np.empty((0, 3)), np.empty(0), np.empty(0, bool))]
     for mode, rows in props.by_mode(bodies):
         own = bodies[rows].raised(-props.each("offset")[bodies.ids[rows]])
-        step, reach = own.step_heights, band[rows]
+        step, reach, handed = own.step_heights, band[rows], np.sign(determinants(own.linear))
         for near in near_world(world, slimmed(mode.contact_shapes(own)), reach):
             gaps, along = overlay_gaps(near.own, near.other)
             slack, widest = reach[near.row] / STEEPEST_COSINE, np.fmax.reduce(gaps)
             place, pair = np.nonzero((gaps <= slack) & (widest >= -slack))
             gap, row, mine, theirs = gaps[place, pair], near.row[pair], near.own[:, :, pair], near.other[:, :, pair]
             point, normal = overlay_contacts(mine, theirs, place, gap, along[np.maximum(place - 6, 0), pair])
-            facing = unit(area_vectors(theirs), 0)[2]
-            touches = (np.maximum(gap, -widest[pair]) * normal[2] <= reach[row]) & (normal[2] > VERTICAL_COSINE)
+            outward, ground = unit(area_vectors(theirs), 0), ~world.is_prop(near.other_face[pair])
+            inward = area_vectors(mine) * -handed[row] * (own.extent[row, 2] > reach[row])  # A sheet has no inside.
+            upward = (outward[2] > 0) | ground  # Ground may have flipped normals.
+            touches = np.abs(gap * normal[2]) <= reach[row]
+            # Two edges that cross give a normal even where they belong to faces that look away from it.
+            touches &= (place < 6) | (((dot(outward, normal) > 0) | ground) & (dot(inward, normal) >= 0))
+            touches |= upward & (gap < 0) & (widest[pair] > own.margin[row])
             side = dot(mine.mean(1) - theirs.mean(1), normal) - gap * normal[2]
-            upward = (facing > 0) | ~world.is_prop(near.other_face[pair])  # Ground may have flipped normals.
-            face_to_face = upward & ((area_vectors(mine)[2] <= 0) | (own.extent[row, 2] <= reach[row]))
-            holds = touches & (
-                np.where(np.abs(side) > own.margin[row], side > 0, face_to_face) | (upward & (not mode.solid))
-            )
-            level = (np.abs(facing) >= WALL_COSINE) & (point[2] <= step[row])
+            above = np.where(np.abs(side) > own.margin[row], side > 0, upward & (inward[2] >= 0))
+            holds = touches & (normal[2] > VERTICAL_COSINE) & (above | (upward & (not mode.solid)))
+            level = (np.abs(outward[2]) >= WALL_COSINE) & (point[2] <= step[row])
             each = own.ids[row], parts_of(near.other_face[pair]), point.T, -gap * normal[2], level
             found.append(tuple(values[holds] for values in each))
     upper, part, *rest = map(np.concatenate, zip(*found))

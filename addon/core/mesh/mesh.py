@@ -47,10 +47,10 @@ class Mesh:
             corners.max(1, out=high[:, run])
         return low, high
 
-    def boxes_of(self, faces: Array) -> Array:
-        """Low xyz, then high xyz, (6, n), of the chosen faces."""
+    def boxes_of(self, faces: Array) -> tuple[Array, Array]:
+        """The same for the chosen faces."""
         corners = self.points.take(self.faces.take(faces, axis=0).T.astype(np.intp, order="C"), axis=1)
-        return np.concatenate([corners.min(1), corners.max(1)])
+        return corners.min(1), corners.max(1)
 
     @property
     def wide_axes(self) -> list[int]:

@@ -82,14 +82,14 @@ def footprint_normals(world: World, upright: Bodies, pivots: Array, floors: Floo
 def _heights(world: World, bodies: Bodies, pivots: Array, floors: Floors, offsets: Array, step: Array) -> Array:
     """Heights (8, n) above each floor at offsets (2, 8, n). Past a wall or a drop, the floor's plane goes on."""
     count, points = len(bodies), len(PATTERN)
+    distance = length(offsets, 0)
+    samples = np.vstack([pivots.T[:2, None] + offsets, np.broadcast_to(floors.height, (1, points, count))])
+    within = (step + bodies.margin + distance * floors.steepest_grades).ravel()
     hits = vertical_hits(
-        world,
-        (pivots.T[:2, None] + offsets).reshape(2, -1).T,
-        np.tile(bodies.noise, points),
-        np.tile(bodies.ids, points),
+        world, samples.reshape(3, -1).T, np.tile(bodies.noise, points), np.tile(bodies.ids, points), within
     )
     gradient = -floors.normal.T[:2] / floors.normal[:, 2]
-    body, distance = hits.query % count, length(offsets, 0).ravel()[hits.query]
+    body, distance = hits.query % count, distance.ravel()[hits.query]
     rise = hits.height - floors.height[body]
     # Only slopes explain a big difference in height. Between level surfaces it is another storey.
     slope = np.maximum(length(gradient, 0)[body], length(hits.normal[:2], 0) / np.abs(hits.normal[2]))

@@ -9,10 +9,11 @@ from ..arrays import Array, Pairs, apply, columns_of, distinct, dot, length, wor
 from ..mesh.mesh import area_vectors
 from ..mesh.triangles import cut_through, meet
 from ..spatial.bodies import Bodies
-from ..spatial.ordering import BRANCHES
-from ..spatial.tree import regrouped
+from ..spatial.tree import Test, regrouped
 from ..spatial.world import Sight, World
 from ..tolerances import PAIRS_AT_ONCE
+
+LARGE_RATIO = 4
 
 
 class Near(NamedTuple):
@@ -53,7 +54,9 @@ def faces_within(bodies: Bodies, around: Bodies, reach: Array) -> Iterator[Pairs
     low, high = world_boxes(around.bounds, bodies.inverse @ around.linear, shift)
     slack = np.abs(bodies.inverse).sum(2) * reach[:, None]
     in_box = bodies.shapes.tree.box_test((low - slack).T, (high + slack).T)
-    return bodies.shapes.tree.search(lambda row, node: in_box(row, node) & (reach[row] >= 0), len(bodies), bodies.shape)
+    return bodies.shapes.tree.search(
+        lambda row, node: in_box(row, node) & (reach[row, None] >= 0), len(bodies), bodies.shape
+    )
 
 
 def _near_triangles(bodies: Bodies, body: Array, corners: Array, labels: Array, reach: Array) -> Iterator[Near]:
@@ -62,24 +65,36 @@ def _near_triangles(bodies: Bodies, body: Array, corners: Array, labels: Array, 
     inverse = columns_of(bodies.inverse.reshape(-1, 9), body).reshape(3, 3, 1, -1)
     moved = corners - columns_of(bodies.origin, body)[:, None]
     local = inverse[:, 0] * moved[0] + inverse[:, 1] * moved[1] + inverse[:, 2] * moved[2]
+    normal = area_vectors(local)
+    plane = np.vstack([normal, dot(normal, local[:, 0]), length(dot(inverse[:, :, 0], normal[:, None]), 0)])
+    low, high, tree = local.min(1), local.max(1), shapes.tree
     stretch = length(inverse[:, :, 0], 1)  # How far a step of one in the world can go along each local axis.
-    low, high, normal = local.min(1), local.max(1), area_vectors(local)
-    planes = np.array([dot(normal, local[:, 0]), length(dot(inverse[:, :, 0], normal[:, None]), 0)])
-    table = np.ascontiguousarray(np.concatenate([(high + low) / 2, (high - low) / 2, stretch, normal, planes]).T)
+    # The plane of a triangle that is no larger than a body's own bounds it little better than its box.
+    large = (high - low).max(0) > LARGE_RATIO * shapes.face_sizes[bodies.shape[body]]
+
+    def tests() -> tuple[bytes, Test, Test | None]:
+        slack = reach[body]
+        slab = normal.T[:, None], plane[3:4] - plane[4] * slack, plane[3:4] + plane[4] * slack
+        in_box = tree.box_test(low - stretch * slack, high + stretch * slack)
+        return reach.tobytes(), in_box, tree.turned_box_test(*slab) if large.any() else None
 
     def test(query: Array, node: Array) -> Array:
-        own, slack = columns_of(table, query)[:, None], reach.take(body.take(query))
-        centre, half = columns_of(shapes.branch_extents, node).reshape(2, 3, BRANCHES, -1)
-        meets = np.logical_and.reduce(np.abs(centre - own[:3]) <= half + (own[3:6] + own[6:9] * slack))
-        return meets & (np.abs(dot(centre, own[9:12]) - own[12]) <= dot(half, np.abs(own[9:12])) + own[13] * slack)
+        passed = in_box(query, node)
+        if in_slab is not None:
+            rows = np.flatnonzero(large.take(query))
+            passed[rows] &= in_slab(query.take(rows), node.take(rows))
+        return passed
 
-    for query, face in regrouped(shapes.tree.search(test, len(body), bodies.shape[body]), PAIRS_AT_ONCE // 2):
-        plane = columns_of(table, query)[9:]
-        heights, slack = dot(shapes.mesh.corners(face), plane[:3, None]) - plane[3], plane[4] * reach[body[query]]
+    reached, in_box, in_slab = tests()
+    for query, face in regrouped(tree.search(test, len(body), bodies.shape[body]), PAIRS_AT_ONCE // 2):
+        own = plane.take(query, axis=1)
+        heights, slack = dot(shapes.mesh.corners(face), own[:3, None]) - own[3], own[4] * reach[body[query]]
         reaches = (heights.min(0) <= slack) & (heights.max(0) >= -slack)
         query, face = query[reaches], face[reaches]
         row = body[query]
         yield Near(row, bodies.corners(row, face), corners.take(query, axis=2), labels[query])
+        if reach.tobytes() != reached:
+            reached, in_box, in_slab = tests()
 
 
 def cutting(a: Bodies, b: Bodies) -> Array:

@@ -9,17 +9,32 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import NEXT, NO_INDICES, TINY, Array, Pairs, arg_least, columns_of, length, unit
+from ..arrays import (
+    NEXT,
+    NO_INDICES,
+    TINY,
+    Array,
+    Pairs,
+    apply,
+    arg_least,
+    columns_of,
+    dot,
+    length,
+    transformed,
+    unit,
+    world_boxes,
+)
 from ..mesh.gaps import THIN, overlay_contacts, overlay_gaps
 from ..mesh.mesh import area_vectors
 from ..spatial.bodies import Bodies
 from ..spatial.ordering import BRANCHES
-from ..spatial.tree import regrouped
+from ..spatial.tree import all_hold, regrouped
 from ..spatial.world import World
-from ..tolerances import PAIRS_AT_ONCE
+from ..tolerances import PAIRS_AT_ONCE, ROUNDING
 from .ray import vertical_hits
 
-SEEDS = 4
+SEEDS = 2
+FAR = 1e30  # Stands in for an infinite gap in a matrix product.
 NO_BETTER_SHARE = 1e-9  # A branch that cannot win by this share of the body's size is left.
 PLANE_COSINE = 1e-6  # A steeper ground triangle is bounded by its top instead of its plane.
 
@@ -95,9 +110,16 @@ class _Search:
         # A face of a body's boxes bounds them best along the local axis that is nearest to vertical.
         axis = np.abs(unit(self.bodies.inverse)[:, :, 2]).argmax(1)
         underside = self.bodies.inverse[np.arange(len(bodies)), axis]
+        underside = underside / underside[:, 2:]
         self.poses = np.column_stack(
-            [self.bodies.linear.reshape(-1, 9), self.bodies.origin, underside / underside[:, 2:]]
+            [self.bodies.linear.transpose(0, 2, 1).reshape(-1, 9), self.bodies.origin, underside]
         )
+        # That face and the upright planes along the other two axes hold all that the body sweeps.
+        edges = self.bodies.linear[np.arange(len(bodies))[:, None], :, (axis[:, None] + (1, 2)) % 3]
+        ways = np.concatenate([underside[:, None], edges[:, :, [1, 0, 2]] * (1, -1, 0)], axis=1)
+        low, high = world_boxes(self.bodies.bounds, ways @ self.bodies.linear, apply(ways, self.bodies.origin))
+        slack = ROUNDING * (np.abs(low) + np.abs(high))
+        self.slabs = np.column_stack([ways.transpose(0, 2, 1).reshape(-1, 9), low - slack, high + slack])
 
     def candidates(self, top: Array | float) -> Iterable[Pairs]:
         bodies = self.bodies
@@ -129,41 +151,47 @@ class _Search:
         shapes = self.bodies.shapes
         corners = self.world.corners(triangle, self.bodies.ids[body])
         corners[2] *= self.sign
+        slabs = columns_of(self.slabs, body)
+        along = dot(slabs[:9].reshape(3, 3, 1, -1), corners[:, None])
+        slabs[9] -= (self.gap + np.abs(self.band)).take(body)
+        kept = np.flatnonzero((along.max(1) >= slabs[9:12]).all(0) & (along[1:].min(1) <= slabs[13:]).all(0))
+        body, triangle, corners = body[kept], triangle[kept], corners.take(kept, axis=2)
         pose = columns_of(self.poses, body)
-        bounds, upward = _bounds(corners - pose[9:12, None], pose[:9].reshape(3, 3, -1), pose[12:])
+        bounds, upward = _bounds(corners - pose[9:12, None], pose[:9].reshape(3, 3, -1).transpose(1, 0, 2), pose[12:])
         slack = THIN * self.bodies.size.take(body)
+        terms = np.concatenate([np.maximum(bounds[:, :3], 0), np.maximum(-bounds[:, :3], 0), bounds[:, 3:]], axis=1)
+        terms[2:, 6] -= slack
+        terms = np.ascontiguousarray(terms.transpose(2, 0, 1))
 
-        def open_to(pair: Array, least: Array) -> Array:
-            """Given the least value (5, ..., k) of each bound, whether anything there can still win."""
+        def try_vertices(pair: Array, vertex: Array) -> None:
+            gap, _, *outside = _values(bounds.take(pair, axis=2), vertex)[:, 0]
             own = body.take(pair)
-            closer = np.maximum(least[0], least[1]) <= self.gap.take(own) + self.band.take(own)
-            return closer & (least[2:].max(0) <= slack.take(pair))
+            over = (np.max(outside, 0) < 0) & (upward[2, pair] > PLANE_COSINE)
+            kept = np.flatnonzero(over & (gap < self.gap[own]) & (gap >= -self.reach[own]))
+            pair, gap = pair[kept], gap[kept]
+            point = transformed(pose[:12, pair].reshape(4, 3, -1).transpose(1, 0, 2), vertex[:, :, kept])[:, 0]
+            point[2] -= gap
+            self._offer(body[pair], triangle[pair], gap, point, upward[:, pair])
 
         def visit(pair: Array, node: Array) -> Array:
-            terms = bounds.take(pair, axis=2)
-            vertex = shapes.lowest_points.take(node, axis=1)
-            above, own = _values(terms[:1], vertex[:, None])[0, 0], body.take(pair)
-            better = np.flatnonzero(above < self.gap.take(own))
-            better = better[_values(terms[2:].take(better, axis=2), vertex[:, None, better]).max((0, 1)) < 0]
-            better = better[(upward[2, pair[better]] > PLANE_COSINE) & self._promising(own[better], above[better])]
-            if len(better):
-                at, gap = pair[better], above[better]
-                point = self.bodies[body[at]].to_world(vertex[:, better].T).T
-                point[2] -= gap
-                self._offer(body[at], triangle[at], gap, point, upward[:, at])
-            boxes = columns_of(shapes.branch_extents, node).reshape(2, 3, BRANCHES, -1)
-            least = _values(terms, boxes[0])
-            spans = np.abs(terms[:, :3, None])
-            for axis in range(3):
-                least -= spans[:, axis] * boxes[1, axis]
-            return open_to(pair, least)
+            """One matrix product gives each bound's least value, less what it must not pass."""
+            own_terms, boxes = terms.take(pair, axis=0), shapes.boxes_and_lowest.take(node, axis=0)
+            to_beat = np.minimum(self.gap + self.band, FAR).take(body.take(pair))
+            own_terms[:, 0, 6] -= to_beat
+            own_terms[:, 1, 6] -= to_beat
+            passed = all_hold(own_terms @ boxes <= 0)
+            row, column = np.divmod(np.flatnonzero(passed[:, BRANCHES:]), BRANCHES)
+            if len(row):
+                try_vertices(pair.take(row), boxes[row, :3, BRANCHES + column].T[:, None])
+            return passed[:, :BRANCHES]
 
         leaves = shapes.tree.search(visit, len(body), self.bodies.shape.take(body))
         for pair, face in regrouped(leaves, PAIRS_AT_ONCE):
-            least = _values(bounds.take(pair, axis=2), shapes.mesh.corners(face)).min(1)
-            kept = open_to(pair, least)
-            pair, face = pair[kept], face[kept]
-            self._measure(body[pair], triangle[pair], self.bodies.corners(body[pair], face), corners.take(pair, axis=2))
+            least, own = _values(bounds.take(pair, axis=2), shapes.mesh.corners(face)).min(1), body.take(pair)
+            closer = np.maximum(least[0], least[1]) <= (self.gap + self.band).take(own)
+            kept = np.flatnonzero(closer & (least[2:].max(0) <= slack.take(pair)))
+            pair, face, own = pair[kept], face[kept], own[kept]
+            self._measure(own, triangle[pair], self.bodies.corners(own, face), corners.take(pair, axis=2))
 
     def _measure(self, body: Array, triangle: Array, prop: Array, ground: Array) -> None:
         gaps, along = overlay_gaps(prop, ground)
@@ -225,6 +253,6 @@ def _bounds(corners: Array, linear: Array, underside: Array) -> tuple[Array, Arr
     edge *= winding / np.maximum(length(edge, 0), TINY)
     world[2:, 0], world[2:, 1] = edge[1], -edge[0]
     terms = np.empty((5, 4, corners.shape[2]))
-    np.einsum("fin,ian->fan", world, linear, out=terms[:, :3])
+    np.einsum("fin,ian->fan", world, np.ascontiguousarray(linear), out=terms[:, :3])
     terms[:, 3] = -np.einsum("fin,icn->fcn", world, corners).max(1)
     return terms, normal

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, apply, inverted, length, spread, transformed, world_boxes
+from ..arrays import Array, apply, chunks, inverted, length, spread, transformed, world_boxes
 from ..mesh.base import DIAGONALS, Base, base_of, has_stem, sole_of
 from ..mesh.mesh import Mesh, centre_of_mass, joined, per_mesh
 from ..mesh.upright import FRAMES, choose_frames, stood_up
@@ -41,25 +41,26 @@ class Shapes:
         return merged([_tree_of(mesh) for mesh in self.meshes], self.face_starts)
 
     @cached_property
-    def branch_extents(self) -> Array:
-        """The tree's boxes as centre and half size, (nodes, 6 * BRANCHES)."""
-        low, high = np.split(self.tree.boxes, 2, axis=1)
-        extents = np.empty_like(self.tree.boxes)
-        centre, half = np.split(extents, 2, axis=1)
-        np.add(high, low, out=centre)
-        np.subtract(high, low, out=half)
-        extents /= 2
-        return extents
-
-    @cached_property
-    def lowest_points(self) -> Array:
-        """The lowest vertex (3, nodes) under each node of the tree."""
-        heights = self.tree.boxes.reshape(-1, 6, BRANCHES)[:, 2]
-        lowest = self.tree.children[np.arange(len(heights)), np.nan_to_num(heights, nan=np.inf).argmin(1)]
+    def boxes_and_lowest(self) -> Array:
+        """(nodes, 7, 2 * BRANCHES): each node's boxes, then their lowest vertices as boxes, over a row of ones."""
+        boxes, children = self.tree.boxes.reshape(-1, 6, BRANCHES), self.tree.children
+        lowest = children[np.arange(len(boxes)), np.nan_to_num(boxes[:, 2], nan=np.inf).argmin(1)]
         while (inner := lowest >= 0).any():
             lowest[inner] = lowest[lowest[inner]]
-        corners = self.mesh.corners(~lowest)
-        return np.ascontiguousarray(corners[:, corners[2].argmin(0), np.arange(len(lowest))])
+        table = np.ones((len(boxes), 7, 2 * BRANCHES))
+        table[:, :6, :BRANCHES] = boxes
+        for run in chunks(len(boxes)):
+            faces = ~np.where(children[run] < 0, children[run], lowest[np.maximum(children[run], 0)])
+            corners = self.mesh.corners(faces.ravel())
+            points = corners[:, corners[2].argmin(0), np.arange(faces.size)].reshape(3, -1, BRANCHES)
+            points = points.transpose(1, 0, 2) + 0 * boxes[run, :3]  # NaN for an unused branch.
+            table[run, :3, BRANCHES:], table[run, 3:6, BRANCHES:] = points, -points
+        return table
+
+    @cached_property
+    def face_sizes(self) -> Array:
+        """How large (m,) a face of each shape would be if all were alike."""
+        return length(self.bounds[:, 1] - self.bounds[:, 0]) / np.sqrt(np.diff(self.face_starts))
 
     @cached_property
     def base(self) -> Base:

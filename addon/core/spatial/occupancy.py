@@ -56,6 +56,18 @@ class Grid:
 
         return np.concatenate(in_parallel(look_up, chunks(len(mesh), AT_ONCE)))
 
+    def near(self, blocks: tuple[Array, Array], others: tuple[Array, Array]) -> Array:
+        """Which blocks of cells, (d, n) each, may meet any of the others. Each counts as the largest of its kind."""
+        own, other = ((last - first).max(1, initial=0) for first, last in (blocks, others))
+        occupied = np.zeros(self.shape + own, bool)
+        occupied.ravel()[np.ravel_multi_index(others[0], occupied.shape)] = True
+        for axis, reach in enumerate((own + other).tolist()):
+            along, done = occupied.swapaxes(0, axis), 0
+            while step := min(done + 1, reach - done):
+                along[step:] |= along[:-step].copy(order="K")
+                done += step
+        return occupied.take(np.ravel_multi_index(blocks[0] + own[:, None], occupied.shape))
+
     def fill(self, first: Array, last: Array) -> None:
         """Make exactly these blocks of cells, (d, n) each, the occupied ones."""
         marks = np.zeros(int(np.prod(self.shape + 1)), np.int32)

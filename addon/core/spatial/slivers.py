@@ -52,6 +52,6 @@ def strip_test(table: Array, low: Array, high: Array) -> Test:
     def test(query: Array, node: Array) -> Array:
         slab, box = columns_of(table, node).reshape(5, BRANCHES, -1), boxes.take(query, axis=1)
         middle, half = dot(slab[:3], box[:3]), dot(np.abs(slab[:3]), box[3:])
-        return (middle + half >= slab[3]) & (middle - half <= slab[4])
+        return ((middle + half >= slab[3]) & (middle - half <= slab[4])).T
 
     return test

@@ -1,14 +1,13 @@
 """Bounding-box trees that are walked for many queries at once."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 
 import numpy as np
 
-from ..arrays import NO_INDICES, TINY, Array, Boxes, Pairs, columns_of, dot
+from ..arrays import NO_INDICES, TINY, Array, Boxes, Pairs, columns_of
 from ..steps import for_runs
-from ..tolerances import FLOAT32_STEP
 from .ordering import BRANCHES, curve_order
 
 FRONTIER = 16384  # Pairs tested in one step. It bounds memory; with fewer, threads wait for each other.
@@ -23,14 +22,14 @@ Test = Callable[[Array, Array], Array]
 class Tree:
     """One tree or several. Children come before their parents; unused branches have NaN boxes."""
 
-    boxes: Array  # (nodes, 6 * BRANCHES): low xyz, then high xyz, of each branch
+    boxes: Array  # (nodes, 6 * BRANCHES): low xyz, then minus high xyz, so that one comparison tests all
     children: Array  # (nodes, BRANCHES): a node, or ~item for a leaf
     roots: Array  # (trees,)
 
     def walk(self, query: Array, node: Array, test: Test) -> Iterator[Pairs]:
         """Yield batches of (query, item) for the leaves reached.
 
-        `test(query, node)` says which branches, (BRANCHES, n), each query goes on into.
+        `test(query, node)` says which branches, (n, BRANCHES), each query goes on into.
         """
         pending = [(query, node)]
         while pending:
@@ -39,7 +38,7 @@ class Tree:
                 half = len(query) // 2
                 pending += [(query[half:], node[half:]), (query[:half], node[:half])]
                 continue
-            entered = np.flatnonzero(test(query, node).T)
+            entered = np.flatnonzero(test(query, node))
             row = entered // BRANCHES
             query, node = query.take(row), self.children.take((node.take(row) - row) * BRANCHES + entered)
             leaf = node < 0
@@ -49,49 +48,52 @@ class Tree:
             if leaves:
                 yield query[leaf], ~node[leaf]
 
+    def branches(self, node: Array) -> Array:
+        """The boxes (n, 6, BRANCHES) under nodes (n,)."""
+        return self.boxes.take(node, axis=0).reshape(-1, 6, BRANCHES)
+
     def box_test(self, low: Array, high: Array) -> Test:
-        """A test for `walk` that follows boxes (2 or 3, n); two rows mean boxes in plan."""
-        # Rounding keeps the order of numbers, so boxes that meet still do in single precision.
-        axes, (low, high) = len(low), (np.ascontiguousarray(side, self.boxes.dtype) for side in (low, high))
+        """A test for `walk` that follows boxes (3, n)."""
+        limits = self._limits(low, high)  # Rounding keeps order, so boxes that meet still do in single precision.
+        return lambda query, node: all_hold(self.branches(node) <= limits.take(query, axis=0))
 
-        def test(query: Array, node: Array) -> Array:
-            boxes = columns_of(self.boxes, node).reshape(6, BRANCHES, -1)
-            meets = boxes[:axes] <= high.take(query, axis=1)[:, None]
-            meets &= boxes[3 : 3 + axes] >= low.take(query, axis=1)[:, None]
-            return np.logical_and.reduce(meets)
+    def turned_box_test(self, linear: Array, low: Array, high: Array) -> Test:
+        """The same for boxes (d, n) in other spaces, into which matrices (n, d, 3) take the tree's."""
+        both = np.concatenate([linear, -linear], axis=1, dtype=self.boxes.dtype)
+        terms = np.maximum(np.concatenate([both, -both], axis=2), 0, order="C")  # Times a box: its least values.
+        limits = self._limits(low, high)
+        return lambda query, node: all_hold(
+            terms.take(query, axis=0) @ self.branches(node) <= limits.take(query, axis=0)
+        )
 
-        return test
-
-    def turned_box_test(self, pose: Array, low: Array, high: Array) -> Test:
-        """The same for boxes (3, n) in other spaces, into which matrices (3, 4, n) take the tree's."""
-        centre, half = (high + low) / 2 - pose[:, 3], (high - low) / 2
-
-        def test(query: Array, node: Array) -> Array:
-            start, end = columns_of(self.boxes, node).reshape(2, 3, 1, BRANCHES, -1).astype(float)
-            linear = pose[:, :3].take(query, axis=2).transpose(1, 0, 2)[:, :, None]
-            reach = dot(np.abs(linear), (end - start) / 2 + FLOAT32_STEP * (np.abs(start) + np.abs(end)))
-            apart = np.abs(dot(linear, (start + end) / 2) - centre.take(query, axis=1)[:, None])
-            return np.logical_and.reduce(apart <= reach + half.take(query, axis=1)[:, None])
-
-        return test
+    def _limits(self, low: Array, high: Array) -> Array:
+        return np.repeat(np.concatenate([high, -low], dtype=self.boxes.dtype).T, BRANCHES).reshape(
+            -1, 2 * len(low), BRANCHES
+        )
 
     def ray_test(self, start: Array, direction: Array) -> Test:
         """The same for rays (3, n)."""
         pace = 1 / np.where(np.abs(direction) < TINY, TINY, direction)
-        outward = np.array([-1.0, 1.0]).reshape(2, 1, 1, 1) * np.finfo(self.boxes.dtype).eps
+        sides, outward = np.array([1.0, -1.0]).reshape(2, 1, 1, 1), np.finfo(self.boxes.dtype).eps
 
         def test(query: Array, node: Array) -> Array:
             boxes = columns_of(self.boxes, node).reshape(2, 3, BRANCHES, -1)
-            boxes = boxes + outward * np.abs(boxes)
+            boxes = (boxes - outward * np.abs(boxes)) * sides
             times = (boxes - start.take(query, axis=1)[:, None]) * pace.take(query, axis=1)[:, None]
             enter, leave = np.minimum(*times).max(0), np.maximum(*times).min(0)
-            return np.maximum(enter, 0) <= leave * (1 + RAY_SLACK)
+            return (np.maximum(enter, 0) <= leave * (1 + RAY_SLACK)).T
 
         return test
 
     def search(self, test: Test, count: int, tree: Array | None = None) -> Iterator[Pairs]:
         """Walk from the root for each of `count` queries. `tree` (n,) picks each query's tree."""
         return self.walk(np.arange(count), self.roots[np.zeros(count, np.intp) if tree is None else tree], test)
+
+
+def all_hold(flags: Array) -> Array:
+    """Flags (n, tests, 4 or 8) reduced over the tests. Each test's flags are read as one number, which is faster."""
+    words = flags.view(f"u{flags.shape[2]}")
+    return reduce(np.bitwise_and, words.transpose(1, 0, 2)).view(bool)
 
 
 class BoxIndex:
@@ -112,7 +114,7 @@ class BoxIndex:
             yield np.nonzero(((self.low[:, None] <= high[:, :, None]) & (self.high[:, None] >= low[:, :, None])).all(0))  # type: ignore[misc]
             return
         in_box, met = self.tree.box_test(low, high), np.zeros(low.shape[1], int)
-        test = in_box if most is None else lambda query, node: in_box(query, node) & (met[query] <= most)
+        test = in_box if most is None else lambda query, node: in_box(query, node) & (met[query, None] <= most)
         for query, box in self.tree.search(test, len(met)):
             np.add.at(met, query, 1)
             yield query, box
@@ -125,11 +127,11 @@ def meeting_boxes(queries: Boxes, boxes: Boxes, most: int | None = None) -> Pair
 
 def build(low: Array, high: Array, order: Array) -> Tree:
     """A tree over boxes (3, n) in which neighbours in `order` share a parent."""
-    return build_lazily(lambda items: [side.take(items) for side in (*low, *high)], order, np.float64)
+    return build_lazily(lambda items: [low.take(items, axis=1), high.take(items, axis=1)], order, np.float64)
 
 
-def build_lazily(boxes_of: Callable[[Array], Iterable[Array]], order: Array, precision: type[np.floating]) -> Tree:
-    """The same, with the boxes never all in memory. `boxes_of(items)` gives low xyz, then high xyz, (6, k)."""
+def build_lazily(boxes_of: Callable[[Array], Sequence[Array]], order: Array, precision: type[np.floating]) -> Tree:
+    """The same, with the boxes never all in memory. `boxes_of(items)` gives low and high corners (3, k)."""
     counts = [max(1, -(-len(order) // BRANCHES))]
     while counts[-1] > 1:
         counts.append(-(-counts[-1] // BRANCHES))
@@ -138,12 +140,11 @@ def build_lazily(boxes_of: Callable[[Array], Iterable[Array]], order: Array, pre
     def fill(start: int, below: Array, outer: Array, nodes: slice) -> None:
         run = slice(BRANCHES * nodes.start, BRANCHES * nodes.stop)
         block = np.full((6, nodes.stop - nodes.start, BRANCHES), np.nan, precision)
-        for padded, values in zip(block.reshape(6, -1), below[:, run] if start else boxes_of(order[run])):
-            padded[: len(values)] = values
+        low, high = np.split(below[:, run], 2) if start else boxes_of(order[run])
+        padded = block.reshape(2, 3, -1)[:, :, : low.shape[1]]
+        padded[0], padded[1] = low, high if start else -high
         boxes[start:][nodes] = block.transpose(1, 0, 2)
-        for side, pick in [(slice(3), np.fmin), (slice(3, 6), np.fmax)]:
-            first, second, third, fourth = block[side].transpose(2, 0, 1)
-            outer[side, nodes] = pick(pick(first, second), pick(third, fourth))
+        outer[:, nodes] = reduce(np.fmin, block.transpose(2, 0, 1))
 
     level, ids, start = np.empty((6, 0)), ~order, 0
     for count in counts:

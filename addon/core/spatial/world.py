@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import NO_INDICES, Array, Boxes, Pairs, cross, dot, members, ratio, transformed, unit, world_boxes
 from ..mesh.mesh import Mesh, area_vectors, joined
-from ..tolerances import MAX_GROUND_TRIANGLES, ROUNDING, refuse_above
+from ..tolerances import FLOAT32_STEP, MAX_GROUND_TRIANGLES, ROUNDING, refuse_above
 from .bodies import Bodies
 from .forest import Forest
 from .slivers import strip_test
@@ -22,6 +23,7 @@ FACE_BITS = 32
 PARTS_AT_ONCE = 1 << 16
 PREPARED_PARTS = 16  # For each query. Any more are indexed when they are reached.
 UPRIGHT_SHARE = 0.99  # A part with an axis this near the vertical bounds a column well by its own boxes.
+SINGLE_SLACK = 4 * FLOAT32_STEP  # Relative error of a turned box test in single precision.
 UNMOVED = np.eye(3, 4)[:, :, None]
 
 Sight = Callable[[Array, Array], Array]  # Given prop ids and parts: which of those props see those parts.
@@ -67,6 +69,13 @@ class Parts:
         refuse_above(sum(len(mesh) * len(own) for mesh, own in groups), MAX_GROUND_TRIANGLES, "triangles")
         whole = joined([mesh.copies(self.matrices[own]) for mesh, own in groups])
         return whole, np.concatenate([NO_INDICES, *(np.repeat(own, len(mesh)) for mesh, own in groups)], dtype=np.int32)
+
+
+class _Turned(NamedTuple):
+    loose: Array  # (k,) the part is tilted, so that a box in its own space holds far more than the query does
+    linear: Array  # (k, 3, 3)
+    low: Array  # (3, k) of the query, from the part's origin
+    high: Array
 
 
 class World:
@@ -126,10 +135,7 @@ class World:
             if self.frames is None or not len(parts):
                 found = parts.index.meeting(low, high, most)
             else:
-                pose = np.pad(self.frames[ids], [(0, 0), (0, 0), (0, 1)]).transpose(1, 2, 0)
-                limit = 2 * np.maximum(-parts.index.low.min(), parts.index.high.max())
-                inside = np.clip([low, high], -limit, limit)
-                found = parts.index.tree.search(parts.index.tree.turned_box_test(pose, *inside), len(ids))
+                found = parts.index.tree.search(parts.index.tree.turned_box_test(self.frames[ids], low, high), len(ids))
             for query, part in found:
                 seen = slice(None) if sees is None else sees(ids[query], part)
                 yield query[seen], part[seen] + start
@@ -141,29 +147,33 @@ class World:
             start, end, turned = self._locally(low, high, ids, query, part)
             roots = self.forest.roots(self.parts.meshes, self.parts.mesh[part], start, end)
             index, slabs = self.forest.tree, self.forest.strips
-            tests = [index.box_test(start, end)]
-            tests += [] if turned is None else [index.turned_box_test(*turned)]
-            tests += [] if slabs is None else [strip_test(slabs, start, end)]
-            for pair, face in index.walk(np.arange(len(part)), roots, reduce(_both, tests)):
-                yield query.take(pair), part.take(pair).astype(np.int64) << FACE_BITS | face
+            tests = [index.box_test(start, end)] + ([] if slabs is None else [strip_test(slabs, start, end)])
+            walks = [(np.flatnonzero(~turned.loose), tests)]
+            if turned.loose.any():
+                walks += [(np.flatnonzero(turned.loose), [*tests, index.turned_box_test(*turned[1:])])]
+            for pairs, own_tests in walks:
+                for pair, face in index.walk(pairs, roots[pairs], reduce(_both, own_tests)) if len(pairs) else ():
+                    yield query.take(pair), part.take(pair).astype(np.int64) << FACE_BITS | face
 
     def _locally(
         self, low: Array, high: Array, ids: Array, query: Array, part: Array
-    ) -> tuple[Array, Array, tuple[Array, Array, Array] | None]:
-        """Boxes (3, k) in the parts' own spaces around the queries. If those are loose, also the exact test's input."""
+    ) -> tuple[Array, Array, "_Turned"]:
+        """Boxes (3, k) in the parts' own spaces around the queries, and what a tighter test needs."""
         part = self._once(part)
         pose, bounds = self._poses(part, ids[query]), self.parts.bounds[part].transpose(1, 2, 0)
         columns = pose[:, :3].transpose(1, 0, 2)
-        centre, half = dot(columns, bounds.mean(0)) + pose[:, 3], dot(np.abs(columns), (bounds[1] - bounds[0]) / 2)
-        slack = ROUNDING * (np.abs(centre) + half)
-        low = np.maximum(low.take(query, axis=1), centre - half) - slack
-        high = np.minimum(high.take(query, axis=1), centre + half) + slack
+        centre, half = dot(columns, bounds[0] + bounds[1]) / 2, dot(np.abs(columns), bounds[1] - bounds[0]) / 2
+        slack = ROUNDING * (np.abs(centre + pose[:, 3]) + half)
+        low = np.maximum(low.take(query, axis=1) - pose[:, 3], centre - half) - slack
+        high = np.minimum(high.take(query, axis=1) - pose[:, 3], centre + half) + slack
         rows = np.array([cross(columns[1], columns[2]), cross(columns[2], columns[0]), cross(columns[0], columns[1])])
         inverse = ratio(rows, dot(columns[0], rows[0])).transpose(1, 0, 2)  # NaN for a part that is scaled flat.
-        centre, half = dot(inverse, (low + high) / 2 - pose[:, 3]), dot(np.abs(inverse), (high - low) / 2)
+        centre, half = dot(inverse, (low + high) / 2), dot(np.abs(inverse), (high - low) / 2)
         start, end = np.fmax(centre - half, bounds[0]), np.fmin(centre + half, bounds[1])
         upright = np.abs(inverse[2]).max(0) >= UPRIGHT_SHARE * np.abs(inverse[2]).sum(0)
-        return start, end, None if upright.all() else (np.broadcast_to(pose, (3, 4, len(query))), low, high)
+        slack = SINGLE_SLACK * dot(np.abs(columns), np.abs(bounds).max(0))
+        loose, linear = np.broadcast_to(~upright, len(query)), np.broadcast_to(pose[:, :3], (3, 3, len(query)))
+        return start, end, _Turned(loose, linear.transpose(2, 0, 1), low - slack, high + slack)
 
     def _once(self, part: Array) -> Array:
         """Most often all the parts (k,) of a batch are one terrain, whose one matrix then serves."""
