@@ -79,6 +79,8 @@ def draw_options(rng, kind, number):
         options["contact"] = "REST"
     if options["contact"] == "PILE" and ("toward" in options or number % PILE_EVERY):
         options["contact"] = "REST"
+    if options["contact"] in ("SETTLE", "PILE") and options["align"] != "KEEP":
+        del options["align"]  # These find their own tilt, and so share one batch.
     return options
 
 

@@ -195,7 +195,7 @@ def _push_clear(world: World, solids: World, props: Props, placements: Placement
         tumbled = np.flatnonzero(props.each("mode.tumbles"))
         propped = placements.propped | pushed
         lower, upper = neighbours(ended, np.flatnonzero(pushed), APART * float(ended.margin[pushed].max()))
-        leaning = (ended.bases[upper, 2] > ended.bases[lower, 2]) & propped[upper]
+        leaning = (start.bases[upper, 2] > ended.bases[lower, 2]) & propped[upper]
         holds = upper[leaning], lower[leaning]
         finish(_land(world, again.with_options(tumbled, Options.unturned), placements, pushed, holds))
         placements.propped |= propped
