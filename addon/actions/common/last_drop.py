@@ -64,8 +64,9 @@ class LastDrop:
         unmoved = np.abs(own.origin - stored[rows]).max(1) <= own.margin
         world.prepare(*props.regions(shown), shown.ids)
         change = self._floor_changes(world, own, own.to_world(props.pivots(own)), tags)
-        # A direction that is found afresh is never quite the same, so heights along it cannot be compared.
-        change[unmoved & props.each("aims")[rows]] = 0
+        # A direction or a base that is found afresh need not be the same, so heights cannot be compared.
+        afresh = props.each("aims") | (props.each("picks_base") & props.each("mode.tumbles"))
+        change[unmoved & afresh[rows]] = 0
         same_floor[rows] = np.abs(change) <= APART * own.margin
         rise[rows] = np.where(unmoved & (change > APART * own.margin), change, 0)
         shift = np.where(same_floor | (rise > 0) | (same_height & (poses[:, SHIFT] < 0)), poses[:, SHIFT], 0)

@@ -10,6 +10,7 @@ from ..place.floors import Columns, sunk_reach
 from ..place.options import Options
 from ..place.pipeline import place
 from ..place.props import Outcome, Placements, Props
+from ..query.distance import distance
 from ..spatial.bodies import Bodies
 from ..spatial.tree import meeting_boxes
 from ..spatial.world import World, parts_of
@@ -72,7 +73,10 @@ def _at_rest(world: World, props: Props) -> tuple[Array, Pairs]:
     band, own = APART**2 * shown.margin, shown[np.flatnonzero(waiting)]
     held = find_supports(among_props(world, props, shown), props, own, band[own.ids])
     sunk = held.upper[held.level & (held.lower < 0) & (held.depth > band[held.upper])]
-    resting = waiting & held.footed(~waiting) & ~(flagged(sunk, len(props)) & props.each("mode.solid"))
+    # In a corner, the surface that is nearest now may not be the one that a prop went to.
+    own = own[np.flatnonzero(props.each("aims")[own.ids] & ~flagged(held.upper, len(props))[own.ids])]
+    touching = flagged(own.ids[np.isfinite(distance(world, own, band[own.ids]).distance)], len(props))
+    resting = waiting & held.footed(~waiting | touching) & ~(flagged(sunk, len(props)) & props.each("mode.solid"))
     on_props = (held.lower >= 0) & resting[held.upper]
     return resting, (held.upper[on_props], held.lower[on_props])
 
@@ -194,9 +198,8 @@ def _push_clear(world: World, solids: World, props: Props, placements: Placement
         again = replace(props, shown=ended, bodies=start, carrier=carrier, undisturbed=np.zeros(count, bool))
         tumbled = np.flatnonzero(props.each("mode.tumbles"))
         propped = placements.propped | pushed
-        lower, upper = neighbours(ended, np.flatnonzero(pushed), APART * float(ended.margin[pushed].max()))
-        leaning = (start.bases[upper, 2] > ended.bases[lower, 2]) & propped[upper]
-        holds = upper[leaning], lower[leaning]
+        lower, upper = neighbours(ended, np.flatnonzero(pushed), APART**2 * float(ended.margin[pushed].max()))
+        holds = upper[propped[upper] & ~pushed[upper]], lower[propped[upper] & ~pushed[upper]]
         finish(_land(world, again.with_options(tumbled, Options.unturned), placements, pushed, holds))
         placements.propped |= propped
         if (lost := pushed & ~placements.placed).any():

@@ -105,6 +105,11 @@ class Options:
         """Whether the direction of travel is found from where the prop is."""
         return self.toward in ("WALL", "NEAREST", "CENTER")
 
+    @property
+    def picks_base(self) -> bool:
+        """Whether the prop's base is whichever side faces the way that it travels."""
+        return self.toward == "WALL" or (self.toward != "DOWN" and self.align == "KEEP")
+
     def unturned(self) -> "Options":
         """The same contact for a prop that keeps the rotation that it has."""
         return replace(self, contact="REST" if self.mode.tumbles else self.contact, align="KEEP", max_slope=None)

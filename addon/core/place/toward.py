@@ -52,7 +52,7 @@ def aimed(world: World, props: Props, turning: bool = True) -> Props:
     linear[on_walls] = tilted_to(linear[on_walls], np.tile(UP, (on_walls.sum(), 1)))
     sides = unit(apply(inverted(linear).transpose(0, 2, 1), np.tile(AXES, (count, 1, 1))))
     facing = (sides * up[:, None]).sum(2) - 2 * on_walls[:, None] * np.abs(AXES[:, 2])
-    axis = np.where((way == "WALL") | ((way != "DOWN") & (props.each("align") == "KEEP")), facing.argmax(1), axis)
+    axis = np.where(props.each("picks_base"), facing.argmax(1), axis)
     turns = np.flatnonzero(on_walls | standing)
     linear[turns] = turn_between(sides[turns, axis[turns]], up[turns]) @ linear[turns]
 

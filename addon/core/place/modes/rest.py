@@ -8,7 +8,7 @@ from ...query.overlap import overlap
 from ...query.sweep import sweep
 from ...spatial.bodies import Bodies
 from ...spatial.world import World
-from ...tolerances import WALL_COSINE
+from ...tolerances import APART, WALL_COSINE
 from ..floors import Columns, Floors
 from .mode import Mode
 
@@ -99,14 +99,15 @@ def _among_obstacles(world: World, bodies: Bodies, floors: Floors) -> tuple[Arra
 
 
 def _sunk_depths(world: World, bodies: Bodies, floors: Floors) -> tuple[Array, Array]:
-    """Which bodies cut the world, and how deep (n,) each is in a floor that it can step onto, or in a prop below."""
+    """Which bodies cut the world, and how deep (n,) each is in its own floor, one that it can step onto, or a prop."""
     body, triangle = overlap(world, bodies)
     under, step = floors.is_floor(body, world.normals(triangle, bodies.ids[body])), bodies.step_heights
     under |= world.is_prop(triangle)
-    touch = sweep(
-        world,
-        bodies,
-        among=(body[under], triangle[under]),
-        counts=lambda body, triangle, point, gap: (point[2] <= step[body]) | world.is_prop(triangle),
-    )
+
+    def lifts(body: Array, triangle: Array, point: Array, gap: Array) -> Array:
+        own_plane = floors.plane_heights(body, point[:2].T - bodies.bases[body, :2])
+        on_own_floor = np.abs(point[2] - own_plane) <= APART**2 * bodies.margin[body]
+        return (point[2] <= step[body]) | on_own_floor | world.is_prop(triangle)
+
+    touch = sweep(world, bodies, among=(body[under], triangle[under]), counts=lifts)
     return flagged(body, len(bodies)), -touch.gap
