@@ -15,6 +15,7 @@ from scenery import CUBE, CUBE_FACES, add, solid
 import addon
 
 PITCH = 24  # Between levels.
+AT_ONCE, SIDE = 200, 15  # The levels in one scene, and in one row of it.
 TOUCH = 1e-3
 PILE_EVERY = 4  # A simulation takes as long as ten other levels.
 CONTACTS = ["REST", "REST", "ORIGIN", "EMBED", "WHEELS", "SETTLE", "PILE"]
@@ -84,8 +85,9 @@ def draw_options(rng, kind, number):
     return options
 
 
-def build(number, at, mesh):
-    """Level `number` is the same wherever it is built."""
+def build(number, mesh):
+    """Each level has its own place, so that Blender rounds it the same way whichever others are there."""
+    at = np.array([*(np.array(divmod(number % AT_ONCE, SIDE)) - SIDE // 2) * PITCH, 0.0])
     rng = np.random.default_rng(number)
     make = [room, room, stairs, slope, slope, planet][rng.integers(6)]
     blocks, (low, high) = make(rng)
@@ -108,12 +110,10 @@ def build(number, at, mesh):
 
 def misses(numbers):
     """Build, drop and judge some levels in an empty scene. Returns counts, and (level, promise, detail) for misses."""
-    side = int(np.ceil(len(numbers) ** 0.5))
-    places = (np.indices((side, side)).reshape(2, -1).T - side // 2) * PITCH
     model = solid("Model", np.add(CUBE, (0, 0, 0.5)), CUBE_FACES)
     mesh = model.data
     bpy.data.objects.remove(model)
-    levels = [build(number, np.array([*at, 0.0]), mesh) for number, at in zip(numbers, places)]
+    levels = [build(number, mesh) for number in numbers]
     props = [prop for level in levels for prop in level.props]
 
     def poses(objects):

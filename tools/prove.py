@@ -1,4 +1,4 @@
-"""Judge random levels against the four promises: python tools/prove.py FIRST COUNT [LEVELS_TO_A_SCENE]"""
+"""Judge random levels against the four promises: python tools/prove.py FIRST COUNT"""
 
 import os
 import sys
@@ -13,8 +13,8 @@ sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
 import random_levels  # noqa: E402
 
 
-def main(first: int, count: int, at_once: int = 100) -> int:
-    totals: Counter[str] = Counter()
+def main(first: int, count: int) -> int:
+    totals, at_once = Counter[str](), random_levels.AT_ONCE
     for start in range(first, first + count, at_once):
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
         counts, found = random_levels.misses(range(start, min(start + at_once, first + count)))
