@@ -10,7 +10,7 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Euler
 
 PACKAGE = "bl_ext.user_default.groundsnap"
-TICK = 0.05
+TICK = 0.02
 
 
 def module(name):
@@ -68,6 +68,7 @@ def look(target, distance, pitch=1.1, heading=0.0):
     view = area().spaces.active.region_3d
     view.view_perspective, view.view_location, view.view_distance = "PERSP", target, distance
     view.view_rotation = Euler((pitch, 0, heading)).to_quaternion()
+    view.update()
 
 
 def select(*objects):
@@ -99,9 +100,9 @@ def open_panels(*names):
         bpy.utils.unregister_class(kind)
     for kind in kinds:
         kind.bl_options = set() if kind.bl_label in names or not names else {"DEFAULT_CLOSED"}
-        kind.bl_idname = getattr(kind, "bl_idname", kind.__name__) + "_"
+        kind.bl_idname = getattr(kind, "bl_idname", kind.__name__) + "2"
         if hasattr(kind, "bl_parent_id"):
-            kind.bl_parent_id += "_"
+            kind.bl_parent_id += "2"
         bpy.utils.register_class(kind)
     return kinds
 
@@ -143,5 +144,5 @@ def run(script):
         return TICK
 
     sys.excepthook, pending = fail, steps()
-    bpy.context.preferences.view.smooth_view = 0
+    bpy.context.preferences.view.smooth_view, bpy.context.preferences.system.viewport_aa = 0, "OFF"
     bpy.app.timers.register(tick, first_interval=0.5, persistent=True)

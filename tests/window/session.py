@@ -1,13 +1,14 @@
 """The installed extension in a real window. See docs/contributing.md for the command."""
 
 import sys
+import traceback
 from pathlib import Path
 
 import bpy
-import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent))
 
+import sliding
 from driver import (
     PACKAGE,
     area,
@@ -15,7 +16,6 @@ from driver import (
     checkpoint,
     in_view,
     is_busy,
-    look,
     module,
     open_panels,
     region,
@@ -24,27 +24,11 @@ from driver import (
     show_sidebar,
     wait,
 )
-
-
-def crate():
-    return bpy.data.objects["Crate"]
-
-
-def is_at(x, y, z, within=0.08):
-    place = crate().location
-    return np.allclose(place[:2], (x, y), rtol=0, atol=within) and abs(place.z - z) < 2e-4
-
-
-def build_level():
-    level = module("cli.sample_level")
-    level.terrain(lambda x, y: 0 * x, 20, 10)
-    level.add("Table", level.model("Table", ("box", level.WOOD, (3, 3, 0.2), (0, 0, 0))), (-5, 0, 1.9))
-    select(level.add("Crate", level.models()["Crate"], (0, 0, 3)))
-    look((0, 0, 0), 30, pitch=0.7)
-    checkpoint()
+from stage import assert_at, box, named, new_level
 
 
 def the_shortcut_drops_with_the_sidebar_s_options_and_undo_takes_it_back(hands):
+    new_level(crate_at=(0, 0, 3))
     defaults = bpy.context.window_manager.keyconfigs.default.keymaps
     reachable = (
         "Window",
@@ -60,12 +44,12 @@ def the_shortcut_drops_with_the_sidebar_s_options_and_undo_takes_it_back(hands):
     bpy.context.scene.groundsnap.offset = 0.5
     yield from hands.point_at((0, 0, 0))
     yield from hands.press("END")
-    assert is_at(0, 0, 0.5)
+    assert_at(0, 0, 0.5)
     yield from hands.press("Z", ctrl=True)
-    assert is_at(0, 0, 3)
+    assert_at(0, 0, 3)
     bpy.context.scene.groundsnap.offset = 0
     yield from hands.press("END")
-    assert is_at(0, 0, 0)
+    assert_at(0, 0, 0)
 
 
 def the_redo_panel_changes_the_last_drop(hands):
@@ -74,114 +58,131 @@ def the_redo_panel_changes_the_last_drop(hands):
         bpy.ops.ed.undo_redo()
     yield from hands.press("F9")
     yield from hands.press("ESC")
-    assert is_at(0, 0, 1)
+    assert_at(0, 0, 1)
     checkpoint()  # Called from Python, the redo made no undo step of its own.
 
 
-def a_slide_confirms_as_one_undo_step(hands):
-    call("slide")
-    yield from hands.point_at((3.2, 2.9, 0))
-    assert is_at(3.2, 2.9, 0)
-    yield from hands.point_at((3.2, 2.9, 0), ctrl=True)
-    assert is_at(3, 3, 0, within=1e-6)
-    yield from hands.press("X")
-    assert is_at(3.2, 0, 0)
-    yield from hands.press("X")
-    yield from hands.point_at((5.2, 2.9, 0), shift=True)
-    assert is_at(3.4, 2.9, 0)
-    yield from hands.point_at((-3.2, 0, 2))
-    yield from hands.press("WHEELUPMOUSE")
-    yield from hands.press("D")
-    yield from hands.press("LEFTMOUSE")
-    assert not is_busy()
-    assert abs(crate().location.z - 2) < 2e-4
-    assert abs(crate().rotation_euler.z - np.radians(5)) < 1e-5
-    assert bpy.data.objects["Crate.001"].data == crate().data
-    yield from hands.press("Z", ctrl=True)
-    assert is_at(0, 0, 1)
-    assert "Crate.001" not in bpy.data.objects
-
-
-def a_cancelled_slide_restores_everything_and_the_view_can_move_meanwhile(hands):
-    before, view = crate().matrix_basis.copy(), region().data.view_rotation.copy()
-    for key in ("ESC", "RIGHTMOUSE"):
-        call("slide")
-        yield from hands.point_at((2, -2, 0))
-        yield from hands.press("D")
-        yield from hands.point_at((13, -2, 0))
-        assert is_at(2, -2, 0)
-        yield from hands.press("NUMPAD_4")
-        yield from hands.press(key)
-        assert (crate().matrix_basis, len(bpy.data.objects), is_busy()) == (before, 3, False)
-    assert region().data.view_rotation != view
-
-
-def an_error_in_mid_drag_restores_the_scene(hands):
-    ground = module("geometry.ground").Ground
-    call("slide")
-    yield from hands.point_at((2, 2, 0))
-    cast, ground.cast = ground.cast, None
-    yield from hands.point_at((3, 3, 0))
-    ground.cast = cast
-    assert is_at(0, 0, 1)
-    assert not is_busy()
-    yield from hands.move_to(200, 200)  # Away from the error's pop-up.
-    yield from hands.press("ESC")
-
-
-def the_toolbar_tool_drags_until_release(hands):
-    with in_view():
-        bpy.ops.wm.tool_set_by_id(name="groundsnap.slide_tool")
+def the_pie_menu_drops_to_a_wall(hands):
+    new_level(crate_at=(0, 0, 1))
+    box("Wall", (0.2, 12, 3), (3.1, 0, 0))
     yield from hands.point_at((0, 0, 0))
+    yield from hands.press("END", ctrl=True)
+    yield from hands.move_to(hands.place[0] + 150, hands.place[1])
+    yield from hands.press("LEFTMOUSE")
+    assert_at(2.5, 0, 1, within=1e-3)
+
+
+def every_button_takes_the_sidebar_s_options(hands):
+    new_level(lambda x, y: 0.2 * x, crate_at=(0, 0, 3))
+    settings = bpy.context.scene.groundsnap
+    settings.contact, settings.align, settings.offset, settings.tolerance = "ORIGIN", "UPRIGHT", 0.25, 5
+    named().rotation_euler.x = 0.3
+    call("align")
+    assert abs(named().rotation_euler.x) < 1e-5
+    call("check")
+    assert not bpy.context.window_manager.groundsnap.findings
+    yield from sliding.start(hands)
+    yield from hands.press("LEFTMOUSE")
+    assert_at(0, 0, 0.25)
+    call("set_rule")
+    call("use_preset", preset="AUTO")
+    settings.tolerance, named().location.z = 0.01, 3
+    call("drop")
+    assert_at(0, 0, 0.25)
+
+
+def props_follow_a_sculpt_stroke_and_one_undo_takes_both_back(hands):
+    new_level(cells=60)
+    far = box("Far", (1, 1, 1), (8, 8, 0))
+    select(named(), far)
+    call("drop")
+    named("Far").location.z = 1
+    select(named("Terrain"))
+    checkpoint()
+    with in_view():
+        bpy.ops.object.mode_set("EXEC_DEFAULT", True, mode="SCULPT")
+    if bpy.context.tool_settings.sculpt.brush is None:  # Debian's Blender comes without the brush assets.
+        bpy.data.brushes.new("Draw", mode="SCULPT").asset_mark()
+        yield from wait()
+        with in_view():
+            bpy.ops.brush.asset_activate(asset_library_type="LOCAL", relative_asset_identifier="Brush/Draw")
+    call("keep_seated")
+    yield from hands.point_at((-1, 0, 0), ticks=10)
     hands.send("LEFTMOUSE", "PRESS")
-    for x in (1, 2, 4):
-        yield from hands.point_at((x, -3, 0))
+    for x in (-0.5, 0, 0.5, 1):
+        yield from hands.point_at((x, 0, 0))
+    assert_at(0, 0, 0)
     hands.send("LEFTMOUSE", "RELEASE")
-    yield from wait()
-    assert is_at(4, -3, 0)
+    yield from wait(10)
+    top = max(vertex.co.z for vertex in named("Terrain").data.vertices)
+    assert 0.02 < top / 2 < named().location.z < top + 0.01, (top, named().location)
+    assert_at(8, 8, 1, "Far")
+    yield from hands.press("Z", ctrl=True)
+    yield from wait(10)
+    assert max(vertex.co.z for vertex in named("Terrain").data.vertices) == 0
+    assert_at(0, 0, 0)
+    call("keep_seated", on=False)
+    with in_view():
+        bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def esc_cancels_a_pile(hands):
+    new_level(crate_at=(0, 0, 2))
+    crates = [box("Crate", (1, 1, 1), (index % 5, index // 5 % 5, 4 + index // 25 * 2)) for index in range(200)]
+    select(*crates)
+    before = [each.matrix_basis.copy() for each in crates], len(bpy.data.objects), len(bpy.data.scenes)
+    call("drop", contact="PILE")
+    while len(bpy.data.scenes) == 1:
+        assert is_busy()
+        yield
+    yield from hands.press("ESC")
     assert not is_busy()
+    assert ([each.matrix_basis for each in crates], len(bpy.data.objects), len(bpy.data.scenes)) == before
 
 
 def long_work_shows_progress_and_esc_cancels_it(hands):
+    new_level(crate_at=(4, -3, 0))
     state = bpy.context.window_manager.groundsnap
     call("follow", frame_end=100_000, offset=2)
     yield from wait()
     assert is_busy()
     assert 0 < state.progress < 1
     yield from hands.press("ESC")
-    assert is_at(4, -3, 0)
-    assert (is_busy(), state.progress, bpy.context.scene.frame_current, crate().animation_data) == (False, -1, 1, None)
-    call("follow", frame_end=400, offset=2)
+    assert_at(4, -3, 0)
+    assert (is_busy(), state.progress, bpy.context.scene.frame_current, named().animation_data) == (False, -1, 1, None)
+    call("follow", frame_end=60, offset=2)
     while is_busy():
         yield
-    assert is_at(4, -3, 2)
+    assert_at(4, -3, 2)
 
 
 def every_panel_menu_and_redo_panel_draws(hands):
+    new_level(crate_at=(4, -3, 2))
     drawn, panels = set(), open_panels()
     for panel in panels:
         panel.append(lambda own, _: drawn.add(type(own)))
     level = module("cli.sample_level")
-    lost, sunk = level.add("Lost", crate().data, (50, 0, 0)), level.add("Sunk", crate().data, (4.3, -3, 1.7))
-    level.add("UCX_Sunk", crate().data).parent = sunk
+    lost, sunk = level.add("Lost", named().data, (50, 0, 0)), level.add("Sunk", named().data, (4.3, -3, 1.7))
+    level.add("UCX_Sunk", named().data).parent = sunk
     select(sunk, lost)
     yield from show_sidebar()
     for name, options in [
         ("set_rule", {"preset": "CAMERA"}),
         ("align", {}),
         ("redrop", {}),
+        ("clear_rule", {}),
         ("check", {}),
         ("drop", {}),
     ]:
         call(name, **options)
         yield from hands.press("F9")
         yield from hands.press("ESC")
-    select(sunk, crate())
+    select(sunk, named())
     call("mark_collisions", response=True)
     bpy.context.window_manager.groundsnap.active_finding = 0
     yield from hands.press("F9")
     yield from hands.press("ESC")
-    assert region().data.view_location.x == 50
+    assert abs(region().data.view_location.x - 50) < 1e-3
     for menu in ("GROUNDSNAP_MT_object", "GROUNDSNAP_MT_presets", "VIEW3D_MT_object", "VIEW3D_MT_object_context_menu"):
         with in_view():
             bpy.ops.wm.call_menu(name=menu)
@@ -225,10 +226,11 @@ def it_can_be_disabled_and_enabled_again(hands):
 CHECKS = [
     the_shortcut_drops_with_the_sidebar_s_options_and_undo_takes_it_back,
     the_redo_panel_changes_the_last_drop,
-    a_slide_confirms_as_one_undo_step,
-    a_cancelled_slide_restores_everything_and_the_view_can_move_meanwhile,
-    an_error_in_mid_drag_restores_the_scene,
-    the_toolbar_tool_drags_until_release,
+    the_pie_menu_drops_to_a_wall,
+    every_button_takes_the_sidebar_s_options,
+    *sliding.CHECKS,
+    props_follow_a_sculpt_stroke_and_one_undo_takes_both_back,
+    esc_cancels_a_pile,
     long_work_shows_progress_and_esc_cancels_it,
     every_panel_menu_and_redo_panel_draws,
     a_preset_of_the_user_s_is_saved_and_loaded,
@@ -237,11 +239,21 @@ CHECKS = [
 
 
 def script(hands):
-    build_level()
-    for check in CHECKS:
-        yield from check(hands)
-        print("ok:", check.__name__.replace("_", " "), flush=True)
-    print(f"{len(CHECKS)} passed")
+    failed, words = 0, sys.argv[sys.argv.index("--") + 2 :]
+    view = area().spaces.active  # With no GPU, shading and the grid take most of the time.
+    view.shading.type, view.overlay.show_floor = "WIREFRAME", False
+    view.overlay.show_axis_x = view.overlay.show_axis_y = view.show_gizmo = False
+    chosen = [check for check in CHECKS if not words or any(word in check.__name__ for word in words)]
+    for check in chosen:
+        try:
+            yield from check(hands)
+            print("ok:", check.__name__.replace("_", " "), flush=True)
+        except AssertionError:
+            traceback.print_exc()
+            failed += 1
+            yield from hands.press("ESC")
+    print(f"{len(chosen) - failed} passed, {failed} failed")
+    assert not failed
 
 
 run(script)
