@@ -205,7 +205,8 @@ class Inspection:
             point = fault.point if props.frames is None or own < 0 else fault.point @ props.frames[own]
             box = boxes[own] if own >= 0 else np.vstack([low[~own], np.diag(high[~own] - low[~own])])
             if own >= 0 or other != self.object_of(own):
-                text = fault_text(fault, other.name if other else None)
+                which = numbers[fault.other] if fault.other is not None and fault.other >= 0 else -1
+                text = fault_text(fault, other.name + f" #{which}" * bool(which >= 0) if other else None)
                 severity = WARNING if fault.excuse else ERROR
                 instance = int(numbers[own]) if own >= 0 and numbers[own] >= 0 else None
                 facts = self.object_of(own), fault.kind, float(fault.amount), other

@@ -19,7 +19,7 @@ from ..blender.terrain import Source, find_terrain, name_of
 from ..core.arrays import UP, Array, length, unit
 from ..core.level.row import beside, distances_along, joints, spaced, subdivided
 from ..core.place.floors import Columns
-from ..core.place.options import Options, options_from
+from ..core.place.options import UP_AXES, Options, options_from
 from ..core.rotation import axis_angle, tilted_to
 from ..core.steps import Steps, finish
 from ..core.tolerances import MAX_COORDINATE, GroundSnapError, refuse_above, require_number
@@ -99,8 +99,8 @@ def laying(home: Collection, row: Row) -> Steps[Report]:
     poses, notes = _poses(edit, row, parts)
     own = edit.settings[0]
     options = replace(own.options, stack=False, together=False, carry=False, instances=False)
-    if row.spacing is None:
-        options = replace(options.unturned(), push_clear=False, random_yaw=0.0)
+    if row.spacing is None:  # The up axis is named, or a steep panel would seem to stand on its end.
+        options = replace(options.unturned(), push_clear=False, random_yaw=0.0, up_axis=list(UP_AXES)[edit.axis[0] + 1])
     settings, places = replace(own, options=options), [i for i in range(len(poses)) if i in old or i >= row.count]
     surplus = family.with_descendants(obj for place, obj in old.items() if place >= len(poses))
     with ExitStack() as undo:

@@ -8,6 +8,7 @@ from bpy.types import Object
 
 from ..core.arrays import Array, determinants, length
 from ..core.spatial.ordering import FLAT_SHARE
+from . import storage
 from .snapshot import Snapshot
 
 SPREAD_RATIO = 3  # A scatter, and any ground of its own, is this many times as wide as a typical instance is large.
@@ -22,6 +23,12 @@ class Scatter(NamedTuple):
     @property
     def leading_parts(self) -> Array:
         return self.parts[np.flatnonzero(np.diff(self.instance, prepend=-1))]
+
+    def models(self, snapshot: Snapshot) -> list[Object]:
+        """What each instance's kind is told from: its source, unless the user gave the whole scatter a kind."""
+        if storage.has(self.owner, storage.KIND):
+            return [self.owner] * len(self.ids)
+        return [snapshot.sources[part] for part in self.leading_parts.tolist()]
 
 
 def scatters_among(snapshot: Snapshot, objects: Iterable[Object]) -> list[Scatter]:

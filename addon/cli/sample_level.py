@@ -1,5 +1,6 @@
-"""A small generated level, with props of every kind hanging over it."""
+"""Generated ground, props, curves and scatters."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
@@ -8,11 +9,10 @@ from bpy.types import Object
 from mathutils import Matrix, Vector
 
 from ..blender import current
+from ..blender.edit.nodes import Graph
 from ..core.arrays import Array
 
 import bmesh  # isort: skip  # As a module, Blender has this only once bpy is loaded.
-
-from ..actions.rules import set_rule
 
 GRASS, LEAF, WOOD, PLANK = (0.25, 0.38, 0.13), (0.04, 0.2, 0.07), (0.2, 0.1, 0.04), (0.62, 0.38, 0.15)
 STONE, PAINT, RUBBER, WHITE = (0.36, 0.36, 0.38), (0.65, 0.05, 0.04), (0.02, 0.02, 0.02), (0.8, 0.78, 0.7)
@@ -94,6 +94,27 @@ def terrain(height: Any = hills, size: float = 26, cells: int = 52) -> Object:
     return add("Terrain", mesh)
 
 
+def curve(name: str, points: Sequence[Triple]) -> Object:
+    data: Any = bpy.data.curves.new(name, "CURVE")
+    data.dimensions, spline = "3D", data.splines.new("BEZIER")
+    spline.bezier_points.add(len(points) - 1)
+    for knot, point in zip(spline.bezier_points, points):
+        knot.co, knot.handle_left_type, knot.handle_right_type = point, "AUTO", "AUTO"
+    return add(name, data)
+
+
+def scatter(name: str, source: Object, points: Sequence[Triple]) -> Object:
+    """Geometry Nodes instances of an object on some points."""
+    mesh, graph = bpy.data.meshes.new(name), Graph(name)
+    mesh.from_pydata(points, [], [])
+    shape = graph.node("GeometryNodeObjectInfo", {"Object": source, "As Instance": True})["Geometry"]
+    copies = graph.node("GeometryNodeInstanceOnPoints", {"Points": graph.geometry, "Instance": shape})
+    graph.node("NodeGroupOutput", {0: copies[0]})
+    obj: Any = add(name, mesh)
+    obj.modifiers.new(name, "NODES").node_group = graph.tree
+    return obj
+
+
 def light_and_camera(eye: Triple, target: Triple, lens: float) -> None:
     scene: Any = current.scene()
     sun: Any = add("Sun", bpy.data.lights.new("Sun", "SUN"), (0, 0, 20))
@@ -105,30 +126,3 @@ def light_and_camera(eye: Triple, target: Triple, lens: float) -> None:
     scene.world.color = sky = (0.42, 0.56, 0.75)
     if scene.world.node_tree is not None:
         scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (*sky, 1)
-
-
-def build() -> tuple[Object, list[Object]]:
-    """The terrain and the props."""
-    ground, meshes, props = terrain(), models(), []
-    layout: list[tuple[str, str, list[Triple]]] = [
-        ("Tree", "TREE", [(-9, 7, 4), (-5, 9, 4), (-1, 6, 4), (4, 9, 4), (9, 6, 4), (-10, 1, 4)]),
-        ("Crate", "", [(-4, -5, 3), (-3.9, -5, 4.6), (-2.4, -6, 3), (8, -6, 3)]),
-        ("Car", "VEHICLE", [(2.5, -4, 3.5), (-5.5, 1.5, 3.5)]),
-        ("Fence", "FENCE", [(3.2, 2.5, 3.5), (6, 2.5, 3.5), (8.8, 2.5, 3.5)]),
-        ("Slab", "RUBBLE", [(-8, -6, 3), (6.3, -8, 3)]),
-        ("Boulder", "BUILDING", [(7, -2, 3.5)]),
-    ]
-    for name, preset, places in layout:
-        own = [add(name, meshes[name], at) for at in places]
-        for index, obj in enumerate(own):
-            obj.rotation_euler = (
-                0,
-                0.6 * (name == "Slab"),
-                np.pi / 2 if name == "Fence" else 0.9 + (0.1 if name == "Crate" else 0.5) * index,
-            )
-        if preset:
-            set_rule(own, preset=preset)
-        props += own
-    light_and_camera((3, -27, 12), (0, -1, 1.2), 38)
-    current.update()
-    return ground, props

@@ -18,11 +18,11 @@ from ..core.arrays import Array
 from .settings import sidebar
 from .state import listed, results
 
-# These stay apart for colour-blind eyes, and from Blender's orange selection.
-COLOURS = {ERROR: (1.0, 0.15, 0.2, 1.0), WARNING: (1.0, 0.9, 0.2, 1.0)}
+# These stay apart for colour-blind eyes, and from Blender's orange selection. The last is drawn on top.
+COLOURS = {WARNING: (1.0, 0.9, 0.2, 0.6), ERROR: (1.0, 0.15, 0.2, 1.0)}
 CONTACT_COLOUR = (1.0, 0.9, 0.2, 1.0)
 NORMAL_COLOUR = (0.2, 0.7, 1.0, 1.0)
-LINE_PIXELS = 2.5
+LINE_PIXELS = 2
 CROSS_SHARE = 0.002  # Of the view's distance.
 NORMAL_SHARE = 0.08
 # The 24 ends of a box's edges, as multiples of its first corner and of its three sides.

@@ -132,7 +132,7 @@ class Task(Action):
                 self.cancel(context)
         if status is None:
             context.workspace.status_text_set(f"{self.bl_label}: {results(context).progress:.0%}. Esc to cancel")
-            redraw(context)
+            redraw(context, "UI")  # Drawing a large level after every slice would take longer than the work.
         return status or {"RUNNING_MODAL"}
 
     def cancel(self, context: Any) -> None:
@@ -159,9 +159,11 @@ class Task(Action):
         return None
 
 
-def redraw(context: Any) -> None:
+def redraw(context: Any, only: str | None = None) -> None:
     for area in context.screen.areas if context.screen else ():
-        area.tag_redraw()
+        for region in area.regions:
+            if only in (None, region.type):
+                region.tag_redraw()
 
 
 def active_first(context: Any) -> list[bpy.types.Object]:

@@ -11,6 +11,7 @@ from bpy.types import Object
 
 from ...blender import storage
 from ...blender.family import Family, as_objects
+from ...blender.scatters import scatters_among
 from ...blender.shapes import bodies_of
 from ...blender.snapshot import Snapshot
 from ...blender.storage import Settings
@@ -47,8 +48,11 @@ def explained_kind(obj: Object) -> Kind:
     world = Table([obj]).matrices()
     if snapshot.broken.any() or not abs(np.linalg.det(world[0])) > 0:
         return "PROP", "it has no usable shape"
-    axis = LastDrop([obj], []).up_axes(world)
-    return kinds_of([obj], bodies_of(snapshot, snapshot.holders(family, [obj]), world, axis), family)[0]
+    holder, model = snapshot.holders(family, [obj]), obj
+    for scatter in scatters_among(snapshot, [obj]):  # Its first instance speaks for it.
+        holder = flagged(scatter.parts[scatter.instance == 0], len(holder)) - 1
+        model, world = scatter.models(snapshot)[0], snapshot.matrices[scatter.parts[:1]]
+    return kinds_of([model], bodies_of(snapshot, holder, world, LastDrop([obj], []).up_axes(world)), family)[0]
 
 
 def named_kind(obj: Object, family: Family | None) -> Kind | None:

@@ -33,9 +33,10 @@ def report_of(edit: Edit, placements: Placements) -> Report:
     for scatter in selection.scatters:
         rows = selection.rows_of(scatter)
         report.placed += [scatter.owner] * (not stayed[rows].all())
-        if len(left := np.flatnonzero(stayed[rows])):
-            reason = f"{counted(len(left), 'instance')} stayed, such as #{left[0]}: "
-            report.skipped.append(Skipped(scatter.owner, reason + reason_for(edit, placements, rows[left[0]])))
+        left = np.flatnonzero(stayed[rows])
+        if len(left) and (reason := reason_for(edit, placements, rows[left[0]])):
+            reason = f"{counted(len(left), 'instance')} stayed, such as #{left[0]}: {reason}"
+            report.skipped.append(Skipped(scatter.owner, reason))
     if edit.automatic.any():
         report.kinds = {obj: own.kind for obj, own in zip(edit.leaders, edit.settings) if own.kind}
     for mode, rows in props.by_mode(props.shown):

@@ -3,15 +3,18 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
 from bpy.types import Object
 
-from ...core.arrays import NO_INDICES, flagged
+from ...core.arrays import NO_INDICES, Array, flagged
 from ...core.steps import Steps, finish
 from .carry import with_riders
 from .edit import Edit
 from .outcome import report_of
 from .report import Report
 from .selection import Selection
+
+MOUNTING = ("WALL", "UP", "NEAREST")
 
 
 def placing(
@@ -23,17 +26,27 @@ def placing(
     yield 0.0
     edit = Edit(selection, keep_tweaks=keep_tweaks)
     yield 0.0
-    # Instances of other props take their shapes from where those end, so they go second.
-    later = selection.echoing if len(selection.echoing) < len(selection.groups) else NO_INDICES
+    later = _going_second(edit)
     edit.held |= dict.fromkeys(later.tolist(), "")
     props = edit.resumed()
     placements = yield from edit.placing(replace(props, foliage=props.foliage | flagged(later, len(props))))
     report = report_of(edit, placements)
     if len(later):
+        objects_later = dict.fromkeys(obj for row in later for obj in selection.groups[row] or [selection.leaders[row]])
         try:
-            report.add(finish(placing(select, [obj for row in later for obj in selection.groups[row]], keep_tweaks)))
+            report.add(finish(placing(select, list(objects_later), keep_tweaks)))
         except BaseException:
             edit.take_back()
             raise
     edit.remember(placements)
     return report
+
+
+def _going_second(edit: Edit) -> Array:
+    """The props (k,) that depend on where the others end: instances of those, and what may be mounted on them."""
+    mounted = {each for each in set(edit.settings) if each.options.toward in MOUNTING and each.terrain is None}
+    rows = [row for row, each in enumerate(edit.settings) if each in mounted] if mounted else []
+    for later in (np.union1d(edit.selection.echoing, np.array(rows, int)), edit.selection.echoing):
+        if len(later) < np.count_nonzero(~edit.props.passenger):
+            return later
+    return NO_INDICES

@@ -40,8 +40,15 @@ class Report:
 
 
 def some_names(objects: Sequence[Object], shown: int = NAMES_SHOWN) -> str:
-    more = len(objects) - shown
-    return ", ".join(f"'{obj.name}'" for obj in objects[:shown]) + (f" and {more:,} more" if more > 0 else "")
+    """If there are too many to name, numbered copies are the first to go."""
+    names = [obj.name for obj in objects]
+    if len(names) > shown:
+        firsts: dict[str, str] = {}
+        for name in names:
+            firsts.setdefault(name.rstrip(".0123456789"), name)
+        names = list(firsts.values())[:shown]
+    more = len(objects) - len(names)
+    return ", ".join(f"'{name}'" for name in names) + (f" and {more:,} more" if more else "")
 
 
 def counted(count: int, noun: str) -> str:

@@ -61,6 +61,8 @@ class Selection:
         self._with_terrain = cache(self._resolved)
         self._sources: dict[TerrainName | None, Source | None] = {}
         self._choose_roots()
+        if not self._roots:  # There is ground even with nothing to put on it.
+            self._with_terrain(Settings(Options()))
         refuse_above(len(self._roots), MAX_PROPS, "props")
         self.snapshot = self._taken()
         self._find_scatters(scatters)
@@ -244,7 +246,7 @@ class Selection:
             self.holder[scatter.parts] = len(self.groups) + scatter.instance
             self.matrices = np.concatenate([self.matrices, self.snapshot.matrices[parts]])
             self.instance = np.append(self.instance, np.arange(count))
-            self.models += [self.snapshot.sources[part] for part in parts.tolist()]
+            self.models += scatter.models(self.snapshot)
             self.groups += [[]] * count
             self.leaders += [scatter.owner] * count
             self.settings += [settings] * count
@@ -255,8 +257,11 @@ class Selection:
 
     @property
     def echoing(self) -> Array:
-        """The props (k,) that instance other props, and so change shape when those move."""
-        return np.unique(self.holder[self._echoes & (self.holder >= 0)])
+        """The props (k,) that instance other props, and so change shape when those move. A scatter counts whole."""
+        echoes = self._echoes.copy()
+        for scatter in self.scatters:
+            echoes[scatter.parts] = echoes[scatter.parts].any()
+        return np.unique(self.holder[echoes & (self.holder >= 0)])
 
     def world(self) -> World:
         """All the props' ground. Where their terrains differ, each sees only its own."""

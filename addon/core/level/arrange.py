@@ -198,8 +198,7 @@ def _push_clear(world: World, solids: World, props: Props, placements: Placement
         again = replace(props, shown=ended, bodies=start, carrier=carrier, undisturbed=np.zeros(count, bool))
         tumbled = np.flatnonzero(props.each("mode.tumbles"))
         propped = placements.propped | pushed
-        lower, upper = neighbours(ended, np.flatnonzero(pushed), APART**2 * float(ended.margin[pushed].max()))
-        holds = upper[propped[upper] & ~pushed[upper]], lower[propped[upper] & ~pushed[upper]]
+        holds = neighbours(ended, np.flatnonzero(propped), APART**2 * float(ended.margin[propped].max()))
         finish(_land(world, again.with_options(tumbled, Options.unturned), placements, pushed, holds))
         placements.propped |= propped
         if (lost := pushed & ~placements.placed).any():

@@ -16,6 +16,7 @@ from ..spatial.bodies import Bodies
 from ..spatial.world import Sight, World
 from ..steps import WORKERS, Steps, in_parallel
 from ..tolerances import APART, STEP_SHARE, WALL_COSINE
+from .kinds import TRUNK_SHARE
 from .supports import among_props, find_supports, lower_than
 
 MAX_PUSH = 8  # In the prop's own sizes.
@@ -84,9 +85,11 @@ class Clearing:
 
     def _obstacles(self, poses: Bodies, sees: Sight) -> Obstacles:
         props, size = self._props, self._ended.size
+        feet, trunks = self._ended.bases[:, :2], TRUNK_SHARE * self._ended.base_radii
 
         def in_the_way(own: Array, other: Array) -> Array:
             soft = props.foliage[own] & props.foliage[other]
+            soft &= length(feet[own] - feet[other]) > trunks[own] + trunks[other]
             small = props.each("rooted")[own] & (size[other] < STEP_SHARE * size[own])
             return sees(own, other) & ~soft & ~small & ~among(pair_keys(own, other, len(props)), self._stacked)
 

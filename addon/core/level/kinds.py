@@ -66,6 +66,7 @@ TALL_RATIO = 1.6  # Of height to width: something taller looks wrong unless it i
 VEHICLE_RATIO = 1.25  # A vehicle is this much longer than it is high.
 ROUND_SHARE = 0.25  # A wheel is as long as it is high to within this share...
 WHEEL_SHARE = 0.15  # ...and at least this share of the vehicle's height.
+TRUNK_SHARE = 0.5  # Of a plant's base. Other plants may grow through all of it but this.
 ROOTS_SHARES = (0.02, 0.3)  # A plant with this much of its height below its origin was modelled with roots.
 
 

@@ -6,6 +6,7 @@ from ..arrays import TINY, Array, components, distinct, length
 from ..collide.relation import Relation
 from ..place.props import Props
 from .findings import SLIGHT_SHARE, Fault, Standard
+from .kinds import TRUNK_SHARE
 
 SLAB_SHARE = 1 / 3  # A modular piece is thinner than this share of its length.
 SEAM_AREA_SHARE = 0.1  # Of the square of a thing's size: flicker over less is at a joint.
@@ -65,10 +66,8 @@ def _is_lost(fault: Fault, props: Props) -> bool:
 def _is_in_a_crown(fault: Fault, props: Props, standard: Standard) -> bool:
     """Whether no plant of the pair has its foot in the other thing's."""
     pair = props.in_world(props.shown[[fault.subject, fault.other or 0]])
-    feet = length(pair.shapes.base.half[pair.shape] * length(pair.linear, 1)[:, :2])
-    return bool(
-        length((pair.bases[0] - pair.bases[1])[:2]) > np.where(standard.kinds[pair.ids] == "TREE", feet / 2, feet).sum()
-    )
+    feet = pair.base_radii * np.where(standard.kinds[pair.ids] == "TREE", TRUNK_SHARE, 1)
+    return bool(length((pair.bases[0] - pair.bases[1])[:2]) > feet.sum())
 
 
 def _assembled(faults: list[Fault], aloft: Array) -> Array:

@@ -133,6 +133,11 @@ class Bodies:
         vars(self)["_measures"] = measures
         return self
 
+    @property
+    def base_radii(self) -> Array:
+        """From the centre (n,) of each base to its corners."""
+        return length(self.shapes.base.half[self.shape] * length(self.linear, 1)[:, :2])
+
     def raised(self, distance: Array | float) -> "Bodies":
         origin = self.origin.copy()
         origin[:, 2] += distance

@@ -38,7 +38,7 @@ def embed_gaps(world: World, bodies: Bodies, floors: Floors) -> tuple[Array, Arr
     to_floor = np.nan_to_num(bodies.bases[:, 2] - floors.height)
     bodies = bodies.raised(-to_floor)
     soles = slimmed(bodies.with_shapes(bodies.shapes.soles))
-    limit = DEEPEST_SHARE * length(soles.extent) + bodies.margin
+    limit = DEEPEST_SHARE * np.maximum(length(soles.extent), 2 * bodies.base_radii) + bodies.margin
     reach, centre = sunk_reach(bodies), bodies.bases
 
     def in_daylight(body: Array, point: Array, gap: Array) -> Array:

@@ -3,11 +3,12 @@
 import numpy as np
 
 from ...arrays import UP, Array, apply, arg_least, cross, flagged, length, ratio, unit
-from ...query.overlap import overlap
+from ...query.distance import distance
 from ...query.sweep import Touch, sweep
 from ...rotation import axis_angle
 from ...spatial.bodies import Bodies
 from ...spatial.world import World
+from ...tolerances import APART
 from ..floors import Floors
 from .mode import Constraint
 from .rest import Rest, slimmed
@@ -46,7 +47,7 @@ def _tipped(world: World, bodies: Bodies, travel: float) -> Bodies:
         rotation, held = axis_angle(axis[rows], turn[rows]), bodies[rows]
         trial = held.posed(rotation @ held.linear, hinge[rows] + apply(rotation, held.origin - hinge[rows]))
         reach = turn[rows] * held.size + band[rows]
-        touch, walled = _touches(world, slimmed(trial), reach, band[rows])
+        touch, walled = _touches(world, slimmed(trial), reach, band[rows], room[rows] < np.inf)
         landed = (touch.gap >= -band[rows] / 2) & (touch.gap <= reach) & ~walled
         trial = trial.raised(-np.where(landed, touch.gap, 0))
         centre = trial.to_world(weight[rows])
@@ -61,9 +62,12 @@ def _tipped(world: World, bodies: Bodies, travel: float) -> Bodies:
     return bodies
 
 
-def _touches(world: World, bodies: Bodies, reach: Array, band: Array) -> tuple[Touch, Array]:
-    """The contacts no more than `reach` (n,) deep, and which bodies (n,) cut into something higher than that."""
-    beside = np.zeros(len(bodies), bool)
+def _touches(world: World, bodies: Bodies, reach: Array, band: Array, near_wall: Array) -> tuple[Touch, Array]:
+    """The contacts no more than `reach` (n,) deep, and which bodies (n,) meet something higher than that.
+
+    One that creeps up to a wall must stop a margin short of it, or rounding would put it inside.
+    """
+    beside = near_wall.copy()
 
     def shallow(body: Array, triangle: Array, point: Array, gap: Array) -> Array:
         beside[body[gap < -reach[body]]] = True
@@ -71,8 +75,9 @@ def _touches(world: World, bodies: Bodies, reach: Array, band: Array) -> tuple[T
 
     touch = sweep(world, bodies, top=bodies.boxes[1][:, 2] + band, band=band, counts=shallow)
     rows = np.flatnonzero(beside & (touch.gap >= -band / 2))
-    cut, _ = overlap(world, bodies[rows].raised(band[rows]), bodies.margin[rows]) if len(rows) else (rows, rows)
-    return touch, flagged(rows[cut], len(bodies))
+    if len(rows):
+        rows = rows[np.isfinite(distance(world, bodies[rows].raised(APART * band[rows]), bodies.margin[rows]).distance)]
+    return touch, flagged(rows, len(bodies))
 
 
 def _backed_off(touch: Touch, hinge: Array, axis: Array, turn: Array) -> Array:
