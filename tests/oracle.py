@@ -7,6 +7,9 @@ import numpy as np
 TRIPLES = np.array(list(itertools.combinations(range(9), 3))).T
 SIDE_PAIRS = np.array(list(itertools.combinations(range(6), 2))).T
 SLACK = 1e-11
+CUBE = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
+CUBE_FACES = [(1, 3, 2, 0), (6, 7, 5, 4), (4, 5, 1, 0), (3, 7, 6, 2), (2, 6, 4, 0), (5, 7, 3, 1)]
+CUBE_TRIANGLES = np.array(CUBE_FACES)[:, [(0, 1, 2), (0, 2, 3)]].reshape(-1, 3)
 
 
 def _box_pairs(a, b, axes):
@@ -60,6 +63,26 @@ def crossings(a, b, margin=0.0):
             hit = np.min([u, v, 1 - u - v, t, 1 - t], axis=0) >= margin - SLACK
             found.append((edges[solvable, start] + t[:, None] * step[solvable])[hit])
     return np.concatenate(found)
+
+
+def distance(a, b, within=np.inf):
+    """The least distance between triangles, if it is `within`: by least squares on their corners, edges and faces."""
+    if len(crossings(a, b)):
+        return 0.0
+    least = np.linalg.norm(a[:, None, 0] - b[:, 0], axis=2).min()
+    boxes_apart = np.maximum(a.min(1)[:, None] - b.max(1), b.min(1) - a.max(1)[:, None]).max(2)
+    first, second = np.nonzero(boxes_apart <= min(least, within))
+    a, b = a[first], b[second]
+    features = [list(each) for count in (1, 2, 3) for each in itertools.combinations(range(3), count)]
+    for first, second in itertools.product(features, repeat=2):
+        if len(first) + len(second) <= 4:
+            start = a[:, first[0]] - b[:, second[0]]
+            steps = np.concatenate([a[:, first[1:]] - a[:, first[:1]], b[:, second[:1]] - b[:, second[1:]]], axis=1)
+            shares = -(start[:, None] @ np.linalg.pinv(steps))[:, 0]
+            own, other = shares[:, : len(first) - 1], shares[:, len(first) - 1 :]
+            inner = (shares >= 0).all(1) & (own.sum(1) <= 1) & (other.sum(1) <= 1)
+            least = np.linalg.norm(start + (shares[:, None] @ steps)[:, 0], axis=1)[inner].min(initial=least)
+    return least
 
 
 def furthest(points, others):

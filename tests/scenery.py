@@ -1,16 +1,13 @@
 """Small scenes, and plain readings of them."""
 
-import itertools
-
 import bpy
 import numpy as np
+from oracle import CUBE, CUBE_FACES
 
 from addon.cli import sample_level
 from addon.cli.sample_level import add
 
 TOUCH = 2e-4  # How near to the ground a prop must end.
-CUBE = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
-CUBE_FACES = [(1, 3, 2, 0), (6, 7, 5, 4), (4, 5, 1, 0), (3, 7, 6, 2), (2, 6, 4, 0), (5, 7, 3, 1)]
 
 
 def clear():
@@ -87,6 +84,11 @@ def select(*objects):
 def world(obj):
     bpy.context.view_layer.update()
     return np.array(obj.matrix_world)
+
+
+def box_of(obj):
+    """The matrix that makes a unit cube into an object from `cube`."""
+    return world(obj) @ np.diag([*np.ptp(obj.bound_box, axis=0), 1])
 
 
 def height(obj):

@@ -6,7 +6,7 @@ import oracle
 import pytest
 import seeded as any_seed
 from mathutils import Euler
-from scenery import CUBE, CUBE_FACES, TOUCH, add, clear, cube, faces, land, solid, soup, world
+from scenery import CUBE, CUBE_FACES, TOUCH, add, box_of, clear, cube, faces, land, solid, soup, world
 from seeded import triangles
 
 import addon
@@ -89,6 +89,12 @@ def test_any_transform_ends_in_contact_and_keeps_its_scale(rng):
     assert_second_drop_moves_nothing([prop], **options)
 
 
+def contact_faces(prop, options):
+    """What is to touch the ground, as triangles, without the offset."""
+    touching = np.tile(world(prop)[:3, 3], (1, 3, 1)) if options["contact"] == "ORIGIN" else faces(prop)
+    return touching - (0, 0, options["offset"])
+
+
 def random_options(rng):
     return {
         "contact": rng.choice(CONTACTS),
@@ -100,20 +106,29 @@ def random_options(rng):
 
 @seeded
 def test_a_second_drop_moves_nothing_on_terrain(rng):
-    rough_land(rng)
+    terrain = rough_land(rng)
     prop, options = random_prop(rng, rng.uniform((-4, -4, -2), (4, 4, 6))), random_options(rng)
     assert addon.drop([prop], **options).placed == [prop]
     assert_second_drop_moves_nothing([prop], **options)
-    assert "FLOATING" not in [finding.kind for finding in addon.check([prop])]
+    gaps = oracle.gaps(contact_faces(prop, options), faces(terrain))
+    assert gaps.min() < TOUCH if options["contact"] in ("EMBED", "WHEELS") else abs(gaps.min()) < TOUCH
+
+
+@seeded
+def test_embed_leaves_no_daylight_and_sinks_no_further(rng):
+    terrain, crate = rough_land(rng), cube(at=rng.uniform((-4, -4, -2), (4, 4, 6)), size=rng.uniform(0.5, 2, 3))
+    addon.drop([crate], contact="EMBED", align=rng.choice(ALIGNMENTS))
+    bottom = faces(crate)[8:10]
+    assert oracle.gaps(bottom, faces(terrain)).max() == pytest.approx(0, abs=TOUCH)
 
 
 @seeded
 def test_a_second_drop_moves_nothing_in_a_house(rng):
-    house(rng)
+    parts = house(rng)
     prop, options = random_prop(rng, rng.uniform((-3, -3, -1), (3, 3, 7))), random_options(rng)
     assert addon.drop([prop], **options).placed == [prop]
     assert_second_drop_moves_nothing([prop], **options)
-    assert "FLOATING" not in [finding.kind for finding in addon.check([prop])]
+    assert oracle.distance(contact_faces(prop, options), faces(*parts), TOUCH) < TOUCH
 
 
 @seeded
@@ -123,7 +138,7 @@ def test_a_free_prop_falls_to_its_first_contact_in_a_house(rng):
         size = rng.uniform(0.3, 1.5, 3)
         crate = cube("Crate", rng.uniform((-3, -3, 1), (3, 3, 9)), size)
         crate.rotation_euler.z = rng.uniform(0, 7)
-        boxes = [world(obj) @ np.diag([*obj.dimensions, 1]) for obj in [crate, *parts[1:]]]
+        boxes = [box_of(obj) for obj in [crate, *parts[1:]]]
         if max(oracle.box_depth(boxes[0], other) for other in boxes[1:]) < -1e-3:
             break
         bpy.data.objects.remove(crate)
@@ -132,15 +147,29 @@ def test_a_free_prop_falls_to_its_first_contact_in_a_house(rng):
     assert start - crate.location.z == pytest.approx(gaps[gaps > 0].min(), abs=TOUCH)
 
 
+def random_heap(rng):
+    terrain = rough_land(rng)
+    return terrain, [random_prop(rng, (*rng.uniform(-1.5, 1.5, 2), 4 + 3 * i), f"Prop{i}") for i in range(4)]
+
+
+@seeded
+def test_all_of_a_heap_touches_and_none_of_it_overlaps(rng):
+    terrain, props = random_heap(rng)
+    assert addon.drop(props, push_clear=True).placed == props
+    for prop in props:
+        own, others = faces(prop), [faces(each) for each in {terrain, *props} - {prop}]
+        assert oracle.distance(own, np.concatenate(others), TOUCH) < TOUCH
+        for other in others:  # A mere touch ends with a hair's move one way or another.
+            assert not all(len(oracle.crossings(own + TOUCH * way, other)) for way in (*np.eye(3), *-np.eye(3)))
+
+
 @seeded
 def test_heaps_ignore_the_order_of_selection_and_stay(rng):
-    rough_land(rng)
-    props = [random_prop(rng, (*rng.uniform(-1.5, 1.5, 2), 4 + 3 * level), f"Prop{level}") for level in range(4)]
+    _, props = random_heap(rng)
     starts = [prop.matrix_basis.copy() for prop in props]
     addon.drop(props)
     first = [world(prop) for prop in props]
     assert_second_drop_moves_nothing(props)
-    assert "FLOATING" not in [finding.kind for finding in addon.check(props)]
     for prop, start in zip(props, starts):
         prop.matrix_basis = start
     addon.drop([props[index] for index in rng.permutation(len(props))])
@@ -158,6 +187,10 @@ HARD_HEAPS = {
 @pytest.mark.parametrize("kind", HARD_HEAPS)
 def test_a_hard_heap_stays(kind):
     test_heaps_ignore_the_order_of_selection_and_stay.case(np.random.default_rng(HARD_HEAPS[kind]))
+
+
+def test_an_embedded_prop_with_a_pointed_base_touches():
+    test_a_second_drop_moves_nothing_on_terrain.case(np.random.default_rng(44397))
 
 
 def test_a_vehicle_that_would_tip_off_a_ledge_stays():

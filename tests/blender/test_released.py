@@ -4,9 +4,10 @@ from pathlib import Path
 
 import bpy
 import numpy as np
+import pytest
 from pytest import approx
-from released import format_1
-from scenery import TOUCH, height, world
+from released import format_1, format_2
+from scenery import TOUCH, faces, height, world
 
 import addon
 
@@ -54,3 +55,19 @@ def test_a_format_1_bake_is_taken_back():
     assert sledge.location[:] == approx((8, -8, 2.625), abs=TOUCH)
     assert addon.unfollow([sledge]) == [sledge]
     assert sledge.location[:] == approx((8, -8, 4))
+
+
+@pytest.mark.parametrize("stored", [True, False])
+def test_format_2_pads_rows_scatters_and_kinds_stay_and_then_follow_the_terrain(stored):
+    bpy.ops.wm.open_mainfile(filepath=str(FOLDER / "format_2.blend")) if stored else format_2.dress(addon)
+    objects, sidebar = bpy.data.objects, bpy.context.scene.groundsnap
+    assert (sidebar.toward, sidebar.contact, addon.kind_of(objects["Thing"])) == ("CENTER", "PILE", "POLE")
+    for lift in (0, 0.25):
+        objects["Terrain"].location.z = lift
+        assert not addon.redrop().skipped
+        found = [height(objects[name]) for name in ("House", "Lamp.001", "Lamp.002", "Thing")]
+        found += faces(objects["Stones"]).reshape(2, -1, 3)[:, :, 2].mean(1).tolist()
+        assert np.subtract(found, lift) == approx([2, -1.375, 0.625, 1.375, -1.375, 0.625], abs=TOUCH)
+        assert world(objects["Sign"])[0, 3] == approx(5.55, abs=TOUCH)
+    addon.unflatten([objects["House"]])
+    assert addon.ground_at([(3, 5)], "Terrain").heights == approx([1], abs=TOUCH)

@@ -1,0 +1,73 @@
+"""Each prop is placed as its kind should be."""
+
+import bpy
+import numpy as np
+import pytest
+from pytest import approx
+from scenery import TOUCH, axis, collection, cube, faces, height, land, ramp, sample, select, world
+
+import addon
+
+AUTO = {"contact": "AUTO", "align": "AUTO"}
+
+
+def nameless(obj):
+    obj.name = obj.data.name = "Thing"
+    return obj
+
+
+@pytest.mark.parametrize(("name", "kind"), [("Tree", "TREE"), ("Car", "VEHICLE"), ("Crate", "PROP")])
+def test_a_shape_tells_the_kind_when_no_name_does(name, kind):
+    assert addon.kind_of(nameless(sample(name))) == kind
+
+
+def test_a_collection_s_name_counts_after_the_prop_s_own():
+    plain, crate = cube("Thing"), cube("Crate")
+    collection("Houses", plain, crate)
+    assert [addon.kind_of(each) for each in (plain, crate)] == ["BUILDING", "PROP"]
+
+
+def test_one_drop_stands_a_tree_up_tilts_a_crate_and_obeys_a_rule():
+    _, normal = ramp(20)
+    tree, crate, ruled = sample("Tree", (0, 0, 5)), cube(at=(4, 0, 5)), sample("Tree", (0, 6, 5))
+    addon.set_rule([ruled], align="FACE")
+    report = addon.drop([tree, crate, ruled], **AUTO)
+    assert report.kinds == {tree: "TREE", crate: "PROP"}
+    assert np.array([axis(tree), axis(crate), axis(ruled)]) == approx(np.array([(0, 0, 1), normal, normal]), abs=1e-5)
+    foot = faces(tree).reshape(-1, 3)
+    assert (foot[foot[:, 2] < height(tree) + TOUCH] @ normal).max() == approx(0, abs=TOUCH)
+
+
+def test_nothing_lands_on_a_crown_and_a_tree_roots_through_a_crate():
+    land()
+    addon.drop([sample("Tree", (0, 0, 1))], **AUTO)
+    cube(at=(5, 0, 0.5))
+    stone, tree = cube("Stone", (0.8, 0, 9), (0.2, 0.2, 0.2)), sample("Tree", (5, 0, 9))
+    addon.drop([stone, tree], **AUTO)
+    assert (height(stone), height(tree)) == approx((0.1, 0), abs=TOUCH)
+
+
+def test_trees_are_pushed_out_of_each_other_s_trunks_but_not_crowns():
+    land()
+    trees = [sample("Tree", (x, 0, 2)) for x in (-6, -5, 5, 5.1)]
+    addon.drop(trees, push_clear=True, **AUTO)
+    places = np.array([world(each)[:2, 3] for each in trees])
+    assert places[:2, 0] == approx([-6, -5])
+    assert np.linalg.norm(places[2] - places[3]) > 0.5
+
+
+def test_a_wall_prop_goes_to_a_wall_if_there_is_one_near():
+    land(size=100)
+    cube("Wall", (2.1, 0, 1.5), (0.2, 6, 3))
+    near, far = (cube("Painting", (x, 0, 1.5), (0.1, 0.6, 0.4)) for x in (1, -40))
+    addon.drop([near, far], **AUTO)
+    assert world(near)[:3, 3] == approx((1.95, 0, 1.5), abs=TOUCH)
+    assert height(far) == approx(0.2, abs=TOUCH)
+
+
+def test_one_click_changes_the_kind_of_all_copies():
+    first, second, other = cube("Thing"), cube("Thing"), cube("Thing")
+    second.data = first.data
+    select(first)
+    bpy.ops.groundsnap.set_kind(kind="POLE")
+    assert [addon.kind_of(each) for each in (first, second, other)] == ["POLE", "POLE", "PROP"]

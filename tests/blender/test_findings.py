@@ -1,0 +1,83 @@
+"""Walls, daylight, balance and flicker; what is only a warning; and Fix."""
+
+import numpy as np
+import oracle
+from pytest import approx
+from scenery import TOUCH, box_of, cube, height, land, ramp, sheet, world
+
+import addon
+
+
+def found(*props, **criteria):
+    return [(each.kind, each.severity, round(each.amount, 2)) for each in addon.check(props or None, **criteria)]
+
+
+def test_a_crate_in_a_wall_is_pushed_back_to_its_own_side():
+    land()
+    cube("Wall", (3, 0, 1.5), (0.2, 8, 3))
+    crate, sound = cube(at=(2.7, 0, 0.5)), cube(at=(0, 0, 0.505))
+    assert found(crate, sound) == [("IN_WALL", "ERROR", 0.3)]
+    assert addon.check([crate])[0].point[0] == approx(3, abs=0.11)
+    report = addon.fix([crate, sound])
+    assert (report.placed, report.findings) == ([crate], [])
+    assert world(crate)[:3, 3] == approx((2.4, 0, 0.5), abs=2e-3)
+    assert height(sound) == approx(0.505)
+
+
+def test_daylight_under_a_house_is_closed():
+    ramp(np.degrees(np.arctan(0.2)))
+    house = cube("House", (0, 0, 2.4), (4, 4, 4))
+    assert found() == [("GAP", "ERROR", 0.8)]
+    addon.fix()
+    assert height(house) == approx(1.6, abs=TOUCH)
+
+
+def test_a_crate_past_the_edge_of_a_table_would_fall():
+    land()
+    cube("Table", (0, 0, 0.5), (2, 2, 1))
+    crate = cube(at=(1.1, 0, 1.25), size=(0.5, 0.5, 0.5))
+    assert found() == [("UNSTABLE", "ERROR", 0.1)]
+    addon.fix()
+    assert 0.9 < world(crate)[0, 3] < 1
+    assert height(crate) == approx(1.25, abs=TOUCH)
+
+
+def test_paving_in_the_plane_of_the_ground_flickers():
+    land()
+    assert found(sheet("Paving", (1, 1, 0), size=2)) == [("FLICKER", "ERROR", 4)]
+
+
+def test_clearance_is_checked_only_when_given():
+    land()
+    cube(at=(0, 0, 0.5)), cube(at=(1.2, 0, 0.5))
+    assert (found(), found(clearance=0.5)) == ([], [("TOO_CLOSE", "ERROR", 0.2)])
+
+
+def test_joints_and_planted_rows_are_folded_warnings_that_fix_leaves():
+    land(size=40)
+    panels = [cube("Fence", (1.95 * i, 0.01 * (i % 2), 0.5 + 0.002 * (i % 2)), (2, 0.1, 1)) for i in range(4)]
+    crops = [cube("Turnip", (2 * i, 5, -0.1), (0.5, 0.5, 0.5)) for i in range(4)]
+    findings, before = addon.check(), [world(each) for each in panels + crops]
+    assert {(each.kind, each.severity) for each in findings} == {("OVERLAP", "WARNING"), ("BURIED", "WARNING")}
+    assert (len(findings), len({each.group for each in findings})) == (7, 2)
+    assert not addon.fix().placed
+    assert np.array_equal([world(each) for each in panels + crops], before)
+
+
+def test_fix_parts_two_crates_without_using_the_wall():
+    land()
+    wall = cube("Wall", (3, 0, 1.5), (0.2, 8, 3))
+    large, small = cube(at=(1.6, 0, 0.6), size=(1.2, 1.2, 1.2)), cube(at=(2.4, 0, 0.5))
+    addon.fix([large, small])
+    assert max(oracle.box_depth(box_of(a), box_of(b)) for a, b in [(large, small), (small, wall), (large, wall)]) < 0.01
+    assert world(small)[0, 3] < 3
+
+
+def test_a_large_building_in_the_air_is_a_prop_and_what_is_hidden_is_named():
+    land(size=40)
+    cube("Warehouse", (0, 0, 6), (22, 22, 8))
+    cube("Spare", (15, 15, 9)).hide_set(True)
+    findings = addon.check()
+    assert [(each.object.name, each.kind) for each in findings] == [("Warehouse", "FLOATING")]
+    assert any("'Spare'" in note for note in findings.notes)
+    assert any("'Terrain' counted as ground" in note for note in findings.notes)

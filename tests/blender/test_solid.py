@@ -1,0 +1,162 @@
+"""Walls, ceilings, planets, neighbours, carrying and piles."""
+
+import itertools
+
+import bpy
+import numpy as np
+import oracle
+import pytest
+import random_levels
+from pytest import approx
+from scenery import TOUCH, add, axis, box_of, cube, faces, height, land, reasons, sheet, world
+
+import addon
+from addon.cli.sample_level import STONE, model
+
+
+def room(width=8, high=3):
+    """The floor is at zero, and the walls' inner faces at half the width."""
+    parts = [cube("Floor", (0, 0, -0.1), (width + 0.4, width + 0.4, 0.2))]
+    parts.append(cube("Ceiling", (0, 0, high + 0.1), (width + 0.4, width + 0.4, 0.2)))
+    for side in (-1, 1):
+        parts.append(cube("Wall", (side * (width / 2 + 0.1), 0, high / 2), (0.2, width + 0.4, high)))
+        parts.append(cube("Wall", (0, side * (width / 2 + 0.1), high / 2), (width, 0.2, high)))
+    return parts
+
+
+def place(obj):
+    return world(obj)[:3, 3]
+
+
+def deepest(props, others=()):
+    pairs = [*itertools.combinations(props, 2), *itertools.product(props, others)]
+    return max(oracle.box_depth(box_of(a), box_of(b)) for a, b in pairs)
+
+
+def test_a_sign_goes_flat_on_a_wall_and_follows_it():
+    walls, sign = room(), cube("Board", (3, 1, 1.5), (0.1, 1, 0.5))
+    sign.rotation_euler = (0.1, 0, 0.3)
+    addon.drop([sign], toward="WALL", offset=0.02)
+    assert place(sign)[0] == approx(3.93, abs=TOUCH)
+    assert world(sign)[:3, :3] == approx(np.eye(3), abs=1e-5)
+    walls[4].location.x += 0.5
+    assert [(each.kind, round(each.amount, 3)) for each in addon.check([sign])] == [("FLOATING", 0.5)]
+    addon.redrop()
+    assert place(sign)[0] == approx(4.43, abs=TOUCH)
+
+
+def test_a_sign_on_a_house_and_a_book_on_a_shelf_stay_there_when_all_are_dropped_again():
+    ground, house, shelf = land(), cube("House", (0, 0, 3), (4, 4, 3)), cube("Shelf", (3, 0, 2), (0.4, 1, 0.1))
+    book = cube("Book", (2.2, 0, 2.5), (0.2, 0.2, 0.2))
+    for prop, toward in [(house, "DOWN"), (shelf, "WALL"), (book, "DOWN")]:
+        addon.drop([prop], toward=toward, carry=True)
+    ground.location.z, house.location.x = 0.2, -0.3
+    assert not addon.redrop().skipped
+    assert np.array([place(shelf), place(book)]) == approx(np.array([(1.9, 0, 2), (1.9, 0, 2.15)]), abs=TOUCH)
+
+
+def test_a_lamp_rises_to_the_ceiling_and_is_not_turned_over():
+    room()
+    lamp = cube("Lamp", (1, 1, 1), (0.4, 0.4, 0.6))
+    addon.drop([lamp], toward="UP")
+    assert (height(lamp), axis(lamp)[2]) == approx((2.7, 1), abs=TOUCH)
+
+
+@pytest.mark.parametrize(("toward", "reason"), [("WALL", "no wall"), ("UP", "no ceiling")])
+def test_with_nothing_that_way_a_prop_stays_and_is_named(toward, reason):
+    land()
+    crate = cube(at=(0, 0, 30))
+    crate.location.x = 40
+    assert reason in reasons(addon.drop([crate], toward=toward))["Crate"]
+    assert place(crate) == approx((40, 0, 30))
+
+
+@pytest.mark.parametrize("toward", ["CENTER", "NEAREST"])
+def test_props_stand_all_round_a_planet(toward):
+    planet = add("Planet", model("Planet", ("ball", STONE, (20, 20, 20), (0, 0, 0))), (5, 0, 0))
+    ways = np.array([(1, 0.2, 0.1), (-0.3, 1, -1), (0.1, 0.1, -1)])
+    ways /= np.linalg.norm(ways, axis=1)[:, None]
+    props = [cube("Post", 12 * way + (5, 0, 0), (0.3, 0.3, 1)) for way in ways]
+    addon.drop(props, toward=toward)
+    for prop, way in zip(props, ways):
+        assert axis(prop) @ way > 0.95
+        assert oracle.distance(faces(prop), faces(planet)) < TOUCH
+        assert np.linalg.norm(place(prop) - (5, 0, 0)) > 9.5
+
+
+def test_a_direction_must_be_three_numbers():
+    with pytest.raises(addon.GroundSnapError, match="toward must be three numbers"):
+        addon.drop([cube()], toward=(0, 0, 0))
+
+
+@pytest.mark.parametrize(("start", "end"), [((3.8, 1), (3.5, 1)), ((3.9, -3.7), (3.5, -3.5)), ((1, 1), (1, 1))])
+def test_a_prop_is_pushed_the_shortest_way_into_its_own_room(start, end):
+    room()
+    crate = cube(at=(*start, 1))
+    addon.drop([crate], push_clear=True)
+    assert place(crate) == approx((*end, 0.5), abs=2e-3)
+
+
+def test_spacing_is_kept_between_props():
+    land()
+    crates = [cube(at=(x, 0, 2)) for x in (0, 0.4, 0.9)]
+    addon.drop(crates, push_clear=True, spacing=0.3)
+    assert min(oracle.distance(faces(a), faces(b)) for a, b in itertools.combinations(crates, 2)) > 0.295
+    assert [height(each) for each in crates] == approx([0.5] * 3, abs=TOUCH)
+
+
+def test_with_no_room_a_prop_stays_and_is_named():
+    room(width=1.5)
+    crate = cube(at=(0, 0, 1.2), size=(1.8, 1.8, 1))
+    assert "no room" in reasons(addon.drop([crate], push_clear=True))["Crate"]
+    assert place(crate) == approx((0, 0, 1.2))
+
+
+@pytest.mark.parametrize("carry", [True, False])
+def test_what_stands_on_a_prop_goes_with_it_and_what_is_beside_it_stays(carry):
+    ground = sheet("Ground")
+    table, tray = cube("Table", (0, 0, 0.5), (2, 2, 1)), cube("Tray", (0.3, 0, 1.05), (0.6, 0.6, 0.1))
+    mug, stool = cube("Mug", (0.3, 0, 1.2), (0.2, 0.2, 0.2)), cube("Stool", (1.25, 0, 0.25), (0.5, 0.5, 0.5))
+    ground.location.z = -1
+    report = addon.drop([table], "Ground", carry=carry)
+    assert [height(each) for each in (table, tray, mug, stool)] == approx(
+        [-0.5, 1.05 - carry, 1.2 - carry, 0.25], abs=TOUCH
+    )
+    assert set(report.carried) == ({tray, mug} if carry else set())
+
+
+def test_a_pile_is_exact_repeatable_and_leaves_the_user_s_physics_alone():
+    parts = room(width=2, high=9)
+    crates = [cube(at=(0.3 * (-1) ** i, 0.02 * i, 0.6 + 0.6 * i), size=(0.8, 0.6, 0.5)) for i in range(12)]
+    bpy.ops.rigidbody.world_add()
+    bpy.context.scene.rigidbody_world.substeps_per_frame = 3
+    starts, results = [each.matrix_basis.copy() for each in crates], []
+    for seed in (1, 2, 1):
+        for crate, start in zip(crates, starts):
+            crate.matrix_basis = start
+        addon.drop(crates, contact="PILE", seed=seed)
+        results.append(np.array([world(each) for each in crates]))
+    assert results[2] == approx(results[0], abs=1e-3)
+    assert results[1] != approx(results[0], abs=1e-2)
+    assert deepest(crates, parts) < TOUCH
+    assert min(deepest([each], [*parts, *set(crates) - {each}]) for each in crates) > -TOUCH
+    assert np.abs(results[0][:, :2, 3]).max() < 1
+    assert (len(bpy.data.scenes), len(bpy.data.objects)) == (1, 18)
+    assert bpy.context.scene.rigidbody_world.substeps_per_frame == 3
+
+
+HARD_LEVELS = {
+    "a tumbled prop has another side toward its floor": [102149, 103349, 105577],
+    "a slanted direction makes a wall the floor": [2649, 101380, 104921],
+    "the prop that it leant on is pushed away": [10723, 11487, 16542, 102684, 104162, 104466, 104931, 105023],
+    "a tipping prop creeps into its neighbour's side": [*range(6560, 6570), 18979],
+    "an embedded prop in a corner is nearer to the other wall": [4861],
+    "a crate would hang on the one above it": [70, 315, 1737, 2469, 2607, 2965, 3059, 3721],
+}
+
+
+@pytest.mark.parametrize("numbers", [range(150), *HARD_LEVELS.values()], ids=["random", *HARD_LEVELS])
+def test_random_levels_keep_the_four_promises(numbers):
+    counts, misses = random_levels.misses(numbers)
+    assert [detail for _, _, detail in misses] == []
+    assert counts["skipped"] <= counts["props"] / 20

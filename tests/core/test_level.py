@@ -1,0 +1,56 @@
+"""Names, rows and pads."""
+
+import numpy as np
+import pytest
+from pytest import approx
+from seeded import seeded
+
+from addon.core.level.kinds import kind_in_name
+from addon.core.level.pads import Pad, lattice
+from addon.core.level.row import beside, joints, spaced
+
+NAMES = {
+    "SM_OakTree_02": "TREE",
+    "Street Light": "POLE",
+    "Bäume": "TREE",
+    "Дерево": "TREE",
+    "松の木": "TREE",
+    "木箱": "PROP",
+    "tree_stump": "PROP",
+    "torch_mounted": "WALL",
+    "Maison.001": "BUILDING",
+    "Street": None,
+    "Carpet": None,
+}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_name_tells_the_kind_by_whole_words(name):
+    assert (kind_in_name(name) or [None])[0] == NAMES[name]
+
+
+def test_a_row_goes_round_a_corner_at_its_spacing_and_side():
+    line = beside(np.array([(0, 0, 0), (10, 0, 0), (10, 10, 0.0)]), 1)
+    points, ahead = spaced(line, 6)
+    assert points[:, :2] == approx(np.array([(0, 1), (6, 1), (9, 4), (9, 10)]))
+    assert ahead[:, 0] == approx([1, 1, 0, 0])
+
+
+@seeded
+def test_joints_are_one_span_apart_and_on_the_line(rng):
+    x, span, level = np.linspace(0, 30, 400), rng.uniform(0.5, 4), rng.random() < 0.5
+    line = np.c_[x, 2 * np.sin(x * rng.uniform(0, 0.6)), 3 * np.sin(x * rng.uniform(0, 0.5))]
+    found = joints(line, span, level)
+    assert np.linalg.norm(np.diff(found, axis=0)[:, : 3 - level], axis=1) == approx(span, rel=1e-6)
+    assert found[:, 1] == approx(np.interp(found[:, 0], x, line[:, 1]), abs=1e-3)
+    assert found[-1, 0] > 30 - span
+
+
+def test_each_of_two_near_pads_keeps_its_own_height():
+    pads = [Pad(np.array([(x, -2, z), (x, 2, z)], float), 2, 0.5, 5) for x, z in [(0, 1), (7, 3)]]
+    points, _, pull, height = lattice(pads, pads[0].cell)
+    for x, z in [(0, 1), (7, 3)]:
+        on_pad = (np.abs(points - (x, 0)) <= 2).all(1)
+        assert on_pad.sum() > 100
+        assert np.c_[pull, height][on_pad] == approx(np.tile((1, z), (on_pad.sum(), 1)))
+    assert not pull[points[:, 0] < -7].any()
