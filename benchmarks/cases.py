@@ -13,9 +13,11 @@ from mathutils.bvhtree import BVHTree
 
 import addon as groundsnap
 from addon.actions.slide import Drag
-from addon.core.place.options import Options
+from addon.cli import sample_level
+from addon.core.place.options import DECLARED, Options
 
-SLIDE_MOVES = 200
+SLIDE_MOVES = 100
+SIDEBAR = {name: option.sidebar for name, option in DECLARED.items() if option.sidebar is not None}
 
 
 class Case(NamedTuple):
@@ -55,6 +57,80 @@ def dropping(count: int, scale: int, again: bool = False, **options: Any) -> Cas
     return against_rays(terrain, props, **options)
 
 
+def as_the_sidebar_does(count: int, scale: int) -> Case:
+    terrain = levels.terrain(scale)
+    props = levels.props(levels.scattered(count * scale, 980 * scale**0.5))
+    plain = partial(drop_all, props, terrain)
+    return Case(partial(drop_all, props, terrain, **SIDEBAR), plain, "plain drop")
+
+
+def dressed(scale: int) -> tuple[Object, list[Object]]:
+    terrain = levels.terrain(scale)
+    props = levels.props(levels.scattered(10_000 * scale, 980 * scale**0.5))
+    groundsnap.drop(props, terrain, stack=False)
+    return terrain, props
+
+
+def dressed_click(scale: int) -> Case:
+    """One more prop, with all that is visible for ground."""
+    (terrain, _), props = dressed(scale), levels.props(levels.scattered(1, 50))
+    groundsnap.drop(props)
+    props[0].location += Vector((3, 3, 5))
+    return Case(partial(groundsnap.drop, props), partial(one_ray_each, terrain, props), "one ray each")
+
+
+def stroke(scale: int) -> Case:
+    """Ground under about 100 props rises. The baseline is Blender's own update of the same edit."""
+    terrain, _ = dressed(scale)
+    points = np.empty((len(terrain.data.vertices), 3), np.float32)
+    positions = terrain.data.attributes["position"].data
+    positions.foreach_get("vector", points.ravel())
+    brushed = np.flatnonzero(np.hypot(*points[:, :2].T) < 55)
+
+    def edit() -> None:
+        points[brushed, 2] += 0.5
+        positions.foreach_set("vector", points.ravel())
+        terrain.data.update()
+
+    groundsnap.keep_seated(True)
+    return Case(edit, edit, "the edit alone")
+
+
+def instances(scale: int) -> Case:
+    terrain, places = levels.terrain(scale), levels.scattered(10_000 * scale, 980 * scale**0.5)
+    props = levels.props(places, ["Crate"])
+    owner = sample_level.scatter("Scatter", props[0], places.tolist())
+    return Case(partial(drop_all, [owner], terrain, instances=True), partial(drop_all, props, terrain), "objects")
+
+
+def piling(scale: int) -> Case:
+    terrain, props = levels.terrain(), levels.props(levels.scattered(200 * scale, 8 * scale**0.5, 12, 50), ["Crate"])
+    return Case(partial(drop_all, props, terrain, contact="PILE"), partial(drop_all, props, terrain), "REST")
+
+
+def checking_a_heap(scale: int) -> Case:
+    """The crates lie in each other, as densely at any size."""
+    terrain, props = levels.terrain(), levels.props(levels.scattered(500 * scale, 20 * scale**0.5), ["Crate"])
+    groundsnap.drop(props, terrain, stack=False)
+    return Case(partial(groundsnap.check, props, terrain), partial(drop_all, props, terrain), "their drop")
+
+
+def fence(scale: int) -> Case:
+    terrain, (panel,) = levels.terrain(scale), levels.props(np.zeros((1, 3)), ["Fence"])
+    turns = np.linspace(0, 2 * np.pi * scale**0.5, 16 * scale)
+    radii = np.linspace(100, 400, len(turns)) * scale**0.5
+    line = sample_level.curve("Line", np.c_[radii * np.cos(turns), radii * np.sin(turns), 30 + 0 * turns].tolist())
+    props = levels.props(levels.scattered(600 * scale, 980 * scale**0.5), ["Fence"])
+    return Case(partial(groundsnap.place_along, line, panel, terrain), partial(drop_all, props, terrain), "600 drops")
+
+
+def pads(scale: int) -> Case:
+    terrain, props = levels.terrain(scale), levels.props(levels.scattered(10 * scale, 900 * scale**0.5), ["Crate"])
+    for prop in props:
+        prop.scale = (8, 8, 8)
+    return Case(partial(groundsnap.flatten, props, terrain), partial(one_ray_each, terrain, props), "one ray each")
+
+
 def in_mode(contact: str, scale: int) -> Case:
     terrain = levels.terrain(scale)
     props = levels.props(levels.scattered(1000 * scale, 980 * scale**0.5), ["Car"] * (contact == "WHEELS"))
@@ -83,15 +159,17 @@ def stacking(scale: int) -> Case:
 
 
 def sliding(count: int, scale: int) -> Case:
-    terrain = levels.terrain(scale)
+    """A drag through a dressed level, half a metre at a move."""
+    terrain, _ = dressed(scale)
     props = levels.props(np.c_[np.arange(count) % 8 * 5.0, np.arange(count) // 8 * 5.0, np.full(count, 30)])
-    drag = Drag(props, terrain, Options())
+    groundsnap.drop(props, **SIDEBAR)
+    drag, gaze = Drag(props, None, Options(**SIDEBAR)), np.array([0.3, 0.4, -1])
+    eyes = drag.begin() - 30 * gaze + np.arange(SLIDE_MOVES)[:, None] * (0.4, 0.3, 0)
     tree = BVHTree.FromObject(terrain, bpy.context.evaluated_depsgraph_get())
-    eyes, gaze = levels.scattered(SLIDE_MOVES, 700, 60, 60), np.array([0.3, 0.4, -1])
 
     def moves() -> None:
         for eye in eyes:
-            if not drag.move(*drag.surface(eye, gaze), 0.3):
+            if not drag.move(*drag.target(eye, gaze), 0.0):
                 raise RuntimeError("The benchmark's slide left the ground")
 
     def rays() -> None:
@@ -155,14 +233,23 @@ def dense_prop(scale: int) -> Case:
 CASES: dict[str, Callable[[int], Case]] = {
     "first-click": partial(dropping, 1),
     "next-click": partial(dropping, 1, again=True),
+    "dressed-click": dressed_click,
     "rest-1k": partial(dropping, 1000),
     "rest-10k": partial(dropping, 10_000),
     "origin-10k": partial(dropping, 10_000, contact="ORIGIN", align="FACE"),
+    "sidebar-1k": partial(as_the_sidebar_does, 1000),
+    "sidebar-10k": partial(as_the_sidebar_does, 10_000),
     "embed-1k": partial(in_mode, "EMBED"),
     "wheels-1k": partial(in_mode, "WHEELS"),
     "settle-1k": partial(in_mode, "SETTLE"),
     "stacks-10k": stacking,
     "check-10k": checking,
+    "check-heap": checking_a_heap,
+    "pile-200": piling,
+    "instances-10k": instances,
+    "fence": fence,
+    "pads-10": pads,
+    "stroke": stroke,
     "slide-1": partial(sliding, 1),
     "slide-50": partial(sliding, 50),
     "collide": partial(colliding, (0.7, 0.31, 0.2)),

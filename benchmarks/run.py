@@ -18,6 +18,10 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 import bpy
 from cases import CASES
 
+from addon import keep_seated
+from addon.blender import storage
+from addon.blender.meshes import forget_world
+
 TIMEOUT = 1800
 
 
@@ -26,15 +30,19 @@ def megabytes(field: str) -> float:
 
 
 def timed(work: Callable[[], object]) -> float:
-    """The time includes the scene update that the work causes. The props are then put back."""
+    """The time includes the scene update that the work causes. The props are then put back, and all is forgotten."""
     starts = [(obj, obj.location.copy(), obj.rotation_euler.copy()) for obj in bpy.data.objects]
     bpy.context.view_layer.update()
     start = time.perf_counter()
     work()
     bpy.context.view_layer.update()
     seconds = time.perf_counter() - start
+    keep_seated(False)
     for obj, location, rotation in starts:
         obj.location, obj.rotation_euler = location, rotation
+        for key in (storage.POSE, storage.PLACED):
+            obj.pop(key, None)
+    forget_world()
     return seconds
 
 

@@ -64,6 +64,12 @@ def test_joints_and_planted_rows_are_folded_warnings_that_fix_leaves():
     assert np.array_equal([world(each) for each in panels + crops], before)
 
 
+def test_a_panel_that_is_mostly_in_another_is_no_joint():
+    land()
+    cube("Fence", (0, 0, 0.5), (2, 0.1, 1)), cube("Fence", (0.3, 0.01, 0.502), (2, 0.1, 1))
+    assert found() == [("OVERLAP", "ERROR", 0.09)]
+
+
 def test_fix_parts_two_crates_without_using_the_wall():
     land()
     wall = cube("Wall", (3, 0, 1.5), (0.2, 8, 3))

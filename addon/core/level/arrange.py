@@ -44,7 +44,9 @@ def arrange(
                 pile(world, props, placements, np.flatnonzero(piling & ~props.fixed), simulate), 0.1, 0.8
             )
             carry_passengers(props, placements)
-        blocked = yield from stretch(_push_clear(world, solids or world, props, placements), 0.8, 1)
+        # A sunk prop that has forgotten its surface would be pushed out of that very one.
+        staying = resting & props.each("is_ambiguous") & ~props.each("mode.solid")
+        blocked = yield from stretch(_push_clear(world, solids or world, props, placements, ~staying), 0.8, 1)
         if not blocked.any():
             break
         stuck |= blocked
@@ -178,10 +180,10 @@ def _disturbed(order: StackOrder, before: Bodies, after: Bodies, rows: Array, mo
     return found
 
 
-def _push_clear(world: World, solids: World, props: Props, placements: Placements) -> Steps[Array]:
-    """Move the props that are to be clear, with what is on them. Returns those (n,) that have no room."""
+def _push_clear(world: World, solids: World, props: Props, placements: Placements, free: Array) -> Steps[Array]:
+    """Move the `free` props (n,) that are to be clear, with what is on them. Returns those (n,) that have no room."""
     shown, count = props.shown, len(props)
-    wanting = props.each("push_clear") & ~props.each("mode.simulated") & ~props.passenger & placements.placed
+    wanting = props.each("push_clear") & ~props.each("mode.simulated") & ~props.passenger & placements.placed & free
     for done in range(CLEARING_ROUNDS + 1):
         if not wanting.any():
             break

@@ -61,7 +61,7 @@ class Audit:
     def __init__(self, world: World, solids: World, props: Props, standard: Standard) -> None:
         self._world, self._solids, self._standard, self._shown = world, solids, standard, props.shown
         self._tumbled = props.each("mode.tumbles")
-        self._rejoined = props.each("aims") & props.each("picks_base")
+        self._ambiguous = props.each("is_ambiguous")
         self._props = replace(props, options=[each.unturned() for each in props.options], constrain=unconstrained)
         self._slack = standard.tolerance + 2 * props.shown.margin
         plant = standard.kinds == "TREE"
@@ -198,8 +198,7 @@ class Audit:
         props = self._props
         by_base = props.each("mode.has_base") & (props.each("offset") <= 0) & (self._shown.size > 0)
         embeds = by_base & ~props.each("mode.solid")
-        # In a corner, the surface and the side that are nearest now may not be those that a drop joined.
-        asked = asked & ~(self._rejoined & props.undisturbed)
+        asked = asked & ~(self._ambiguous & props.undisturbed)
         rows = np.flatnonzero(asked & (embeds | (by_base & self._standard.sealed)))
         embedding = props.with_options(rows, lambda own: replace(own, contact="EMBED"))
         sunk = finish(place(self._below, embedding, props.bodies[rows]))

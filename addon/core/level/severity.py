@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from ..arrays import TINY, Array, components, distinct, length
+from ..arrays import TINY, Array, apply, components, distinct, length, world_boxes
 from ..collide.relation import Relation
 from ..place.props import Props
 from .findings import SLIGHT_SHARE, Fault, Standard
 from .kinds import TRUNK_SHARE
 
 SLAB_SHARE = 1 / 3  # A modular piece is thinner than this share of its length.
+JOINT_SHARE = 0.5  # Pieces that share more of their faces than this are doubled, not joined.
 SEAM_AREA_SHARE = 0.1  # Of the square of a thing's size: flicker over less is at a joint.
 ALIKE_SHARE = 0.1  # Sizes and amounts this near each other are alike...
 SAME_SHARE = 0.001  # ...and this near, the same.
@@ -27,7 +28,10 @@ def judge(faults: list[Fault], props: Props, standard: Standard, aloft: Array, p
         if fault.kind == "FLICKER":
             fault.excuse = "it is small, as at a joint" * bool(fault.amount < SEAM_AREA_SHARE * sizes[own] ** 2)
         elif not _is_lost(fault, props):
-            fault.excuse = _excuse(fault, props, standard, aloft) or "it is part of an assembly" * bool(assembled[own])
+            pair, in_assembly = [own, fault.other or 0], assembled[own]
+            if in_assembly and fault.kind == "OVERLAP":
+                in_assembly = aloft[pair].any() and _shared(props, pair) < JOINT_SHARE
+            fault.excuse = _excuse(fault, props, standard, aloft) or "it is part of an assembly" * bool(in_assembly)
         if many and not fault.excuse and (own < 0 or not standard.as_placed[own]):
             fault.excuse = "many copies do the same"
     groups = _alike(faults, sizes, np.full(len(faults), ALIKE_SHARE))
@@ -50,9 +54,18 @@ def _excuse(fault: Fault, props: Props, standard: Standard, aloft: Array) -> str
         return "the wall holds it"
     if fault.kind == "OVERLAP" and "TREE" in kinds and _is_in_a_crown(fault, props, standard):
         return "it is among leaves"
-    if joint and (fault.kind == "OVERLAP" or (fault.kind == "IN_WALL" and kinds[0] in ("FENCE", "BUILDING"))):
+    if joint and fault.kind == "OVERLAP" and _shared(props, pair) < JOINT_SHARE:
         return "it may be a joint"
-    return ""
+    return "it may be a joint" * bool(joint and fault.kind == "IN_WALL" and kinds[0] in ("FENCE", "BUILDING"))
+
+
+def _shared(props: Props, pair: list[int]) -> float:
+    """About how much of the length and width of either of two props the other covers, whichever is less."""
+    own, other = (props.in_world(props.shown[rows]) for rows in (pair, pair[::-1]))
+    low, high = world_boxes(other.bounds, own.inverse @ other.linear, apply(own.inverse, other.origin - own.origin))
+    start, end = own.bounds.transpose(1, 0, 2)
+    covered = (np.minimum(high, end) - np.maximum(low, start)).clip(0) / np.maximum(end - start, TINY)
+    return float(np.take_along_axis(covered, own.extent.argsort(1)[:, 1:], 1).prod(1).min())
 
 
 def _is_lost(fault: Fault, props: Props) -> bool:

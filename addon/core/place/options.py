@@ -110,6 +110,11 @@ class Options:
         """Whether the prop's base is whichever side faces the way that it travels."""
         return self.toward == "WALL" or (self.toward != "DOWN" and self.align == "KEEP")
 
+    @property
+    def is_ambiguous(self) -> bool:
+        """Whether, in a corner, a second drop may take another side and another surface for the ones that meet."""
+        return self.aims and self.picks_base
+
     def unturned(self) -> "Options":
         """The same contact for a prop that keeps the rotation that it has."""
         return replace(self, contact="REST" if self.mode.tumbles else self.contact, align="KEEP", max_slope=None)

@@ -90,9 +90,9 @@ def _among_obstacles(world: World, bodies: Bodies, floors: Floors) -> tuple[Arra
     step = bodies.step_heights
 
     def holds(body: Array, triangle: Array, point: Array, gap: Array) -> Array:
-        """A prop that is clear stops at anything. One that cuts in stops only on a prop, or a floor at its foot."""
+        """A prop that is clear stops at anything below. One that cuts in, only on a prop or a floor at its foot."""
         at_foot = floors.is_floor(body, world.normals(triangle, bodies.ids[body])) & (point[2] + gap <= step[body])
-        return ~cuts[body] | at_foot | world.is_prop(triangle)
+        return np.where(cuts[body], at_foot | world.is_prop(triangle), gap >= 0)
 
     gap, point, normal, *_ = sweep(world, bodies, reach=bodies.margin, counts=holds)
     return gap - lift, point, normal
