@@ -10,13 +10,14 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Vector
 from mathutils.bvhtree import BVHTree
+from numpy.typing import NDArray
 
 import addon as groundsnap
 from addon.actions.slide import Drag
 from addon.cli import sample_level
 from addon.core.place.options import DECLARED, Options
 
-SLIDE_MOVES = 100
+SLIDE_MOVES = 30
 SIDEBAR = {name: option.sidebar for name, option in DECLARED.items() if option.sidebar is not None}
 
 
@@ -57,9 +58,9 @@ def dropping(count: int, scale: int, again: bool = False, **options: Any) -> Cas
     return against_rays(terrain, props, **options)
 
 
-def as_the_sidebar_does(count: int, scale: int) -> Case:
+def as_the_sidebar_does(places: Callable[[int, float], NDArray], count: int, scale: int) -> Case:
     terrain = levels.terrain(scale)
-    props = levels.props(levels.scattered(count * scale, 980 * scale**0.5))
+    props = levels.props(places(count * scale, 980 * scale**0.5))
     plain = partial(drop_all, props, terrain)
     return Case(partial(drop_all, props, terrain, **SIDEBAR), plain, "plain drop")
 
@@ -158,10 +159,10 @@ def stacking(scale: int) -> Case:
     return Case(partial(drop_all, props, terrain), partial(drop_all, props, terrain, stack=False), "stack off")
 
 
-def sliding(count: int, scale: int) -> Case:
+def sliding(count: int, kinds: list[str], scale: int) -> Case:
     """A drag through a dressed level, half a metre at a move."""
     terrain, _ = dressed(scale)
-    props = levels.props(np.c_[np.arange(count) % 8 * 5.0, np.arange(count) // 8 * 5.0, np.full(count, 30)])
+    props = levels.props(np.c_[np.arange(count) % 8 * 5.0, np.arange(count) // 8 * 5.0, np.full(count, 30)], kinds)
     groundsnap.drop(props, **SIDEBAR)
     drag, gaze = Drag(props, None, Options(**SIDEBAR)), np.array([0.3, 0.4, -1])
     eyes = drag.begin() - 30 * gaze + np.arange(SLIDE_MOVES)[:, None] * (0.4, 0.3, 0)
@@ -237,8 +238,9 @@ CASES: dict[str, Callable[[int], Case]] = {
     "rest-1k": partial(dropping, 1000),
     "rest-10k": partial(dropping, 10_000),
     "origin-10k": partial(dropping, 10_000, contact="ORIGIN", align="FACE"),
-    "sidebar-1k": partial(as_the_sidebar_does, 1000),
-    "sidebar-10k": partial(as_the_sidebar_does, 10_000),
+    "sidebar-1k": partial(as_the_sidebar_does, levels.scattered, 1000),
+    "sidebar-10k": partial(as_the_sidebar_does, levels.spaced, 10_000),
+    "crowded-10k": partial(as_the_sidebar_does, levels.scattered, 10_000),
     "embed-1k": partial(in_mode, "EMBED"),
     "wheels-1k": partial(in_mode, "WHEELS"),
     "settle-1k": partial(in_mode, "SETTLE"),
@@ -250,8 +252,9 @@ CASES: dict[str, Callable[[int], Case]] = {
     "fence": fence,
     "pads-10": pads,
     "stroke": stroke,
-    "slide-1": partial(sliding, 1),
-    "slide-50": partial(sliding, 50),
+    "slide-1": partial(sliding, 1, ["Crate"]),
+    "slide-50": partial(sliding, 50, ["Crate"]),
+    "slide-mixed": partial(sliding, 50, []),
     "collide": partial(colliding, (0.7, 0.31, 0.2)),
     "slivers": slivers,
     "huge-quad": huge_quad,

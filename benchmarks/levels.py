@@ -57,6 +57,13 @@ def scattered(count: int, size: float, low: float = 30, high: float = 30) -> NDA
     return np.random.default_rng(0).uniform((-size / 2, -size / 2, low), (size / 2, size / 2, high), (count, 3))
 
 
+def spaced(count: int, size: float) -> NDArray:
+    """On a jittered grid, so that no two props meet."""
+    side = int(np.ceil(count**0.5))
+    cells = np.c_[np.transpose(np.divmod(np.arange(count), side)) + 0.5 - side / 2, np.zeros(count)]
+    return cells * size / side + scattered(count, size / side / 3)
+
+
 def ball(name: str, triangles: int, centre: Sequence[float], radius: float = 1, phase: float = 0) -> Object:
     """A closed sphere with a faint ripple."""
     rows = round((triangles / 4) ** 0.5)

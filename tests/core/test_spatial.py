@@ -25,6 +25,8 @@ def meeting(a, b):
 @seeded
 def test_a_tree_finds_exactly_the_boxes_that_meet(rng):
     a, b = boxes(rng, rng.integers(0, 60)), boxes(rng, int(10 ** rng.uniform(0, 3.5)))
+    for side, far in zip([*a, *b], [-np.inf, np.inf] * 2):
+        side[rng.random(side.shape) < rng.choice([0, 0.3])] = far
     assert sorted(zip(*meeting_boxes(a, b))) == sorted(zip(*np.nonzero(meeting(a, b))))
 
 

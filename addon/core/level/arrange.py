@@ -184,11 +184,10 @@ def _push_clear(world: World, solids: World, props: Props, placements: Placement
     """Move the `free` props (n,) that are to be clear, with what is on them. Returns those (n,) that have no room."""
     shown, count = props.shown, len(props)
     wanting = props.each("push_clear") & ~props.each("mode.simulated") & ~props.passenger & placements.placed & free
-    for done in range(CLEARING_ROUNDS + 1):
-        if not wanting.any():
-            break
+    suspect = np.ones(count, bool)
+    for done in range(CLEARING_ROUNDS + 1 if wanting.any() else 0):
         ended = placements.of(shown)
-        clearing = Clearing(solids, props, ended, placements.shift, wanting, spare=done * SPARE_SHARE * done)
+        clearing = Clearing(solids, props, ended, placements.shift, wanting, suspect, done * SPARE_SHARE * done)
         if not clearing.blocked.any() or done == CLEARING_ROUNDS:
             return clearing.blocked
         moves = yield from stretch(clearing.moves(), 1 - 0.5**done, 1 - 0.5 ** (done + 1))
@@ -205,4 +204,8 @@ def _push_clear(world: World, solids: World, props: Props, placements: Placement
         placements.propped |= propped
         if (lost := pushed & ~placements.placed).any():
             return lost
+        now = placements.of(shown)
+        rows = np.flatnonzero(clearing.blocked | (ended.travel_to(now) > 0))
+        reach = float(props.each("spacing").max() + APART * now.margin[rows].max())
+        suspect = flagged(np.append(rows, neighbours(props.in_world(now), rows, reach)[1]), count)
     return np.zeros(count, bool)

@@ -45,9 +45,12 @@ class Clearing:
     """Of two props that overlap, the one that was already there stays, or else the larger."""
 
     def __init__(
-        self, solids: World, props: Props, ended: Bodies, shift: Array, wanting: Array, spare: float = 0
+        self, solids: World, props: Props, ended: Bodies, shift: Array, wanting: Array, suspect: Array, spare: float
     ) -> None:
-        """`shift` (n,) is how far each has been sunk on purpose, and `spare` a share of its size to go further."""
+        """`shift` (n,) is how far each has been sunk on purpose, and `spare` a share of its size to go further.
+
+        Of the props that are `wanting` (n,) to be clear, all but the `suspect` (n,) are known to be.
+        """
         self._solids, self._props, self._ended, self._wanting, self._spare = solids, props, ended, wanting, spare
         self._spacing, count = props.each("spacing").astype(float), len(props)
         there = ~wanting | (props.undisturbed & (props.shown.travel_to(ended) <= APART * ended.margin))
@@ -55,7 +58,7 @@ class Clearing:
         self.carrier = np.full(count, -1)
         self._stacked = np.empty(0, np.int64)
 
-        rows = np.flatnonzero(wanting & (ended.size > 0))
+        rows = np.flatnonzero(wanting & suspect & (ended.size > 0))
         self._floors = on_floors(solids, props, ended, shift, rows)
         self.blocked = np.zeros(count, bool)
         self.blocked[rows] = self._blocked(rows, ended, np.ones(count, bool))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import TINY, UP, Array, apply, arg_least, flagged, least, length, unit
+from ..arrays import TINY, UP, Array, Pairs, apply, arg_least, flagged, least, length, spread, unit
 from ..mesh.mesh import area_vectors
 from ..query.distance import Nearest, distance
 from ..query.overlap import overlap
@@ -19,7 +19,8 @@ from .floors import Floors
 from .modes.rest import STEEPEST_COSINE
 
 COMPASS = np.array([(np.cos(angle), np.sin(angle)) for angle in np.arange(8) * np.pi / 4])
-MAX_MARCHES = 24
+MAX_MARCHES = 40
+LEAD_RATIO = 1.3  # Ways out are followed while they are no longer than this many times the shortest.
 MAX_GLIDES = 3
 INSIDE_STRIDE = 0.25  # Of a body's size: how far it goes on while it is wholly inside something.
 SPACING_SLACK = 0.01  # A gap this share short of the spacing will do.
@@ -100,9 +101,10 @@ class Obstacles:
         """
         owner, ways = np.repeat(np.arange(len(bodies)), ways.shape[1]), ways.reshape(-1, 3)
         gone, cost, rows = np.zeros(len(owner)), np.full(len(owner), np.inf), np.flatnonzero(ways.any(1))
-        for _ in range(MAX_MARCHES):
+        open_ways = rows
+        for march in range(MAX_MARCHES):
             trial = bodies[owner[rows]].moved(ways[rows] * gone[rows, None])
-            body, triangle, within = self.cuts(trial)
+            body, triangle, within = self.cuts(trial) if march else _for_each_way(*self.cuts(bodies), owner[rows])
             view, seen, _ = self._along(trial, -ways[rows])
             stride = np.maximum(-sweep(view, seen, among=(body, triangle)).gap, 0)
             cut = flagged(body, len(rows))
@@ -115,9 +117,11 @@ class Obstacles:
             cost[ends] = gone[ends] + (0 if accept is None else accept(owner[ends], ways[ends] * gone[ends, None]))
             gone[rows] += stride
             best = np.minimum(least(owner, cost, len(bodies)), limit)
-            rows = rows[(stride > 0) & (gone[rows] < best[owner[rows]])]
-            if not len(rows):
+            open_ways = np.setdiff1d(open_ways[gone[open_ways] < best[owner[open_ways]]], ends)
+            if not len(open_ways):
                 break
+            shortest = least(owner[open_ways], gone[open_ways], len(bodies))  # The longer ones may never be needed.
+            rows = open_ways[gone[open_ways] <= LEAD_RATIO * shortest[owner[open_ways]]]
         best = arg_least(owner, cost, len(bodies))
         moves = np.where(np.isfinite(cost[best, None]), ways[best] * gone[best, None], np.nan)
         # The directions are few, so slide back toward the start as far as the obstacles allow.
@@ -148,10 +152,12 @@ class Obstacles:
             if not len(rows):
                 break
             trial, far, way = bodies[rows].moved(made[rows]), length(moves[rows]), unit(moves[rows])
-            counts = self.counts(trial)
+            ahead = self._ahead(trial, moves[rows])
+            if not len(ahead[0]):
+                made[rows] += moves[rows]
+                break
             view, seen, turn = self._along(_shrunk(trial), way)
-            real = None if counts is None else lambda body, triangle, *_, counts=counts: counts(body, triangle)
-            touch = sweep(view, seen, reach=trial.margin, limit=far, counts=real)
+            touch = sweep(view, seen, reach=trial.margin, limit=far, among=ahead)
             hit, normal = touch.triangle >= 0, np.nan_to_num(apply(turn.transpose(0, 2, 1), touch.normal))
             normal = unit(normal - up[rows] * (normal * up[rows]).sum(1, keepdims=True))
             # It stops a hair off, so that sliding on does not meet the same face again.
@@ -164,11 +170,26 @@ class Obstacles:
             met[rows[hit]] = normal[hit]
         return made, met
 
+    def _ahead(self, bodies: Bodies, moves: Array) -> Pairs:
+        """The (body, triangle) that may be in the way of moves (n, 3). On open ground there are none."""
+        (low, high), counts = bodies.boxes, self.counts(bodies)
+        found = self.world.triangles((low + np.minimum(moves, 0)).T, (high + np.maximum(moves, 0)).T, bodies.ids)
+        body, triangle = gathered(found)
+        kept = slice(None) if counts is None else counts(body, triangle)
+        return body[kept], triangle[kept]
+
     def _along(self, bodies: Bodies, ways: Array) -> tuple[World, Bodies, Array]:
         """The world and the bodies turned so that each body's direction (n, 3) is down, and those turns."""
         turn, frames = turn_between(-ways, UP), self.world.frames
         view = self.world.for_rows(bodies.ids).turned(turn if frames is None else turn @ frames[bodies.ids])
         return view, replace(bodies.in_frames(turn), ids=np.arange(len(bodies))), turn
+
+
+def _for_each_way(body: Array, triangle: Array, within: Array, owner: Array) -> tuple[Array, Array, Array]:
+    """The cuts of bodies, repeated for trials of which each has its `owner` (k,), in order."""
+    first = np.searchsorted(owner, np.arange(len(within) + 1))
+    pair, trial = spread(first[body], np.diff(first)[body])
+    return trial, triangle[pair], within[owner]
 
 
 def _shrunk(bodies: Bodies) -> Bodies:

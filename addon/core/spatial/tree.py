@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import NO_INDICES, TINY, Array, Boxes, Pairs, columns_of
 from ..steps import for_runs
+from ..tolerances import MAX_COORDINATE
 from .ordering import BRANCHES, curve_order
 
 FRONTIER = 16384  # Pairs tested in one step. It bounds memory; with fewer, threads wait for each other.
@@ -104,7 +105,8 @@ class BoxIndex:
 
     @cached_property
     def tree(self) -> Tree:
-        return build(self.low, self.high, curve_order(self.low + self.high))
+        low, high = (side.clip(-MAX_COORDINATE, MAX_COORDINATE) for side in (self.low, self.high))  # May be infinite.
+        return build(self.low, self.high, curve_order(low + high))
 
     def meeting(self, low: Array, high: Array, most: int | None = None) -> Iterator[Pairs]:
         """Batches of (query, box) for queries (3, n). The search for one may stop once it has met `most`."""
