@@ -149,9 +149,11 @@ HARD_LEVELS = {
     "a tumbled prop has another side toward its floor": [102149, 103349, 105577],
     "a slanted direction makes a wall the floor": [2649, 101380, 104921],
     "the prop that it leant on is pushed away": [10723, 11487, 16542, 102684, 104162, 104466, 104931, 105023],
-    "a tipping prop creeps into its neighbour's side": [*range(6560, 6570), 18979, 22488, 28654, 29043],
+    "a tipping prop creeps into its neighbour's side": [*range(6560, 6570), 18979, 22488, 28654, 29043, 43804],
     "an embedded prop in a corner is nearer to the other wall": [4861, 25078],
-    "a prop hangs by the overhang that it was pushed out of": [21550],
+    "a prop hangs by the overhang that it was pushed out of": [21550, 30010, 33717, 39434],
+    "a wall prop on another is nearer to a second wall": [34199],
+    "props on a planet meet under the ground": [40439],
     "a crate would hang on the one above it": [70, 315, 1737, 2469, 2607, 2965, 3059, 3721],
 }
 

@@ -78,6 +78,9 @@ def _at_rest(world: World, props: Props) -> tuple[Array, Pairs]:
     # In a corner, the surface that is nearest now may not be the one that a prop went to.
     own = own[np.flatnonzero(props.each("aims")[own.ids] & ~flagged(held.upper, len(props))[own.ids])]
     touching = flagged(own.ids[np.isfinite(distance(world, own, band[own.ids]).distance)], len(props))
+    on_walls = among_props(world, props, shown[np.flatnonzero(touching)])  # It may be mounted on one of these.
+    own = own[np.flatnonzero(~touching[own.ids])]
+    touching[own.ids] = np.isfinite(distance(on_walls, own, band[own.ids]).distance)
     resting = waiting & held.footed(~waiting | touching) & ~(flagged(sunk, len(props)) & props.each("mode.solid"))
     on_props = (held.lower >= 0) & resting[held.upper]
     return resting, (held.upper[on_props], held.lower[on_props])

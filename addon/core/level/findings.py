@@ -155,15 +155,14 @@ class Audit:
         return replace(found, world=among_props(self._solids, props, self._shown))
 
     def _sunk_on_purpose(self, upper: Array, lower: Array) -> Array:
-        """Which pairs overlap only where a prop that is meant to sink is in what it stands on."""
+        """Which pairs overlap only where a prop that is meant to sink is in what it stands on, or under its floor."""
         obstacles, count = self._obstacles, len(self._props)
         sinks = obstacles.sinks is not None and obstacles.sinks[upper]
         own = self._shown[np.unique(upper[sinks])]
         body, triangle, within = obstacles.cuts(own)
         other = obstacles.world.prop[parts_of(triangle)]
         cut = np.sort(pair_keys(own.ids[body[other >= 0]], other[other >= 0], count))
-        higher = self._shown.bases[upper, 2] - self._props.shift[upper] > self._shown.bases[lower, 2]
-        return sinks & higher & ~among(pair_keys(upper, lower, count), cut) & ~flagged(own.ids[within], count)[upper]
+        return sinks & ~among(pair_keys(upper, lower, count), cut) & ~flagged(own.ids[within], count)[upper]
 
     def _in_walls(self, asked: Array) -> list[Fault]:
         rows = np.flatnonzero(asked)
