@@ -153,7 +153,6 @@ HARD_LEVELS = {
     "an embedded prop in a corner is nearer to the other wall": [4861, 25078],
     "a prop hangs by the overhang that it was pushed out of": [21550, 30010, 33717, 39434],
     "a wall prop on another is nearer to a second wall": [34199],
-    "props on a planet meet under the ground": [40439],
     "a crate would hang on the one above it": [70, 315, 1737, 2469, 2607, 2965, 3059, 3721],
 }
 

@@ -75,12 +75,14 @@ def _at_rest(world: World, props: Props) -> tuple[Array, Pairs]:
     band, own = APART**2 * shown.margin, shown[np.flatnonzero(waiting)]
     held = find_supports(among_props(world, props, shown), props, own, band[own.ids])
     sunk = held.upper[held.level & (held.lower < 0) & (held.depth > band[held.upper])]
-    # In a corner, the surface that is nearest now may not be the one that a prop went to.
-    own = own[np.flatnonzero(props.each("aims")[own.ids] & ~flagged(held.upper, len(props))[own.ids])]
-    touching = flagged(own.ids[np.isfinite(distance(world, own, band[own.ids]).distance)], len(props))
-    on_walls = among_props(world, props, shown[np.flatnonzero(touching)])  # It may be mounted on one of these.
-    own = own[np.flatnonzero(~touching[own.ids])]
-    touching[own.ids] = np.isfinite(distance(on_walls, own, band[own.ids]).distance)
+    # In a corner, the surface that is nearest now may not be the one that a prop went to, so any touch will do.
+    touching = np.zeros(len(props), bool)
+    for with_props in (False, True):
+        firm = held.footed(~waiting | touching)
+        own = own[np.flatnonzero((props.each("aims") & ~firm)[own.ids])]
+        if len(own):
+            seen = among_props(world, props, shown[np.flatnonzero(firm & waiting)]) if with_props else world
+            touching[own.ids] = np.isfinite(distance(seen, own, band[own.ids]).distance)
     resting = waiting & held.footed(~waiting | touching) & ~(flagged(sunk, len(props)) & props.each("mode.solid"))
     on_props = (held.lower >= 0) & resting[held.upper]
     return resting, (held.upper[on_props], held.lower[on_props])

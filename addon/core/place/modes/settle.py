@@ -15,6 +15,7 @@ from .rest import Rest, slimmed
 
 MAX_TIPS = 48
 TRIAL_TURN = 0.25  # Radians tried at once. A turn that ends in the ground is taken back.
+CREEPING_TURN = 0.01  # A prop that can turn no more than this may be at a wall.
 SMALLEST_TURN = 1e-5
 CONTACT_SHARE = 1e-4  # Gaps under this share of the prop's size are contacts.
 HULL_STEPS = 12
@@ -47,7 +48,8 @@ def _tipped(world: World, bodies: Bodies, travel: float) -> Bodies:
         rotation, held = axis_angle(axis[rows], turn[rows]), bodies[rows]
         trial = held.posed(rotation @ held.linear, hinge[rows] + apply(rotation, held.origin - hinge[rows]))
         reach = turn[rows] * held.size + band[rows]
-        touch, walled = _touches(world, slimmed(trial), reach, band[rows], room[rows] < np.inf)
+        creeping = (turn[rows] > 0) & ((turn[rows] < CREEPING_TURN) | (room[rows] < np.inf))
+        touch, walled = _touches(world, slimmed(trial), reach, band[rows], creeping)
         landed = (touch.gap >= -band[rows] / 2) & (touch.gap <= reach) & ~walled
         trial = trial.raised(-np.where(landed, touch.gap, 0))
         centre = trial.to_world(weight[rows])
@@ -62,12 +64,12 @@ def _tipped(world: World, bodies: Bodies, travel: float) -> Bodies:
     return bodies
 
 
-def _touches(world: World, bodies: Bodies, reach: Array, band: Array, near_wall: Array) -> tuple[Touch, Array]:
+def _touches(world: World, bodies: Bodies, reach: Array, band: Array, creeping: Array) -> tuple[Touch, Array]:
     """The contacts no more than `reach` (n,) deep, and which bodies (n,) meet something higher than that.
 
     One that creeps up to a wall must stop a margin short of it, or rounding would put it inside.
     """
-    beside = near_wall.copy()
+    beside = creeping.copy()
 
     def shallow(body: Array, triangle: Array, point: Array, gap: Array) -> Array:
         beside[body[gap < -reach[body]]] = True
