@@ -14,6 +14,7 @@ from ..core.place.options import Options, options_from
 from ..core.place.pipeline import place
 from ..core.steps import Steps, finish
 from .common.edit import Edit
+from .common.level import without_folders
 from .common.outcome import report_of
 from .common.placing import placing
 from .common.report import Report
@@ -31,9 +32,8 @@ def align(objects: Iterable[Object], terrain: Source | str | None = None, **opti
 
 
 def dropping(objects: Iterable[Object], terrain: Source | str | None, options: Options) -> Steps[Report]:
-    return (
-        yield from placing(lambda chosen: Selection.of(chosen, terrain, options, scatters=True), as_objects(objects))
-    )
+    chosen = as_objects(objects) if options.together else without_folders(as_objects(objects))
+    return (yield from placing(lambda some: Selection.of(some, terrain, options, recall=True, scatters=True), chosen))
 
 
 def aligning(objects: Iterable[Object], terrain: Source | str | None, options: Options) -> Steps[Report]:

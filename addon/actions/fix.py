@@ -45,6 +45,7 @@ def fixing(
     if whole_level:
         objects, report.notes, _ = criteria.props_among(objects)
     selection = selection_for(objects, criteria, report.notes)
+    report.skipped += selection.unusable
     if selection.groups:
         yield 0.0
         inspection = Inspection(selection, criteria)

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 from bpy.types import Object
 
-from ..blender import current
+from ..blender import current, storage
 from ..blender.edit.pads import Layout, StoredPad, read_pads, write_pads
 from ..blender.family import Family, as_objects, require_object_mode
 from ..blender.lines import lines_of
@@ -26,6 +27,7 @@ from ..core.spatial.tree import gathered
 from ..core.spatial.world import World, parts_of
 from ..core.steps import finish
 from ..core.tolerances import MAX_COORDINATE, GroundSnapError, noise, refuse_above, require_number
+from .common.carry import with_riders
 from .common.edit import Edit
 from .common.level import level_props
 from .common.placing import placing
@@ -39,7 +41,7 @@ SAMPLES = 24  # Along each side of a pad, to weigh cut against fill.
 STATIONS_TO_A_WIDTH = 2
 GRADING_STATIONS = 6  # A road's height is averaged over this many stations each way.
 MAX_STATIONS = 20_000
-STANDING = Options("EMBED", "UPRIGHT", carry=True)
+STANDING = Options("EMBED", "UPRIGHT")
 
 
 def flatten(
@@ -61,8 +63,19 @@ def flatten(
     roads, buildings = ([obj for obj in chosen if (obj.type == "CURVE") == is_road] for is_road in (True, False))
     with _changing_pads(chosen) as (layout, report):
         props = [obj for obj in level_props(list(current.scene().objects), source)[0] if obj not in chosen]
-        settings = Settings(STANDING, name_of(source))
-        selection = Selection(buildings, lambda _: replace(settings, options=Options()), source, unseen=props + roads)
+
+        @cache
+        def standing(rule: Settings | None) -> Settings:
+            return Settings(replace(rule.options if rule else STANDING, carry=True), name_of(source))
+
+        def select(some: list[Object]) -> Selection:
+            return Selection(some, lambda obj: standing(storage.rule_of(obj)), source, unseen=props)
+
+        plain = Settings(Options(), name_of(source))
+        selection = Selection(buildings, lambda _: plain, source, unseen=props + roads)
+        riders = with_riders(Selection(selection.objects, lambda _: standing(None), source)).passengers
+        # What else is nearby is still where the old ground had it, so it is nothing to stand on.
+        props = list(set(props).difference(riders))
         ground = _Ground(selection)
         for owner, strip, radius in [*_footprints(selection, ground), *_roads(roads, ground, width)]:
             pad, tiles, facing = ground.fitted(owner, strip, radius, blend)
@@ -71,10 +84,7 @@ def flatten(
         write_pads(layout)
         report.placed += roads
         report.skipped += selection.skipped
-        # What was nearby is still where the old ground had it, so it is nothing to stand on.
-        report.add(
-            finish(placing(lambda some: Selection(some, lambda _: settings, source, unseen=props), selection.objects))
-        )
+        report.add(finish(placing(select, selection.objects)))
     return report
 
 

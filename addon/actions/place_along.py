@@ -12,7 +12,7 @@ from bpy.types import Collection, Object
 from ..blender import current, storage
 from ..blender.edit.copies import linked_copies
 from ..blender.edit.transforms import Transforms
-from ..blender.family import Family, as_objects, require_object_mode
+from ..blender.family import Family, ancestors, as_objects, require_object_mode
 from ..blender.lines import lines_of
 from ..blender.storage import Row, Settings
 from ..blender.terrain import Source, find_terrain, name_of
@@ -25,11 +25,12 @@ from ..core.steps import Steps, finish
 from ..core.tolerances import MAX_COORDINATE, GroundSnapError, refuse_above, require_number
 from .common.edit import Edit
 from .common.placing import placing
-from .common.report import Report, distance_text
+from .common.report import Report, distance_text, some_names
 from .common.selection import Selection
 
 MAX_COPIES = 20_000  # Objects, children included. Blender makes and removes more in more than linear time.
 SAMPLES_TO_A_COPY = 8  # Of the ground's height under a row that pitches with it.
+EDITED_SLACK = 1e-3  # In any number of a world matrix. A copy that differs by less is as it was laid.
 SHORT_SHARE = 0.05  # A row that ends this share of a copy before its curve does is worth a word.
 
 
@@ -53,8 +54,10 @@ def placing_along(
 ) -> Steps[Report]:
     require_object_mode()
     curve, prop = as_objects([curve, prop])
-    if curve == prop:
-        raise GroundSnapError(f"'{curve.name}' cannot be both the curve and the prop")
+    lines_of(curve)  # A bad curve, or swapped arguments, is the first thing to hear of.
+    (prop,) = Family().roots([prop])
+    if prop in (curve, *ancestors(curve)):
+        raise GroundSnapError(f"'{curve.name}' cannot be both the curve and a part of the prop")
     require_number("side", side, -MAX_COORDINATE, MAX_COORDINATE)
     if spacing is not None:
         require_number("spacing", spacing, 1 / MAX_COORDINATE, MAX_COORDINATE)
@@ -87,10 +90,31 @@ def copies_in(home: Collection) -> dict[int, Object]:
     return {place: obj for place, obj in reversed(numbered) if place is not None}
 
 
+def edited_copies(home: Collection, keep_tweaks: bool) -> list[Object]:
+    """The copies that are to leave the row: they have a rule or, unless the whole row has been, were moved by hand."""
+    copies = list(copies_in(home).values())
+    laid = {obj: storage.read(obj, storage.ROW_POSE, []) for obj in copies} if keep_tweaks else {}
+    moved = {obj for obj, pose in laid.items() if pose and np.abs(_pose_of(obj) - pose).max() > EDITED_SLACK}
+    return [obj for obj in copies if storage.has(obj, storage.RULE) or (obj in moved and len(moved) < len(copies))]
+
+
+def _pose_of(obj: Object) -> Array:
+    return np.array(obj.matrix_world, float)[:3].ravel()
+
+
+def release(copies: list[Object], notes: list[str]) -> None:
+    """Make copies ordinary props. Their places in the row stay empty."""
+    for obj in copies:
+        storage.store(obj, storage.ROW_PLACE, None)
+        storage.store(obj, storage.ROW_POSE, None)
+    notes += [f"Edited by hand, and no longer part of a row: {some_names(copies)}"] * bool(copies)
+
+
 def laying(home: Collection, row: Row) -> Steps[Report]:
     """Make the row's collection hold what its curve and the ground now call for. A copy that was deleted stays out."""
     family, old = Family(), copies_in(home)
-    model = next(iter(old.values()), row.model)
+    sizes = {obj: len(family.with_descendants([obj])) for obj in old.values()}
+    model = min(sizes, key=sizes.__getitem__, default=row.model)  # One that the user has parented nothing to.
     unseen = [each for each in (row.curve, row.model) if each and each != model]
     selection = Selection([model], lambda _: row.settings, None, guess_terrain=False, unseen=[*unseen, *old.values()])
     if selection.skipped:
@@ -102,7 +126,8 @@ def laying(home: Collection, row: Row) -> Steps[Report]:
     if row.spacing is None:  # The up axis is named, or a steep panel would seem to stand on its end.
         options = replace(options.unturned(), push_clear=False, random_yaw=0.0, up_axis=list(UP_AXES)[edit.axis[0] + 1])
     settings, places = replace(own, options=options), [i for i in range(len(poses)) if i in old or i >= row.count]
-    surplus = family.with_descendants(obj for place, obj in old.items() if place >= len(poses))
+    beyond = [obj for place, obj in old.items() if place >= len(poses)]
+    surplus = family.with_descendants(obj for obj in beyond if sizes[obj] == parts)
     with ExitStack() as undo:
         made: list[Object] = []
         undo.callback(bpy.data.batch_remove, made)
@@ -110,10 +135,12 @@ def laying(home: Collection, row: Row) -> Steps[Report]:
             copies = linked_copies(family, [model], home)
             made += copies.values()
             old[place] = copies[model]
+            for lock in ("lock_location", "lock_rotation"):
+                setattr(copies[model], lock, (False,) * 3)
             storage.store(copies[model], storage.RULE, None)  # The row has it, and would lose its joints to it.
             storage.store(copies[model], storage.ROW_PLACE, place)
         current.update()
-        members, unseen = [old[place] for place in places], unseen + surplus + [row.model] * (row.model == model)
+        members, unseen = [old[place] for place in places], unseen + beyond + [row.model] * (row.model == model)
         if members:
             transforms = Transforms(members)
             undo.callback(transforms.restore)
@@ -123,6 +150,9 @@ def laying(home: Collection, row: Row) -> Steps[Report]:
             lambda some: Selection(some, lambda _: settings, None, guess_terrain=False, unseen=unseen), members
         )
         undo.pop_all()
+    for obj in members:
+        storage.store(obj, storage.ROW_POSE, _pose_of(obj))
+    release([obj for obj in beyond if sizes[obj] > parts], notes)
     bpy.data.batch_remove(surplus)
     storage.store(home, storage.ROW, replace(row, count=len(poses)).stored)
     report.notes += notes

@@ -20,7 +20,7 @@ from ..core.tolerances import GroundSnapError
 from .common.placing import placing
 from .common.report import Report, Skipped
 from .common.selection import Selection
-from .place_along import copies_in, laying, rows_among
+from .place_along import copies_in, edited_copies, laying, release, rows_among
 
 
 def redrop(
@@ -54,9 +54,12 @@ def redropping(
     unplaced, notes = Settings(Options()), list[str]()
     chosen = as_objects(current.scene().objects if objects is None else objects)
     rows = rows_among(chosen, notes)
-    in_rows = {obj for home in rows for obj in copies_in(home).values()}
+    current.update()
+    edited = [obj for home in rows for obj in edited_copies(home, keep_tweaks)]
+    in_rows = {obj for home in rows for obj in copies_in(home).values()}.difference(edited)
     placed = [obj for obj in chosen if storage.was_placed(obj) and obj not in in_rows]
     report = yield from placing(lambda some: Selection(some, settings_of, source, scatters=True), placed, keep_tweaks)
+    release(edited, notes)
     for home, row in rows.items():  # The scene has changed by now, so this part cannot be cancelled.
         settings = replace(row.settings, terrain=name_of(source) or row.settings.terrain)
         try:

@@ -99,6 +99,6 @@ def instanced_collections(objects: Iterable[Object]) -> list[Collection]:
 
 
 def _sorted_out(holders: Any) -> tuple[list[Object], list[Collection]]:
-    listed = [holders] if isinstance(holders, Object | Collection | str) else list(holders)
+    listed = list(holders) if isinstance(holders, Iterable) and not isinstance(holders, str) else [holders]
     collections = [holder for holder in listed if isinstance(holder, Collection)]
     return as_objects([holder for holder in listed if not isinstance(holder, Collection)]), collections

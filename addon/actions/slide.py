@@ -48,7 +48,7 @@ class Drag:
 
     def __init__(self, objects: Iterable[Object], terrain: Source | str | None, options: Options) -> None:
         objects = list(objects)
-        selection = with_riders(Selection.of(objects, terrain, options), always=True)
+        selection = with_riders(Selection.of(objects, terrain, options, recall=True), always=True)
         if not selection.groups:
             _refuse(selection.skipped)
         self._edit = edit = Edit(selection, roaming=True)

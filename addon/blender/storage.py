@@ -28,6 +28,7 @@ SCATTERED = "groundsnap_scattered"
 POSE = "groundsnap_pose"
 ROW = "groundsnap_row"
 ROW_PLACE = "groundsnap_row_place"
+ROW_POSE = "groundsnap_row_pose"
 PADS = "groundsnap_pads"
 MODIFIER = "groundsnap_modifier"
 KIND = "groundsnap_kind"
@@ -172,6 +173,7 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
     SCATTERED: _settings,
     ROW: _row,
     ROW_PLACE: lambda number: range(2**31).index(number),
+    ROW_POSE: _numbers(12),
     PADS: lambda stored: [_pad(each) for each in stored],
     POSE: _numbers(len(NO_POSE), formerly=UP_X),
     ANCHOR: _numbers(3),

@@ -11,7 +11,7 @@ from bpy.types import Collection, Object
 from ..core.arrays import Array
 from ..core.tolerances import GroundSnapError, near_matches
 from . import current, storage
-from .family import Family
+from .family import Family, as_objects
 from .roles import helpers_among, hidden_among
 from .snapshot import DISABLED, NOT_FINITE, Snapshot
 from .storage import TerrainName
@@ -36,7 +36,7 @@ class TerrainChoice:
 def find_terrain(terrain: Source | str | None) -> Source | None:
     """The terrain that a caller means. None, or an empty name, is the sidebar's choice if there is one."""
     if isinstance(terrain, Object | Collection):
-        return terrain
+        return as_objects(terrain)[0] if isinstance(terrain, Object) else terrain
     if terrain is None or terrain == "":
         sidebar: Any = getattr(current.scene(), "groundsnap", None)
         return None if sidebar is None else getattr(sidebar, f"terrain_{sidebar.terrain_kind.lower()}")

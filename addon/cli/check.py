@@ -1,13 +1,15 @@
 """The `check` subcommand."""
 
 from argparse import Namespace
+from glob import glob
 from pathlib import Path
 
 import bpy
 
 from ..actions.check import BURIED_SHARE, Criteria, Findings, checking
+from ..core.tolerances import GroundSnapError
 from ..files import disk
-from ..files.level import Level
+from ..files.level import FORMATS, Level
 from .choice import chosen_props
 from .config import configured
 from .console import CLEAN, FINDINGS, MISTAKE, Console
@@ -26,12 +28,18 @@ def criteria_of(request: Namespace) -> Criteria:
 def require_outputs(request: Namespace, levels: list[Path]) -> None:
     """No report may overwrite a level or another report."""
     paths = [path for name in ("moves", "junit", "html", "write_baseline") if (path := getattr(request, name, None))]
+    inputs = levels + [path for name in ("baseline", "config") if (path := getattr(request, name, None))]
     for index, path in enumerate(paths):
-        disk.require_writable(path, levels + paths[:index])
+        if path.suffix.lower() in FORMATS:  # As when the name is forgotten before a list of levels.
+            raise GroundSnapError(f"'{path}' is the name of a level, so no report is written to it")
+        renewed = path == getattr(request, "write_baseline", None) == getattr(request, "baseline", None)
+        disk.require_writable(path, (levels if renewed else inputs) + paths[:index])
 
 
 def check_files(request: Namespace, console: Console) -> int:
     criteria_of(request)
+    # A Windows shell leaves patterns as they are.
+    request.files = [Path(name) for each in request.files for name in _expanded(each)]
     require_outputs(request, [*request.files, Path(bpy.data.filepath)])
     baseline = request.baseline and not request.write_baseline and Baseline(request.baseline)
     levels, whole = [], True
@@ -70,6 +78,10 @@ def check_files(request: Namespace, console: Console) -> int:
         return MISTAKE if unread else CLEAN
     failed = any(level.errors or level.skipped for level in levels) or (request.strict and (findings or not whole))
     return FINDINGS if failed else CLEAN
+
+
+def _expanded(path: Path) -> list[str]:
+    return (not path.exists() and sorted(glob(str(path)))) or [str(path)]
 
 
 def _checked(path: Path | None, request: Namespace, console: Console) -> Findings:

@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 import bpy
 import numpy as np
+from bpy.types import Object
 from mathutils import Matrix, Quaternion
 
 from ..blender import current
@@ -70,6 +71,9 @@ class Gltf(Source):
                 shown += nodes[index].get("children", ())
             others = set(range(len(nodes))).difference(shown)
             bpy.data.batch_remove([obj for obj in current.scene().objects if obj.get(NODE) in others])
+
+    def identity(self, obj: Object) -> dict[str, Any]:
+        return {"nodes": self._hierarchy.nodes.get(obj, [])}
 
     def file_matrix(self, world: Array) -> Array:
         return super().file_matrix(world) @ self.to_blender  # The importer turns the meshes too.

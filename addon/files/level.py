@@ -50,8 +50,7 @@ class Level:
             with tempfile.TemporaryDirectory() as scratch:
                 self._source.read(Path(scratch))
         self.path, self.notes = self._source.path, self._source.notes
-        self._objects = list(current.scene().objects)
-        if not self._objects:
+        if not current.scene().objects:
             raise GroundSnapError(f"'{self.path}' holds no objects")
         if not isinstance(self._source, Blend) and bpy.data.actions:
             ranges = np.array([action.frame_range[:] for action in bpy.data.actions])
@@ -62,11 +61,11 @@ class Level:
         self.immovable: dict[Object, str] = {}
         self._patched = False
 
-    def _poses(self) -> tuple[Array, Array]:
-        """World and basis matrices (n, 4, 4)."""
+    def _poses(self) -> tuple[Array, Array, Array]:
+        """The session ids (n,) of the scene's objects, and their world and basis matrices (n, 4, 4)."""
         current.update()
-        table = Table(self._objects)
-        return table.matrices(), table.matrices("matrix_basis")
+        table = Table(objects := list(current.scene().objects))
+        return np.array([obj.session_uid for obj in objects]), table.matrices(), table.matrices("matrix_basis")
 
     def plan_output(self, output: Path | None, in_place: bool, only_moves: bool) -> None:
         """Check where the result goes before any work is done, and lock what that file could not take."""
@@ -92,9 +91,10 @@ class Level:
 
     def moves(self) -> dict[Object, tuple[Array, Array]]:
         """World matrices (4, 4), before and after, of the objects whose own channels have changed."""
-        (before, old), (after, new) = self._before, self._poses()
-        changed = ((old != new) & ~np.isnan(old)).any((1, 2))
-        return {self._objects[row]: (before[row], after[row]) for row in np.flatnonzero(changed)}
+        (old_ids, before, old), (ids, after, new) = self._before, self._poses()
+        _, first, second = np.intersect1d(old_ids, ids, return_indices=True)  # A row may have gained or lost copies.
+        changed, objects = ((old[first] != new[second]) & ~np.isnan(old[first])).any((1, 2)), current.scene().objects[:]
+        return {objects[now]: (before[was], after[now]) for now, was in sorted(zip(second[changed], first[changed]))}
 
     def write(self) -> list[str]:
         """Write the planned output, if any. Returns notes on what it loses."""
@@ -129,6 +129,7 @@ class Level:
             "moves": [
                 {
                     "object": obj.name,
+                    **source.identity(obj),
                     "before": source.file_matrix(old).tolist(),
                     "after": source.file_matrix(new).tolist(),
                 }

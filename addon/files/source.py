@@ -59,6 +59,10 @@ class Source(ABC):
     def write_moves(self, moves: Moves, output: Path) -> None:
         """Write the file again, changed in nothing but the moves."""
 
+    def identity(self, obj: Object) -> dict[str, Any]:
+        """What finds an object in the file where its name may not, since Blender makes names unique."""
+        return {}
+
     def file_matrix(self, world: Array) -> Array:
         """An object's world matrix (4, 4) in the file's own axes and unit."""
         return np.linalg.inv(self.to_blender) @ world
@@ -70,17 +74,17 @@ class Hierarchy:
     def __init__(self, source: Source, parents: list[int], local: Array) -> None:
         """`parents` has -1 for a root. `local` (n, 4, 4) is in the file's axes."""
         self._parents, self._local = parents, local
-        self._nodes: dict[Object, list[int]] = {}
+        self.nodes: dict[Object, list[int]] = {}
         current.update()
         for obj in current.scene().objects:
             bones = [bone.pop(NODE, None) for bone in obj.pose.bones] if obj.pose else []
             if (node := obj.pop(NODE, None)) is not None:
-                self._nodes[obj] = [node]
+                self.nodes[obj] = [node]
                 place = (source.to_blender @ self._world(node))[:3, 3]
                 if length(place - obj.matrix_world.translation[:]) > SAME_PLACE_SHARE * (1 + length(place)):
                     source.immovable[obj] = "animation or a skin sets its pose, and only its node can be changed"
             elif bones and None not in bones:  # Blender makes up an armature for joints that have no common node.
-                self._nodes[obj] = [node for node in bones if parents[node] not in bones]
+                self.nodes[obj] = [node for node in bones if parents[node] not in bones]
             else:
                 source.immovable[obj] = "it has no node of its own in the file, as with GPU instances"
 
@@ -92,7 +96,7 @@ class Hierarchy:
 
     def new_poses(self, moves: Moves) -> dict[int, Array]:
         """The local matrices (4, 4) of the nodes that move."""
-        changes = {node: change for obj, change in moves.items() for node in self._nodes[obj]}
+        changes = {node: change for obj, change in moves.items() for node in self.nodes[obj]}
         poses = {}
         for node, change in changes.items():
             parent = above = self._parents[node]

@@ -4,9 +4,10 @@ import bpy
 import numpy as np
 import pytest
 from pytest import approx
-from scenery import TOUCH, axis, collection, cube, faces, height, land, ramp, sample, select, world
+from scenery import TOUCH, add, axis, collection, cube, faces, height, land, ramp, sample, select, world
 
 import addon
+from addon.cli.sample_level import curve
 
 AUTO = {"contact": "AUTO", "align": "AUTO"}
 
@@ -71,3 +72,28 @@ def test_one_click_changes_the_kind_of_all_copies():
     select(first)
     bpy.ops.groundsnap.set_kind(kind="POLE")
     assert [addon.kind_of(each) for each in (first, second, other)] == ["POLE", "POLE", "PROP"]
+
+
+def test_select_all_mounts_on_a_selected_house_and_looks_through_a_folder():
+    ramp(0)
+    folder, painting = add("Things", None), cube("Painting", (2.5, 0, 2), (0.1, 0.6, 0.4))
+    house, crate = cube("House", (0, 0, 3), (4, 4, 3), parent=folder), cube(at=(-8, 8, 6), parent=folder)
+    addon.drop(bpy.data.objects, **AUTO)
+    assert [height(each) for each in (folder, house, crate)] == approx([0, 1.5, 0.5], abs=TOUCH)
+    assert world(painting)[:3, 3] == approx((2.05, 0, 2), abs=TOUCH)
+
+
+def test_auto_leaves_what_was_mounted_piled_or_laid_until_it_is_moved():
+    ramp(10)
+    cube("Wall", (5, 5, 2), (0.2, 4, 6))
+    chest, stones = cube("Chest", (4, 5, 3)), [cube("Stone", (-5, 5 + 0.3 * i, 1 + 1.5 * i)) for i in range(3)]
+    addon.drop([chest], toward="WALL")
+    addon.drop(stones, contact="PILE")
+    line, panel = curve("Line", [(-6, -6, 9), (0, -4, 9), (6, -6, 9)]), cube("Fence", (0, 30, 0), (2, 0.2, 1))
+    props = [chest, *stones, *addon.place_along(line, panel, align="UPRIGHT").placed]
+    before = np.array([world(each) for each in props])
+    addon.drop(props, push_clear=True, **AUTO)
+    assert np.array([world(each) for each in props]) == approx(before, abs=TOUCH)
+    chest.location.x = 0
+    addon.drop([chest], **AUTO)
+    assert height(chest) < 0.6

@@ -3,9 +3,10 @@
 import numpy as np
 import oracle
 from pytest import approx
-from scenery import TOUCH, box_of, cube, height, land, ramp, sheet, world
+from scenery import TOUCH, add, box_of, cube, height, land, ramp, sheet, world
 
 import addon
+from addon.cli.sample_level import STONE, model
 
 
 def found(*props, **criteria):
@@ -87,3 +88,20 @@ def test_a_large_building_in_the_air_is_a_prop_and_what_is_hidden_is_named():
     assert [(each.object.name, each.kind) for each in findings] == [("Warehouse", "FLOATING")]
     assert any("'Spare'" in note for note in findings.notes)
     assert any("'Terrain' counted as ground" in note for note in findings.notes)
+
+
+def test_fix_names_what_it_cannot_check():
+    land()
+    crate = cube(at=(0, 0, 3))
+    crate.scale.z = 0
+    assert "zero scale" in addon.fix([crate]).skipped[0].reason
+
+
+def test_nested_props_do_not_hold_each_other_in_the_air():
+    land()
+    pieces = [("box", STONE, (0.5, 0.5, 0.1), (0, 0, 0.05)), ("box", STONE, (0.1, 0.5, 0.5), (0.2, 0, 0.35))]
+    hook = model("Hook", *pieces, ("box", STONE, (0.5, 0.5, 0.1), (0, 0, 0.65)))
+    lower, upper = add("Lower", hook, (0, 0, 2)), add("Upper", hook, (-0.3, 0, 2.1))
+    upper.rotation_euler.z = np.pi
+    upper.scale.z = 0.5 / 0.7  # It stands on the lower's foot, and the lower's top lies on it.
+    assert [(each.object, each.kind) for each in addon.check()] == [(lower, "FLOATING")]

@@ -182,3 +182,37 @@ def test_a_tweak_by_hand_is_kept_on_request(keep):
     chest.location.z, chest.rotation_euler.x, terrain.location.z = 0.2, 0.2, 1
     addon.redrop(keep_tweaks=keep)
     assert (height(chest), chest.rotation_euler.x) == approx((1.2, 0.2) if keep else (1.5, 0), abs=TOUCH)
+
+
+def short_fence():
+    line, panel = curve("Line", [(-6, 0, 9), (2.1, 0, 9)]), cube("Panel", (0, 30, 0), (2, 0.05, 1))
+    panel.lock_location = panel.lock_rotation = (True,) * 3  # Its copies must move all the same.
+    return line.data.splines[0].bezier_points[1], addon.place_along(line, panel).placed
+
+
+def test_what_the_user_parented_to_a_copy_is_neither_deleted_nor_copied():
+    land()
+    end, panels = short_fence()
+    cube("Sign", (0, 0, 0.7), (0.2, 0.2, 0.2), parent=panels[-1])
+    for end.co.x in (6.1, -1.9):
+        addon.redrop()
+        assert [obj.name for obj in bpy.data.objects if obj.name.startswith("Sign")] == ["Sign"]
+    assert sorted(world(obj)[0, 3] for obj in bpy.data.collections[0].objects) == approx([-5, -3, 1], abs=1e-3)
+
+
+def test_an_open_gate_stays_open_when_tweaks_are_kept():
+    terrain = land()
+    _, panels = short_fence()
+    panels[1].rotation_euler.z = 1
+    for terrain.location.z in (1, 2):
+        addon.redrop(keep_tweaks=True)
+    assert [each.rotation_euler.z for each in bpy.data.collections[0].objects] == approx([0, 1, 0, 0], abs=1e-5)
+    assert [height(each) for each in panels] == approx([2.5] * 4, abs=TOUCH)
+
+
+def test_a_pad_s_building_keeps_its_rule_and_what_is_on_its_roof():
+    land(lambda x, y: 0.3 * x, cells=40)
+    house, crate = cube("House", (0, 0, 5), (4, 4, 3)), cube(at=(0, 0, 7))
+    addon.set_rule([house], contact="EMBED", align="UPRIGHT", offset=-0.3)
+    addon.flatten([house])
+    assert (height(house), height(crate)) == approx((1.2, 3.2), abs=TOUCH)

@@ -125,6 +125,17 @@ def test_what_stands_on_a_prop_goes_with_it_and_what_is_beside_it_stays(carry):
     assert set(report.carried) == ({tray, mug} if carry else set())
 
 
+@pytest.mark.parametrize("size", [1.5, 20])
+def test_carry_takes_neither_a_ceiling_nor_a_floor_that_was_raised(size):
+    floor, ceiling = cube("Floor", (0, 0, -0.1), (size, size, 0.2)), cube("Ceiling", (0, 0, 3.1), (size, size, 0.2))
+    chest, lamp = cube("Chest", (0, 0, 1), (1, 1, 0.65)), cube("Lamp", (0, 0, 2), (1, 1, 0.2))
+    addon.drop([lamp], toward="UP", carry=True)
+    addon.drop([chest], carry=True)
+    floor.location.z += 0.5
+    assert not addon.redrop().carried
+    assert [height(each) for each in (floor, ceiling, chest, lamp)] == approx([0.4, 3.1, 0.825, 2.9], abs=TOUCH)
+
+
 def test_a_pile_is_exact_repeatable_and_leaves_the_user_s_physics_alone():
     parts = room(width=2, high=9)
     crates = [cube(at=(0.3 * (-1) ** i, 0.02 * i, 0.6 + 0.6 * i), size=(0.8, 0.6, 0.5)) for i in range(12)]

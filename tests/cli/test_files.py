@@ -282,6 +282,7 @@ def test_moves_are_listed_in_the_file_s_own_axes(tmp_path):
     content = json.loads(moves.read_text())
     (move,) = content["moves"]
     assert (content["axes"]["up"], content["metres_per_unit"], move["object"]) == ("Y", 1, "Sign")
+    assert [read_glb(path)[0]["nodes"][node]["name"] for node in move["nodes"]] == ["Sign"]
     assert move["before"] == approx(np.eye(4) + np.outer((-5, 6, 0, 0), (0, 0, 0, 1)), abs=1e-6)
     assert move["after"][1][3] == approx(0.5 - 4.5 * np.tan(np.radians(15)), abs=1e-4)
 

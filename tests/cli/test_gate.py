@@ -9,6 +9,9 @@ from pytest import approx
 from running import command, save
 from scenery import TOUCH, cube, height, land, sheet
 
+import addon
+from addon.cli.sample_level import curve
+
 ODD_NAME = "<script>樽 & co"
 
 
@@ -62,3 +65,19 @@ def test_fix_takes_the_project_s_settings_and_stores_none_of_them(tmp_path):
     done = command("check", level)
     assert done.returncode == 2
     assert "'tolerance'" in done.stderr
+
+
+def test_no_report_is_written_over_a_level(tmp_path):
+    land()
+    first, second = save(tmp_path / "a.blend"), save(tmp_path / "b.blend")
+    before = first.read_bytes()
+    assert command("check", "--write-baseline", first, second).returncode == 2
+    assert first.read_bytes() == before
+
+
+def test_a_row_that_gets_shorter_is_written(tmp_path):
+    terrain, line = land(), curve("Line", [(-6, 0, 9), (2.1, 0, 9)])
+    addon.place_along(line, cube("Panel", (0, 30, 0), (2, 0.05, 1)))
+    line.data.splines[0].bezier_points[1].co.x, terrain.location.z = -1.9, 1
+    done = command("redrop", save(tmp_path / "level.blend"), "--in-place", "--json")
+    assert json.loads(done.stdout)["moves"] == approx({"Panel.001": 1, "Panel.002": 1}, abs=TOUCH)

@@ -103,8 +103,11 @@ def kinds_of(objects: list[Object], bodies: Bodies, family: Family) -> list[Kind
     return kinds
 
 
-def resolved(selection: Selection, bodies: Bodies) -> list[Settings]:
-    """The settings with AUTO replaced by each prop's preset. With no wall or ceiling near, a prop for one is plain."""
+def resolved(selection: Selection, bodies: Bodies, mounting: bool) -> list[Settings]:
+    """The settings with AUTO replaced by each prop's preset.
+
+    A prop for a wall or ceiling is a plain one if it has none near, or without `mounting`.
+    """
 
     @cache
     def for_kind(own: Settings, kind: str, roots: bool) -> Settings:
@@ -128,9 +131,14 @@ def resolved(selection: Selection, bodies: Bodies) -> list[Settings]:
         found[row] = for_kind(settings[row], kind, kind == "TREE" and roots(int(bodies.shape[row])))
         if found[row].options.toward != settings[row].options.toward:
             mounted.setdefault(found[row].options.toward, []).append(row)
+    unnamed = np.array([each.terrain is None for each in found] if mounted else [], bool)
     for toward, rows in mounted.items():
-        own = bodies[rows]
-        for row in own.ids[~has_surface(selection.world(), own, toward, NEAR_SIZES * own.size)].tolist():
+        own, falling = (
+            bodies[rows],
+            np.flatnonzero((bodies.size > 0) & [each.options.toward == "DOWN" for each in found]),
+        )
+        world = selection.world().with_props(bodies[falling], lambda own, _: unnamed[own])  # Those are placed first.
+        for row in own.ids[~(has_surface(world, own, toward, NEAR_SIZES * own.size) & mounting)].tolist():
             found[row] = for_kind(settings[row], "PROP", False)
     return found
 

@@ -5,14 +5,16 @@ from copy import copy
 import numpy as np
 from bpy.types import Object
 
+from ...blender import storage
 from ...blender.family import ancestors
 from ...blender.scatters import scatters_among
 from ...blender.shapes import bodies_of
-from ...core.arrays import UP, Array, flagged
+from ...core.arrays import UP, Array, flagged, greatest
 from ...core.collide.penetration import MAX_NEIGHBOURS
 from ...core.level.supports import among_props, find_supports, riders
 from ...core.place.options import Options
 from ...core.place.props import Props
+from ...core.place.push import NEIGHBOUR_RATIO
 from ...core.spatial.tree import meeting_boxes
 from ...core.tolerances import STEP_SHARE
 from .last_drop import LastDrop
@@ -45,11 +47,14 @@ def with_riders(selection: Selection, always: bool = False) -> Selection:
     props = Props.fresh(bodies, [Options()])
     rows = rows[bodies.size[rows] > 0]
     world = among_props(trial.solids(), props, bodies, lambda own, other: low[other, 2] < low[own, 2])
-    carrier = find_supports(world, props, bodies[rows], np.minimum(band, STEP_SHARE * bodies.size[rows])).carriers(
-        len(bodies)
-    )
-    asked = dict(zip(selection.leaders, carrying.tolist()))
+    held = find_supports(world, props, bodies[rows], np.minimum(band, STEP_SHARE * bodies.size[rows]))
+    carrier, asked = held.carriers(len(bodies)), dict(zip(selection.leaders, carrying.tolist()))
     selected = np.array([obj in asked for obj in trial.leaders])
+    # A floor that a prop pokes through, or a ceiling that it touches, is no load of its.
+    sunk = greatest(held.upper, held.depth, len(bodies)) > np.maximum(band, STEP_SHARE * bodies.extent[:, 2])
+    known = selected | np.array([storage.is_known_prop(obj) for obj in trial.leaders])
+    carrier[~known & (sunk | (bodies.size > NEIGHBOUR_RATIO * bodies.size[carrier]))] = -1
+    carrier[np.array([each.options.toward == "UP" for each in trial.settings])[carrier]] = -1
     riding = riders(carrier, np.array([asked.get(obj, False) for obj in trial.leaders]))
     riding |= always & selected & np.append(selected, False)[carrier]
     passengers = [trial.leaders[row] for row in np.flatnonzero(riding & ~selected)]

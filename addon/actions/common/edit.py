@@ -72,7 +72,7 @@ class Edit:
         bodies = bodies_of(selection.snapshot, selection.holder, selection.matrices, axis)
         if self._start is not selection.matrices:
             bodies = bodies.transformed(self._start @ np.linalg.inv(selection.matrices))
-        self.settings = resolved(selection, bodies)
+        self.settings = resolved(selection, bodies, mounting=not baking)
         props = self._props(bodies)
         if judging:
             found = kinds_of(selection.models, bodies, selection.family)

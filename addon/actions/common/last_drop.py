@@ -109,3 +109,10 @@ def is_where_placed(obj: Object) -> bool:
     pose = storage.read(obj, storage.POSE, [])
     near = partial(math.isclose, rel_tol=SAME_SHARE, abs_tol=SAME_SHARE)
     return pose is not None and all(map(near, obj.matrix_world.translation[:], pose[X : Z + 1]))
+
+
+def deliberate_record(obj: Object) -> storage.Settings | None:
+    """How a prop was placed, if Auto would not have placed it so and it has not been moved since."""
+    record = storage.read(obj, storage.PLACED, []) if storage.has(obj, storage.PLACED) else None
+    by_hand = record and (record.options.toward != "DOWN" or record.options.contact == "PILE")
+    return record if (by_hand or storage.has(obj, storage.ROW_PLACE)) and is_where_placed(obj) else None

@@ -73,6 +73,16 @@ def level_props(
     return outline.chosen(props), notes, bool(hidden)
 
 
+def without_folders(objects: list[Object]) -> list[Object]:
+    """An empty that only holds scattered props is no prop itself where those are chosen too, as after Select All."""
+    parents = {parent for obj in objects if (parent := obj.parent)}.intersection(objects)
+    if not (empties := {obj for obj in parents if obj.type == "EMPTY" and not storage.is_known_prop(obj)}):
+        return objects
+    family = Family()
+    folders = empties.intersection(Outline(family, Snapshot(family, None)).folder_objects())
+    return [obj for obj in objects if obj not in folders]
+
+
 class Outline:
     """The scene's hierarchy, with the box around each object and its descendants."""
 

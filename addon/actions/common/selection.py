@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...blender import storage
+from ...blender import current, storage
 from ...blender.anchors import anchor_groups
 from ...blender.family import Family, ancestors, as_objects, require_object_mode
 from ...blender.roles import is_hidden_shape, metaball_family
@@ -22,9 +22,10 @@ from ...blender.table import Table
 from ...blender.terrain import Source, by_name, find_terrain, ground_parts, name_of, objects_of, require_surface
 from ...core.arrays import NO_INDICES, Array, determinants, flagged, length
 from ...core.level.layout import likely_terrain
-from ...core.place.options import Options
+from ...core.place.options import AUTO, Options
 from ...core.spatial.world import World
 from ...core.tolerances import MAX_COORDINATE, MAX_PROPS, refuse_above
+from .last_drop import deliberate_record
 from .report import Skipped, metres, some_names
 
 WIDE_METRES = 15  # Only a level's largest surface is taken for terrain if it is narrower than this.
@@ -78,11 +79,22 @@ class Selection:
         self._group()
 
     @classmethod
-    def of(cls, objects: Iterable[Object], terrain: Source | str | None, options: Options, **how: Any) -> "Selection":
-        """The props among the objects, each with its pinned rule or else these options."""
+    def of(
+        cls, objects: Iterable[Object], terrain: Source | str | None, options: Options, recall: bool = False, **how: Any
+    ) -> "Selection":
+        """The props among the objects, each with its pinned rule or else these options.
+
+        With `recall`, Auto leaves a prop that is still on its wall, in its pile or in its row as it was put there.
+        """
         require_object_mode()
         default, chosen = Settings(options), as_objects(objects)
-        return cls(chosen, lambda obj: storage.rule_of(obj) or default, find_terrain(terrain), options.together, **how)
+        recall &= (options.contact, options.toward) == (AUTO, "DOWN")
+        current.update()
+
+        def settings_of(obj: Object) -> Settings:
+            return storage.rule_of(obj) or (recall and deliberate_record(obj)) or default
+
+        return cls(chosen, settings_of, find_terrain(terrain), options.together, **how)
 
     def with_passengers(self, objects: list[Object]) -> "Selection":
         other = copy(self)

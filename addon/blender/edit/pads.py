@@ -9,6 +9,7 @@ from bpy.types import Object
 
 from ...core.arrays import Array
 from ...core.level.pads import Pad, lattice
+from ...core.tolerances import GroundSnapError
 from .. import current, storage
 from .nodes import Graph, set_modifier
 
@@ -40,8 +41,10 @@ def write_pads(layout: Layout) -> None:
     """All share one lattice, so that tiles still meet. Pads are kept in the terrain's space, and move with it."""
     cell = min((each.pad.cell for own in layout.values() for each in own), default=0)
     fields = {obj: lattice([each.pad for each in own], cell) for obj, own in layout.items() if own}
+    if flat := [obj for obj in fields if not abs(obj.matrix_world.determinant()) > 0]:
+        raise GroundSnapError(f"The terrain '{flat[0].name}' has zero scale, so it cannot hold a pad")
     for obj, own in layout.items():
-        inverse, records = np.linalg.inv(np.array(obj.matrix_world, float)), []
+        inverse, records = np.linalg.inv(np.array(obj.matrix_world, float)) if own else np.eye(4), []
         for owner, pad, facing in own:
             stations = pad.stations @ inverse[:3, :3].T + inverse[:3, 3]
             text = {"format": storage.FORMAT, "stations": stations.tolist(), "lengths": pad[1:], "facing": facing}

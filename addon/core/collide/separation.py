@@ -78,10 +78,3 @@ def likely_ways(a: Bodies, b: Bodies, hints: Array, allowed: Array) -> Array:
     ways = unit(np.concatenate([*found, *(-ways for ways in found)])) @ allowed
     ways = unit(ways[length(ways) > SAME_DIRECTION])
     return ways[np.sort(distinct(snapped(ways.T, SAME_DIRECTION))[0])]
-
-
-def level_ways(a: Bodies, b: Bodies) -> Array:
-    """Directions (n, 9, 3) in plan: along the sides of either body, and from one's middle to the other's."""
-    sides = np.concatenate([a.linear[:, :, :2], b.linear[:, :, :2]], axis=2).transpose(0, 2, 1)
-    away = np.add(*a.boxes) - np.add(*b.boxes)
-    return np.concatenate([sides, -sides, away[:, None]], axis=1) * (1, 1, 0)

@@ -120,7 +120,9 @@ class Audit:
 
     def _floating(self, gap: Array) -> list[Fault]:
         shown, props = self._shown, self._props
-        loose = self.aloft & ~flagged(self._held.upper, len(props))
+        upper, lower, level = self._held.upper, self._held.lower, props.in_world(shown).bases[:, 2]
+        # Of a stack in the air only the lowest is named. Nested props seem to hold each other.
+        loose = self.aloft & ~flagged(upper[(lower < 0) | (level[lower] < level[upper])], len(props))
         rows = np.flatnonzero(loose & ~self._attached(loose))
         landed = finish(place(self._below, props, props.bodies[rows]))
         gap = np.where(
