@@ -97,6 +97,15 @@ def test_a_prop_is_pushed_the_shortest_way_into_its_own_room(start, end):
     assert place(crate) == approx((*end, 0.5), abs=2e-3)
 
 
+def test_a_prop_is_not_pushed_off_the_edge_though_that_is_shorter():
+    cube("Floor", (0, 0, -0.1), (8, 8, 0.2))
+    cube("Pillar", (3.2, 0, 1), (1.4, 2, 2))
+    crate = cube(at=(3.95, 0.1, 1), size=(0.5, 0.5, 0.5))
+    addon.drop([crate], "Floor", push_clear=True)
+    assert place(crate)[0] < 4
+    assert place(crate)[1:] == approx((1.25, 0.25), abs=2e-3)
+
+
 def test_spacing_is_kept_between_props():
     land()
     crates = [cube(at=(x, 0, 2)) for x in (0, 0.4, 0.9)]

@@ -41,7 +41,7 @@ def body(faces):
 
 @seeded
 def test_a_sweep_along_any_direction_stops_at_the_first_contact(rng):
-    (world, ground), prop, frame = random_world(rng), triangles(rng, rng.integers(1, 30), False), rotation(rng)
+    (world, ground), prop, frame = random_world(rng), triangles(rng, rng.integers(1, 120), False), rotation(rng)
     touch = sweep(world.turned(frame[None]), body(prop).in_frames(frame[None]))
     assert touch.gap[0] == approx(oracle.clearance(prop @ frame.T, ground @ frame.T), abs=1e-7)
 
