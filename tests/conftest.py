@@ -1,5 +1,9 @@
 """The tests in `core` need no Blender. pytest-blender also loads this file outside Blender, so bpy is imported late."""
 
+import atexit
+import os
+import sys
+
 import pytest
 
 
@@ -19,3 +23,10 @@ def empty_scene(request):
         import bpy
 
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+
+
+def pytest_sessionfinish(session):
+    """The bpy 4.2 module crashes in the interpreter's own exit once the add-on has been registered."""
+    bpy = sys.modules.get("bpy")
+    if bpy and not bpy.app.binary_path and bpy.app.version < (4, 3):
+        atexit.register(lambda: (sys.stdout.flush(), os._exit(session.exitstatus)))

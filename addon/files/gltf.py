@@ -1,11 +1,13 @@
 """glTF and GLB. Only the poses of moved nodes are written anew."""
 
 import json
+import logging
 import struct
 from collections.abc import Callable
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 from urllib.parse import quote, unquote, urlsplit
 
 import bpy
@@ -48,7 +50,9 @@ class Gltf(Source):
         app: Any = bpy.app
         before, app.debug_value = app.debug_value, UNCONVERTED_AXES * (self.up == "Z")
         try:
-            self.run_importer(OPS.import_scene.gltf, copy, disable_bone_shape=True)
+            # The importer of Blender 4.3 also takes that value for a log level, and fails on one that it does not know.
+            with patch("io_scene_gltf2.set_debug_log", lambda: logging.WARNING, create=True):
+                self.run_importer(OPS.import_scene.gltf, copy, disable_bone_shape=True)
         finally:
             app.debug_value = before
         self._keep_one_scene(nodes)
