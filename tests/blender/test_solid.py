@@ -55,6 +55,15 @@ def test_a_sign_on_a_house_and_a_book_on_a_shelf_stay_there_when_all_are_dropped
     assert np.array([place(shelf), place(book)]) == approx(np.array([(1.9, 0, 2), (1.9, 0, 2.15)]), abs=TOUCH)
 
 
+def test_a_prop_stays_in_a_room_whose_shell_faces_outwards_but_not_in_its_furniture():
+    blocks = [("box", STONE, (8, 8, 4), (0, 0, 1.8)), ("box", STONE, (7, 7, 0.1), (0, 0, -0.05))]
+    add("Room", model("Room", *blocks, ("box", STONE, (2, 2, 2), (2, 2, 1))))
+    free, boxed_in = cube(at=(-2, -2, 1), size=(0.4, 0.4, 0.4)), cube(at=(2, 2, 1), size=(0.4, 0.4, 0.4))
+    addon.drop([free, boxed_in])
+    assert height(free) == approx(0.2, abs=TOUCH)
+    assert height(boxed_in) > 2.19
+
+
 def test_a_lamp_rises_to_the_ceiling_and_is_not_turned_over():
     room()
     lamp = cube("Lamp", (1, 1, 1), (0.4, 0.4, 0.6))

@@ -11,6 +11,7 @@ from ..spatial.world import World, parts_of
 from ..tolerances import APART, SUNK_SHARE, WALL_COSINE
 
 FLAT_PROP_SHARE = 0.01  # A prop with no height can be sunk by this share of its size.
+ROOM_RATIO = 2.5  # In a prop's heights: more space than this over a floor is a room, not the next block of a stair.
 SAME_SLOPE_COSINE = 0.85  # Steep ground that faces as the prop's own floor does is not a wall.
 
 
@@ -68,12 +69,12 @@ class Columns:
         """The highest floor hit (n,) at or below a height, or -1."""
         return self.highest(self.walkable & (self.height <= ceiling[self.query]))
 
-    def surfacing(self, level: Array, stand: Array) -> Array:
+    def surfacing(self, level: Array, stand: Array, headroom: Array | float = np.inf) -> Array:
         """The hit (n,) that a point rises to if it is under all ground or inside a solid; else `stand`."""
         hit = stand
         if (stand < 0)[self.query].any():
             hit = np.where(stand < 0, self.highest(self.walkable, -self.height), stand)
-        going = self.layered
+        going = self.layered & ~self._in_a_room(level, stand, headroom) if self.layered.any() else self.layered
         while going.any():
             level = np.fmax(level, self.heights(hit)) + APART * self.slack
             tops = np.flatnonzero(going[self.query] & (self.normal[2] > 0) & (self.height > level[self.query]))
@@ -86,6 +87,14 @@ class Columns:
             going = risen >= 0
             hit = np.where(going, risen, hit)
         return hit
+
+    def _in_a_room(self, level: Array, stand: Array, headroom: Array | float) -> Array:
+        """A shell that faces outwards is a room, and no solid, where it has a floor of its own with headroom (n,)."""
+        floor, part = self.heights(stand), np.append(parts_of(self.triangle), -1)
+        under = (self.height >= (floor - self.slack)[self.query]) & (self.height < level[self.query])
+        over = self.highest(self.height > np.fmax(level, floor + self.slack)[self.query], -self.height)
+        covered = flagged(self.query[under & (self.normal[2] < 0)], self.count)
+        return ~covered & (part[stand] == part[over]) & (self.heights(over) - floor > headroom)
 
     def heights(self, hit: Array) -> Array:
         return np.append(self.height, np.nan)[hit]
@@ -110,7 +119,8 @@ def find_floors(
     stool under it, nor a cupboard by the wall that its middle is in.
     """
     stand = columns.standing(level + reach)
-    risen = columns.surfacing(level, stand)
+    headroom = ROOM_RATIO * bodies.extent[:, 2] + bodies.margin
+    risen = columns.surfacing(level, stand, headroom)
     floors = columns.floors(risen)
     lift = floors.height - level
     rows = np.flatnonzero(~(lift <= bodies.margin) & use_feet)
@@ -119,7 +129,7 @@ def find_floors(
         points = asked.to_world(asked.shapes.base.feet[asked.shape]).reshape(-1, 3)
         feet = Columns(world, points, np.repeat(asked.noise, 4), np.repeat(asked.ids, 4))
         foot_stand = feet.standing(points[:, 2] + np.repeat(reach[rows], 4))
-        foot = feet.surfacing(points[:, 2], foot_stand)
+        foot = feet.surfacing(points[:, 2], foot_stand, np.repeat(headroom[rows], 4))
         free = ((foot == foot_stand) & (foot >= 0)).reshape(-1, 4).any(1) | ((risen == stand) & (stand >= 0))[rows]
         foot = np.where(np.repeat(free, 4) & (foot_stand >= 0), foot_stand, foot)
         risen[rows] = np.where(free & (stand[rows] >= 0), stand[rows], risen[rows])
