@@ -224,6 +224,8 @@ def it_can_be_disabled_and_enabled_again(hands):
 
 
 CHECKS = [
+    # First, because Blender starts no drag for this simulated press once the others have run.
+    sliding.the_tool_drags_what_is_grabbed_until_release,
     the_shortcut_drops_with_the_sidebar_s_options_and_undo_takes_it_back,
     the_redo_panel_changes_the_last_drop,
     the_pie_menu_drops_to_a_wall,

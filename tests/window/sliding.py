@@ -205,7 +205,6 @@ def an_undo_in_a_second_window_ends_a_slide_or_a_bake(hands):
 CHECKS = [
     a_slide_confirms_as_one_undo_step,
     a_short_drag_is_a_nudge,
-    the_tool_drags_what_is_grabbed_until_release,
     it_stops_at_a_wall_glides_along_it_and_passes_through_on_a_key,
     a_wall_prop_goes_round_a_corner,
     a_mug_stays_on_its_table_with_the_cursor_on_a_bevel,
