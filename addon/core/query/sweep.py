@@ -125,7 +125,8 @@ class _Search:
         bodies = self.bodies
         low, high = (side.T.copy() for side in bodies.boxes)
         high[2] = np.minimum(high[2] + self.reach, top)
-        self._seed(high[2])
+        if np.isinf(self.gap).any():
+            self._seed(high[2])
         low[2] -= self.gap + np.abs(self.band)
         if self.sign < 0:
             low[2], high[2] = -high[2], -low[2].copy()

@@ -70,10 +70,17 @@ def _on_open_terrain(world: World, bodies: Bodies, floors: Floors, deepest: Arra
     open_terrain = ~floors.layered & ~Columns(world, deepest, bodies.noise, bodies.ids).layered
     rows = np.flatnonzero(open_terrain)
     low, high = bodies[rows].boxes
-    for body, triangle in world.triangles(low.T[:2], high.T[:2], bodies.ids[rows]):
-        normal = area_vectors(world.corners(triangle, bodies.ids[rows[body]]))
-        open_terrain[rows[body[np.abs(normal[2]) < WALL_COSINE * length(normal, 0)]]] = False
+    open_terrain[rows] = ~meets_walls(world, low.T[:2], high.T[:2], bodies.ids[rows])
     return open_terrain
+
+
+def meets_walls(world: World, low: Array, high: Array, ids: Array) -> Array:
+    """Which rectangles (2, n) in plan hold any ground that is too steep for a floor."""
+    found = np.zeros(len(ids), bool)
+    for query, triangle in world.triangles(low, high, ids):
+        normal = area_vectors(world.corners(triangle, ids[query]))
+        found[query[np.abs(normal[2]) < WALL_COSINE * length(normal, 0)]] = True
+    return found
 
 
 def _among_obstacles(world: World, bodies: Bodies, floors: Floors) -> tuple[Array, Array, Array]:

@@ -1,8 +1,10 @@
 """Settle: a prop tips about its contacts until its centre of mass is over them."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ...arrays import UP, Array, apply, arg_least, cross, flagged, length, ratio, unit
+from ...arrays import NO_INDICES, UP, Array, apply, arg_least, cross, dot, flagged, least, length, ratio, unit
 from ...query.distance import distance
 from ...query.sweep import Touch, sweep
 from ...rotation import axis_angle
@@ -11,7 +13,7 @@ from ...spatial.world import World
 from ...tolerances import APART
 from ..floors import Floors
 from .mode import Constraint
-from .rest import Rest, slimmed
+from .rest import Rest, meets_walls, slimmed
 
 MAX_TIPS = 48
 TRIAL_TURN = 0.25  # Radians tried at once. A turn that ends in the ground is taken back.
@@ -31,36 +33,65 @@ class Settle(Rest):
         gap, _ = self.fall(world, bodies, floors)
         rows = np.flatnonzero(np.isfinite(gap) & (bodies.size > 0))
         resting = bodies[rows].raised(-gap[rows])
-        return bodies.replaced(rows, constrain(resting, _tipped(world, resting, self.travel), resting.base_centres))
+        centre, radius = resting.centres.T[:2], (0.5 + self.travel) * resting.size
+        by_walls = floors.layered[rows] | meets_walls(world, centre - radius, centre + radius, resting.ids)
+        tipped = _tipped(world, resting, self.travel, by_walls)
+        return bodies.replaced(rows, constrain(resting, tipped, resting.base_centres))
 
 
-def _tipped(world: World, bodies: Bodies, travel: float) -> Bodies:
-    """Bodies that rest on the ground, each tipped into a stable pose."""
+class _Stops(NamedTuple):
+    """Points of bodies that went into the ground in a trial, and so say how far later turns can go."""
+
+    body: Array  # (k,)
+    local: Array  # (k, 3) on the body
+    point: Array  # (k, 3) on the ground
+    normal: Array  # (k, 3)
+
+    def first_turns(self, bodies: Bodies, hinge: Array, axis: Array, band: Array) -> Array:
+        """The turns (n,) at which a point first meets its ground's plane. Those that touch already do not count."""
+        own = self.body
+        place, normal = bodies[own].to_world(self.local).T, self.normal.T
+        arm, way = place - hinge[own].T, axis[own].T
+        height, rate = dot(normal, place - self.point.T), dot(normal, cross(way, arm))
+        bend = dot(normal, arm - way * dot(arm, way))
+        # The height after a turn is a quadratic in the tangent of half of it.
+        square = rate**2 - height * (height - 2 * bend)
+        turn = 2 * np.arctan2(height, np.sqrt(np.maximum(square, 0)) - rate)
+        return least(own, np.where((square >= 0) & (height > band[own] * normal[2] / 2), turn, np.inf), len(bodies))
+
+
+def _tipped(world: World, bodies: Bodies, travel: float, by_walls: Array) -> Bodies:
+    """Bodies that rest on the ground, each tipped into a stable pose. Only some (n,) may meet a wall."""
     count = len(bodies)
     weight = bodies.shapes.centres_of_mass[bodies.shape]
     start, band = bodies.to_world(weight), CONTACT_SHARE * bodies.size + bodies.margin
     hinge, axis, turn = np.zeros((count, 3)), np.tile(UP, (count, 1)), np.zeros(count)
     room = np.full(count, np.inf)  # The turn at which each is known to be in a wall.
-    rows = np.arange(count)
+    rows, stops = np.arange(count), _Stops(NO_INDICES, *np.empty((3, 0, 3)))
     for _ in range(MAX_TIPS):
         if not len(rows):
             break
         rotation, held = axis_angle(axis[rows], turn[rows]), bodies[rows]
         trial = held.posed(rotation @ held.linear, hinge[rows] + apply(rotation, held.origin - hinge[rows]))
         reach = turn[rows] * held.size + band[rows]
-        creeping = (turn[rows] > 0) & ((turn[rows] < CREEPING_TURN) | (room[rows] < np.inf))
+        creeping = (turn[rows] > 0) & ((by_walls[rows] & (turn[rows] < CREEPING_TURN)) | (room[rows] < np.inf))
         touch, walled = _touches(world, slimmed(trial), reach, band[rows], creeping)
-        landed = (touch.gap >= -band[rows] / 2) & (touch.gap <= reach) & ~walled
+        landed = (touch.gap >= -band[rows] / 2) & (touch.triangle >= 0) & ~walled
+        local = apply(trial.inverse, touch.point + touch.gap[:, None] * UP - trial.origin)
+        stops = _Stops(*map(np.concatenate, zip(stops, (rows, local, touch.point, touch.normal))))
         trial = trial.raised(-np.where(landed, touch.gap, 0))
         centre = trial.to_world(weight[rows])
         near_home = length((centre - start[rows])[:, :2]) <= travel * held.size
         bodies = bodies.replaced(rows[landed & near_home], trial[landed & near_home])
-        backed_off = _backed_off(touch, hinge[rows], axis[rows], turn[rows])
         new_hinge, new_axis, overhang = hinges(touch.close_body, touch.close_point, centre, band[rows])
         hinge[rows[landed]], axis[rows[landed]] = new_hinge[landed], new_axis[landed]
         room[rows] = np.where(walled, turn[rows], room[rows] - landed * turn[rows])
-        turn[rows] = np.minimum(np.where(landed, TRIAL_TURN, backed_off), room[rows] / 2)
+        stop = stops.first_turns(bodies, hinge, axis, band)[rows]
+        backed_off = np.where(stop < turn[rows] - SMALLEST_TURN, stop, turn[rows] / 2)
+        turn[rows] = np.minimum(np.where(landed, np.minimum(stop, TRIAL_TURN), backed_off), room[rows] / 2)
         rows = rows[(turn[rows] > SMALLEST_TURN) & (~landed | (near_home & (overhang > band[rows])))]
+        kept = flagged(rows, count)[stops.body]
+        stops = _Stops(*(field[kept] for field in stops))
     return bodies
 
 
@@ -75,19 +106,12 @@ def _touches(world: World, bodies: Bodies, reach: Array, band: Array, creeping: 
         beside[body[gap < -reach[body]]] = True
         return gap >= -reach[body]
 
-    touch = sweep(world, bodies, top=bodies.boxes[1][:, 2] + band, band=band, counts=shallow)
+    top, limit = bodies.boxes[1][:, 2] + band, np.minimum(reach, APART * band)  # The hinge stays on the ground.
+    touch = sweep(world, bodies, limit=limit, top=top, band=band, counts=shallow)
     rows = np.flatnonzero(beside & (touch.gap >= -band / 2))
     if len(rows):
         rows = rows[np.isfinite(distance(world, bodies[rows].raised(APART * band[rows]), bodies.margin[rows]).distance)]
     return touch, flagged(rows, len(bodies))
-
-
-def _backed_off(touch: Touch, hinge: Array, axis: Array, turn: Array) -> Array:
-    """The turns (n,) at which the deepest points were just touching, by one Newton step or else by halving."""
-    gap = np.where(np.isfinite(touch.gap), touch.gap, np.nan)
-    arm = touch.point + gap[:, None] * UP - hinge
-    newton = turn - ratio(gap * touch.normal[:, 2], (cross(axis.T, arm.T).T * touch.normal).sum(1))
-    return np.where((newton > 0) & (newton < turn), newton, turn / 2)
 
 
 def hinges(body: Array, contacts: Array, centre: Array, band: Array) -> tuple[Array, Array, Array]:
