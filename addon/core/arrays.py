@@ -50,7 +50,8 @@ def length(vectors: Array, axis: int = -1) -> Array:
 
 def unit(vectors: Array, axis: int = -1) -> Array:
     """Vectors of length one; zero vectors stay zero."""
-    return vectors / np.expand_dims(np.maximum(length(vectors, axis), TINY), axis)
+    lengths = np.maximum(length(vectors, axis), TINY)
+    return vectors / (lengths if axis == 0 else np.expand_dims(lengths, axis))
 
 
 def ratio(top: Array, bottom: Array) -> Array:
@@ -178,8 +179,10 @@ def members(labels: Array) -> Iterator[tuple[int, Array]]:
     """Each distinct label with the indices that carry it."""
     if len(labels):
         order = np.argsort(labels, kind="stable")
-        for indices in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1):
-            yield int(labels[indices[0]]), indices
+        labels = labels[order]
+        starts = [0, *((labels[1:] != labels[:-1]).nonzero()[0] + 1).tolist()]
+        for start, end in zip(starts, [*starts[1:], None]):
+            yield int(labels[start]), order[start:end]
 
 
 def distinct(keys: Array) -> tuple[Array, Array]:

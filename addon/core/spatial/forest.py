@@ -10,7 +10,7 @@ from ..mesh.mesh import EMPTY, Mesh
 from .occupancy import Grid, faces_in_box
 from .ordering import BRANCHES, curve_order
 from .slivers import has_slivers, strips
-from .tree import Tree, build_lazily
+from .tree import Tree, build_into, level_sizes
 
 WORTH_CULLING = 20_000  # A mesh with fewer triangles is indexed whole.
 MOSTLY_NEEDED = 0.8  # Past this share of a mesh, cutting out the rest costs more than indexing it.
@@ -74,19 +74,20 @@ class Forest:
         return nodes[which]
 
     def _add(self, mesh: Mesh, part: Mesh, cells: "Grid | None") -> int:
-        part = part.exact()
         order = curve_order(part.rough_centres([0, 1, 2])) if len(part) > BRANCHES**2 else np.arange(len(part))
-        built = build_lazily(part.boxes_of, order, np.float32)
-        first_node, first_face, count = self._boxes.used, self._faces.used, len(built.boxes)
+        first_node, first_face, count = self._boxes.used, self._faces.used, sum(level_sizes(len(part)))
+        if (thin := has_slivers(part)) or self.strips is not None:
+            room = self._strips.append(first_node + count - self._strips.used)
+            room[-count:] = strips(part.exact(), order) if thin else 0
+            self.strips = self._strips.values
         np.add(part.faces, self._points.used, out=self._faces.append(len(part)))
         self._points.append(part.points.shape[1])[:] = part.points
-        self._boxes.append(count)[:] = built.boxes
-        np.add(built.children, np.where(built.children < 0, -first_face, first_node), out=self._children.append(count))
-        if (thin := has_slivers(part)) or self.strips is not None:
-            self._strips.append(self._boxes.used - self._strips.used)[-count:] = strips(part, order) if thin else 0
-            self.strips = self._strips.values
-        self.tree = Tree(self._boxes.values, self._children.values, NO_INDICES)
-        self.mesh = Mesh(self._points.values, self._faces.values)
+        self._boxes.append(count)
+        self._children.append(count)
+        tree, faces = Tree(self._boxes.values, self._children.values, NO_INDICES), self._faces.values
+        order += first_face
+        build_into(tree, first_node, Mesh(self._points.values, faces).boxes_of, order)
+        self.tree, self.mesh = tree, Mesh(self._points.values, faces)
         self._roots[mesh] = first_node + count - 1, cells
         return first_node + count - 1
 

@@ -1,5 +1,6 @@
 """Coarse grids that throw away most of a big mesh before anything is built on it."""
 
+import math
 from collections.abc import Sequence
 from itertools import product
 
@@ -30,7 +31,8 @@ class Grid:
         for run in chunks(points.shape[1]):
             for axis, row in enumerate(found):
                 offset = np.subtract(points[self.axes[axis], run], self.low[axis], dtype=float)
-                row[run] = np.clip(offset * (1 / self.cell), 0, self.shape[axis] - 1)
+                offset *= 1 / self.cell
+                row[run] = np.minimum(np.maximum(offset, 0, out=offset), self.shape[axis] - 1.0, out=offset)
         return found
 
     def face_cells(self, mesh: Mesh) -> tuple[Array, Array]:
@@ -60,13 +62,14 @@ class Grid:
         """Which blocks of cells, (d, n) each, may meet any of the others. Each counts as the largest of its kind."""
         own, other = ((last - first).max(1, initial=0) for first, last in (blocks, others))
         occupied = np.zeros(self.shape + own, bool)
-        occupied.ravel()[np.ravel_multi_index(others[0], occupied.shape)] = True
+        strides = np.array(occupied.strides, np.int32)[:, None]
+        occupied.ravel()[(others[0] * strides).sum(0, np.int32).astype(np.intp)] = True
         for axis, reach in enumerate((own + other).tolist()):
             along, done = occupied.swapaxes(0, axis), 0
             while step := min(done + 1, reach - done):
                 along[step:] |= along[:-step].copy(order="K")
                 done += step
-        return occupied.take(np.ravel_multi_index(blocks[0] + own[:, None], occupied.shape))
+        return occupied.take(((blocks[0] + own[:, None]) * strides).sum(0, np.int32))
 
     def fill(self, first: Array, last: Array) -> None:
         """Make exactly these blocks of cells, (d, n) each, the occupied ones."""
@@ -103,13 +106,13 @@ class Grid:
 
     def _corners(self, first: Array, last: Array) -> list[tuple[int, Array]]:
         """The signed corners of blocks in a table of running sums, as flat indices."""
-        strides = np.append(np.cumprod(self.shape[:0:-1] + 1)[::-1], 1)
+        strides = [math.prod(side + 1 for side in self.shape[axis + 1 :].tolist()) for axis in range(len(self.shape))]
         sides = [
-            ((1, start.astype(np.int32) * int(stride)), (-1, (end.astype(np.int32) + 1) * int(stride)))
+            ((1, start.astype(np.int32) * stride), (-1, (end.astype(np.int32) + 1) * stride))
             for start, end, stride in zip(first, last, strides)
         ]
         return [
-            (int(np.prod([sign for sign, _ in corner])), sum((index for _, index in corner[1:]), corner[0][1]))
+            (math.prod(sign for sign, _ in corner), sum((index for _, index in corner[1:]), corner[0][1]))
             for corner in product(*sides)
         ]
 

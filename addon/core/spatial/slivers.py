@@ -15,7 +15,7 @@ WASTE = 32  # Strips pay for themselves once boxes cover this many times the tri
 def has_slivers(mesh: Mesh) -> bool:
     if len(mesh) <= SAMPLE:
         return False
-    corners = mesh.corners(np.arange(0, len(mesh), len(mesh) // SAMPLE))
+    corners = mesh.points[:, mesh.faces[:: len(mesh) // SAMPLE].T].astype(float)
     extent = (corners.max(1) - corners.min(1))[mesh.wide_axes]
     return bool((extent[0] * extent[1] > WASTE * np.abs(area_vectors(corners)).max(0)).mean() > 0.05)
 

@@ -14,6 +14,7 @@ from .ordering import BRANCHES, curve_order
 FRONTIER = 16384  # Pairs tested in one step. It bounds memory; with fewer, threads wait for each other.
 NODES_AT_ONCE = 8192
 WORTH_A_TREE = 200_000  # Fewer pairs of boxes than this are compared directly.
+WORDS = {4: np.uint32, 8: np.uint64}
 RAY_SLACK = 1e-9  # Relative; keeps a ray that grazes a flat box.
 
 Test = Callable[[Array, Array], Array]
@@ -39,7 +40,7 @@ class Tree:
                 half = len(query) // 2
                 pending += [(query[half:], node[half:]), (query[:half], node[:half])]
                 continue
-            entered = np.flatnonzero(test(query, node))
+            (entered,) = test(query, node).ravel().nonzero()
             row = entered // BRANCHES
             query, node = query.take(row), self.children.take((node.take(row) - row) * BRANCHES + entered)
             leaf = node < 0
@@ -47,7 +48,7 @@ class Tree:
             if leaves < len(node):
                 pending.append((query[~leaf], node[~leaf]) if leaves else (query, node))
             if leaves:
-                yield query[leaf], ~node[leaf]
+                yield (query[leaf], ~node[leaf]) if leaves < len(node) else (query, ~node)
 
     def branches(self, node: Array) -> Array:
         """The boxes (n, 6, BRANCHES) under nodes (n,)."""
@@ -93,8 +94,8 @@ class Tree:
 
 def all_hold(flags: Array) -> Array:
     """Flags (n, tests, 4 or 8) reduced over the tests. Each test's flags are read as one number, which is faster."""
-    words = flags.view(f"u{flags.shape[2]}")
-    return reduce(np.bitwise_and, words.transpose(1, 0, 2)).view(bool)
+    words = flags.view(WORDS[flags.shape[2]])
+    return np.bitwise_and.reduce(words.transpose(1, 0, 2).copy()).view(bool)
 
 
 class BoxIndex:
@@ -112,8 +113,12 @@ class BoxIndex:
         """Batches of (query, box) for queries (3, n). The search for one may stop once it has met `most`."""
         if not low.size * self.low.size:
             return
-        if low.shape[1] * self.low.shape[1] < WORTH_A_TREE:
-            yield np.nonzero(((self.low[:, None] <= high[:, :, None]) & (self.high[:, None] >= low[:, :, None])).all(0))  # type: ignore[misc]
+        start, end = np.fmin.reduce(low, 1, keepdims=True), np.fmax.reduce(high, 1, keepdims=True)
+        near = np.flatnonzero(((self.low <= end) & (self.high >= start)).all(0))
+        if low.shape[1] * len(near) < WORTH_A_TREE:
+            start, end = self.low.take(near, axis=1)[:, None], self.high.take(near, axis=1)[:, None]
+            query, box = np.nonzero(((start <= high[:, :, None]) & (end >= low[:, :, None])).all(0))
+            yield query, near[box]
             return
         in_box, met = self.tree.box_test(low, high), np.zeros(low.shape[1], int)
         test = in_box if most is None else lambda query, node: in_box(query, node) & (met[query, None] <= most)
@@ -129,32 +134,43 @@ def meeting_boxes(queries: Boxes, boxes: Boxes, most: int | None = None) -> Pair
 
 def build(low: Array, high: Array, order: Array) -> Tree:
     """A tree over boxes (3, n) in which neighbours in `order` share a parent."""
-    return build_lazily(lambda items: [low.take(items, axis=1), high.take(items, axis=1)], order, np.float64)
+    count = sum(level_sizes(len(order)))
+    tree = Tree(np.empty((count, 6 * BRANCHES)), np.zeros((count, BRANCHES), np.intp), np.array([count - 1]))
+    build_into(tree, 0, lambda items: [low.take(items, axis=1), high.take(items, axis=1)], order)
+    return tree
 
 
-def build_lazily(boxes_of: Callable[[Array], Sequence[Array]], order: Array, precision: type[np.floating]) -> Tree:
-    """The same, with the boxes never all in memory. `boxes_of(items)` gives low and high corners (3, k)."""
-    counts = [max(1, -(-len(order) // BRANCHES))]
+def level_sizes(items: int) -> list[int]:
+    """How many nodes each level of a tree has, from the leaves up."""
+    counts = [max(1, -(-items // BRANCHES))]
     while counts[-1] > 1:
         counts.append(-(-counts[-1] // BRANCHES))
-    boxes, children = np.empty((sum(counts), 6, BRANCHES), precision), np.zeros((sum(counts), BRANCHES), np.intp)
+    return counts
 
-    def fill(start: int, below: Array, outer: Array, nodes: slice) -> None:
+
+def build_into(tree: Tree, start: int, boxes_of: Callable[[Array], Sequence[Array]], order: Array) -> None:
+    """The same in a tree's nodes from `start` on. `boxes_of(items)` gives low and high corners (3, k).
+
+    Fresh memory is slow to get, so the items' boxes are never all held, and nothing is copied.
+    """
+
+    def fill(start: int, below: Array | None, outer: Array, nodes: slice) -> None:
         run = slice(BRANCHES * nodes.start, BRANCHES * nodes.stop)
-        block = np.full((6, nodes.stop - nodes.start, BRANCHES), np.nan, precision)
-        low, high = np.split(below[:, run], 2) if start else boxes_of(order[run])
+        block = np.full((6, nodes.stop - nodes.start, BRANCHES), np.nan, outer.dtype)
+        low, high = boxes_of(order[run]) if below is None else (below[:3, run], below[3:, run])
         padded = block.reshape(2, 3, -1)[:, :, : low.shape[1]]
-        padded[0], padded[1] = low, high if start else -high
-        boxes[start:][nodes] = block.transpose(1, 0, 2)
+        padded[0], padded[1] = low, -high if below is None else high
+        tree.boxes[start:][nodes].reshape(-1, 6, BRANCHES)[:] = block.transpose(1, 0, 2)
         outer[:, nodes] = reduce(np.fmin, block.transpose(2, 0, 1))
 
-    level, ids, start = np.empty((6, 0)), ~order, 0
-    for count in counts:
-        children[start : start + count].reshape(-1)[: len(ids)] = ids
-        outer = np.empty((6, count), precision)
+    np.invert(order, out=tree.children[start:].reshape(-1)[: len(order)])
+    level = None
+    for count in level_sizes(len(order)):
+        if level is not None:
+            tree.children[start:].reshape(-1)[: level.shape[1]] = np.arange(start - level.shape[1], start)
+        outer = np.empty((6, count), tree.boxes.dtype)
         for_runs(partial(fill, start, level, outer), count, NODES_AT_ONCE)
-        level, ids, start = outer, np.arange(start, start + count), start + count
-    return Tree(boxes.reshape(start, -1), children, ids)
+        level, start = outer, start + count
 
 
 def merged(trees: Sequence[Tree], first_items: Array) -> Tree:
