@@ -111,8 +111,8 @@ def _run(scene: Any, objects: list[Any], bottom: float) -> Steps[Array]:
         graph = scene.view_layers[0].depsgraph
         before, poses = poses, np.array([obj.evaluated_get(graph).matrix_world for obj in objects])
         # One that has fallen past the `bottom` of the ground never stops.
-        moving = np.abs(poses - before).max((1, 2)) > QUIET_SHARE
-        quiet = 0 if (moving & (poses[:, 2, 3] > bottom)).any() else quiet + 1
+        speed = np.abs(poses - before).max((1, 2)) * (poses[:, 2, 3] > bottom)
+        quiet = 0 if np.mean(speed**2) > QUIET_SHARE**2 else quiet + 1  # In a large heap, some always tremble.
         if quiet >= QUIET_FRAMES:
             break
         yield 1 - (1 - 1 / 100) ** frame
