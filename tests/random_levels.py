@@ -110,6 +110,7 @@ def build(number, mesh):
 
 def misses(numbers):
     """Build, drop and judge some levels in an empty scene. Returns counts, and (level, promise, detail) for misses."""
+    assert len({number % AT_ONCE for number in numbers}) == len(numbers), "Two levels would have one place"
     model = solid("Model", np.add(CUBE, (0, 0, 0.5)), CUBE_FACES)
     mesh = model.data
     bpy.data.objects.remove(model)

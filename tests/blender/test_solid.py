@@ -8,7 +8,7 @@ import oracle
 import pytest
 import random_levels
 from pytest import approx
-from scenery import TOUCH, add, axis, box_of, cube, faces, height, land, reasons, sheet, world
+from scenery import TOUCH, add, axis, box_of, cube, faces, height, land, reasons, sheet, soup, world
 
 import addon
 from addon.cli.sample_level import STONE, model
@@ -106,6 +106,20 @@ def test_a_prop_is_pushed_the_shortest_way_into_its_own_room(start, end):
     assert place(crate) == approx((*end, 0.5), abs=2e-3)
 
 
+@pytest.mark.parametrize("one_mesh", [False, True])
+def test_a_prop_that_is_mostly_in_a_thick_wall_is_not_pushed_wholly_into_it(one_mesh):
+    parts = [cube("Floor", (0, 0, -0.1), (10, 10, 0.2)), cube("Wall", (3.5, 0, 1.5), (1, 10, 3))]
+    if one_mesh:
+        soup("Level", faces(*parts))
+        bpy.data.batch_remove(parts)
+    crate = cube(at=(3.1, 0, 1), size=(0.4, 0.4, 0.4))
+    addon.drop([crate], push_clear=True)
+    assert place(crate) == approx([2.8, 0, 0.2], abs=1e-3)
+    assert not addon.check([crate])
+    crate.location.x = 3.5
+    assert [each.kind for each in addon.check([crate]).errors] == ["BURIED"]
+
+
 def test_a_prop_is_not_pushed_off_the_edge_though_that_is_shorter():
     cube("Floor", (0, 0, -0.1), (8, 8, 0.2))
     cube("Pillar", (3.2, 0, 1), (1.4, 2, 2))
@@ -174,8 +188,28 @@ def test_a_pile_is_exact_repeatable_and_leaves_the_user_s_physics_alone():
     assert bpy.context.scene.rigidbody_world.substeps_per_frame == 3
 
 
+def test_props_of_a_pile_that_start_partly_in_a_wall_end_in_the_room():
+    parts = room(width=6)
+    starts = [(3.01 + 0.005 * i, 0.5 * i - 2.5, 1.5) for i in range(11)]  # The shortest way out is into the room.
+    crates = [cube(at=start, size=(0.18, 0.16, 0.15)) for start in starts]
+    for number, crate in enumerate(crates):
+        crate.rotation_euler.z = number
+    walls = soup("Walls", faces(*parts))
+    bpy.data.batch_remove(parts)
+    addon.drop(crates, walls, contact="PILE")
+    assert faces(*crates)[:, :, 0].max() < 3 + TOUCH
+
+
+def test_an_embedded_crate_that_overhangs_another_stays_on_top_of_it():
+    land()
+    lower, upper = cube(at=(0, 0, 1)), cube(at=(0.3, 0, 3))
+    addon.drop([lower, upper], contact="EMBED")
+    assert [height(lower), height(upper)] == approx([0.5, 1.5], abs=TOUCH)
+
+
 HARD_LEVELS = {
-    "a tumbled prop has another side toward its floor": [102149, 103349, 105577],
+    "a tumbled prop has another side toward its floor": [103349, 105577],
+    "a prop tumbles against a wall, along a slanted direction": [102149],
     "a slanted direction makes a wall the floor": [2649, 101380, 104921],
     "the prop that it leant on is pushed away": [10723, 11487, 16542, 102684, 104162, 104466, 104931, 105023],
     "a tipping prop creeps into its neighbour's side": [*range(6560, 6570), 18979, 22488, 28654, 29043, 43804],
@@ -183,6 +217,10 @@ HARD_LEVELS = {
     "a prop hangs by the overhang that it was pushed out of": [21550, 30010, 33717, 39434],
     "a wall prop on another is nearer to a second wall": [34199],
     "a crate would hang on the one above it": [70, 315, 1737, 2469, 2607, 2965, 3059, 3721],
+    "an embedded prop overhangs the one under it": [60910, 75087, 76081, 87981],
+    "embedded props meet under their floors, at an edge": [40439, 54094, 86423],
+    "a neighbour's leaning side is over a prop's origin": [48309, 65062],
+    "a slanted direction hangs a prop on a wall": [98610],
 }
 
 

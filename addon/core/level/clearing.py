@@ -34,11 +34,14 @@ def on_floors(solids: World, props: Props, bodies: Bodies, shift: Array, rows: A
     own = bodies[rows].raised(-shift[rows])
     bases[rows] = points = own.to_world(props.pivots(own))
     columns = Columns(world, points, own.noise, own.ids)
-    found = columns.floors(columns.standing(points[:, 2] + STEP_SHARE * own.extent[:, 2] + APART * own.margin))
+    rise = columns.height - points[columns.query, 2]
+    low_enough = rise <= (STEP_SHARE * own.extent[:, 2] + APART * own.margin)[columns.query]
+    found = columns.floors(columns.highest(columns.walkable & low_enough, -np.abs(rise)))  # The nearest.
     near = points[:, 2] - found.height <= STEP_SHARE * own.size  # Over a drop, the plane of its base stands in.
     for values, own_values in zip(floors, found):
         values[rows[near]] = own_values[near]
-    return Obstacles(world, floors, bases, ~props.each("mode.solid") | (props.each("offset") < 0))
+    offset = props.each("offset")
+    return Obstacles(world, floors, bases, ~props.each("mode.solid") | (offset < 0), np.maximum(offset - shift, 0))
 
 
 class Clearing:

@@ -41,6 +41,8 @@ def pile(world: World, props: Props, placements: Placements, rows: Array, simula
         return
     start = props.bodies[rows]
     start = start.raised(np.maximum(landed_at.origin - start.origin, 0)[:, 2])
+    # The solver would push one that starts in a wall into it as soon as out of it.
+    start = start.moved(np.nan_to_num(_ways_out(world, start, UPWARD[UPWARD[:, 2] == 0], start.size)))
     heap = yield from stretch(
         simulate(start, _surroundings(world, start, landed_at), int(props.each("seed")[rows[0]])), 0, 0.7
     )
@@ -71,17 +73,23 @@ def _surroundings(world: World, start: Bodies, landed: Bodies) -> Mesh:
 
 def _parted(world: World, props: Props, heap: Bodies) -> Bodies:
     """Move each body that overlaps something, lowest first, the shortest way out that is not downward."""
-    none = np.zeros(len(heap))
     for _ in range(MAX_PARTINGS):
         rank = np.zeros(len(props))
         rank[heap.ids] = heap.centres[:, 2]
-        below = Obstacles(among_props(world, props, heap, lambda own, other, rank=rank: rank[other] <= rank[own]))  # type: ignore[misc]
-        rows = np.flatnonzero(below.block(heap, none))
-        if not len(rows):
+        below = among_props(world, props, heap, lambda own, other, rank=rank: rank[other] <= rank[own])  # type: ignore[misc]
+        moves = _ways_out(below, heap, UPWARD, np.full(len(heap), np.inf))
+        if not moves.any():
             break
-        moves = below.exits(heap[rows], np.tile(UPWARD, (len(rows), 1, 1)), none[rows], none[rows] + np.inf)
-        heap = heap.replaced(rows, heap[rows].moved(np.where(np.isnan(moves), UP * heap.size[rows, None], moves)))
+        heap = heap.moved(np.where(np.isnan(moves), UP * heap.size[:, None], moves))
     return heap
+
+
+def _ways_out(world: World, bodies: Bodies, ways: Array, limit: Array) -> Array:
+    """The shortest moves (n, 3) out of the world along any of some directions (d, 3); NaN past a limit (n,)."""
+    obstacles, none, moves = Obstacles(world), np.zeros(len(bodies)), np.zeros((len(bodies), 3))
+    if len(rows := np.flatnonzero(obstacles.block(bodies, none))):
+        moves[rows] = obstacles.exits(bodies[rows], np.tile(ways, (len(rows), 1, 1)), none[rows], limit[rows])
+    return moves
 
 
 def _closed(world: World, props: Props, heap: Bodies) -> Steps[Bodies]:

@@ -91,7 +91,7 @@ class Columns:
     def _in_a_room(self, level: Array, stand: Array, headroom: Array | float) -> Array:
         """A shell that faces outwards is a room, and no solid, where it has a floor of its own with headroom (n,)."""
         floor, part = self.heights(stand), np.append(parts_of(self.triangle), -1)
-        under = (self.height >= (floor - self.slack)[self.query]) & (self.height < level[self.query])
+        under = (self.height >= (floor - self.slack)[self.query]) & (self.height <= (level + self.slack)[self.query])
         over = self.highest(self.height > np.fmax(level, floor + self.slack)[self.query], -self.height)
         covered = flagged(self.query[under & (self.normal[2] < 0)], self.count)
         return ~covered & (part[stand] == part[over]) & (self.heights(over) - floor > headroom)
@@ -110,6 +110,18 @@ def sunk_reach(bodies: Bodies) -> Array:
     return np.maximum(SUNK_SHARE * bodies.extent[:, 2], FLAT_PROP_SHARE * bodies.size) + bodies.margin
 
 
+def _headroom(bodies: Bodies) -> Array:
+    return ROOM_RATIO * bodies.extent[:, 2] + bodies.margin
+
+
+def engulfed(world: World, bodies: Bodies) -> Array:
+    """Which bodies (n,) are wholly in solids, as far as the corners of their tops tell."""
+    points = bodies.to_world(bodies.shapes.extreme_points[bodies.shape, 4:]).reshape(-1, 3)
+    columns = Columns(world, points, np.repeat(bodies.noise, 4), np.repeat(bodies.ids, 4))
+    stand = columns.standing(points[:, 2])
+    return (columns.surfacing(points[:, 2], stand, np.repeat(_headroom(bodies), 4)) != stand).reshape(-1, 4).all(1)
+
+
 def find_floors(
     world: World, columns: Columns, bodies: Bodies, level: Array, reach: Array, use_feet: bool
 ) -> tuple[Floors, Array]:
@@ -119,7 +131,7 @@ def find_floors(
     stool under it, nor a cupboard by the wall that its middle is in.
     """
     stand = columns.standing(level + reach)
-    headroom = ROOM_RATIO * bodies.extent[:, 2] + bodies.margin
+    headroom = _headroom(bodies)
     risen = columns.surfacing(level, stand, headroom)
     floors = columns.floors(risen)
     lift = floors.height - level

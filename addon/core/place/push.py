@@ -15,7 +15,7 @@ from ..spatial.bodies import Bodies
 from ..spatial.tree import gathered
 from ..spatial.world import Sight, World, parts_of
 from ..tolerances import APART, WALL_COSINE
-from .floors import Floors
+from .floors import Floors, engulfed
 from .modes.rest import STEEPEST_COSINE
 
 COMPASS = np.array([(np.cos(angle), np.sin(angle)) for angle in np.arange(8) * np.pi / 4])
@@ -40,6 +40,7 @@ class Obstacles:
     floors: Floors | None = None
     bases: Array | None = None  # (ids, 3) where each floor was measured
     sinks: Array | None = None  # (ids,)
+    embedded: Array | None = None  # (ids,) how far under its floor each went to reach ground that is in daylight
 
     def counts(self, bodies: Bodies) -> Sight | None:
         floors, bases, step = self.floors, self.bases, bodies.step_heights
@@ -50,12 +51,13 @@ class Obstacles:
             own = bodies.ids[body]
             corners = self.world.corners(triangle, own)
             plane = [floors.plane_heights(own, (corners[:2, corner].T - bases[own, :2])) for corner in range(3)]
-            under = (corners[2] <= np.array(plane) + APART * bodies.margin[body]).all(0)
+            depth = (np.array(plane) - corners[2]).min(0) + APART * bodies.margin[body]
             facing = unit(area_vectors(corners), 0)[2]
             gentle = np.where(floors.flipped[own], np.abs(facing), facing) >= WALL_COSINE
             same_part = parts_of(triangle) == parts_of(floors.triangle[own])
-            level = ~under & ~(gentle & (same_part | (corners[2].min(0) <= step[body])))
-            sunk_into = (under | same_part) & (self.sinks is not None and self.sinks[own])
+            level = (depth < 0) & ~(gentle & (same_part | (corners[2].min(0) <= step[body])))
+            hidden = depth >= (0 if self.embedded is None else self.embedded[own])
+            sunk_into = (hidden | same_part) & (self.sinks is not None and self.sinks[own])
             return np.where(self.world.is_prop(triangle), ~sunk_into, level)
 
         return in_the_way
@@ -101,10 +103,18 @@ class Obstacles:
         """
         owner, ways = np.repeat(np.arange(len(bodies)), ways.shape[1]), ways.reshape(-1, 3)
         gone, cost, rows = np.zeros(len(owner)), np.full(len(owner), np.inf), np.flatnonzero(ways.any(1))
-        open_ways = rows
+        open_ways, first = rows, self.cuts(bodies)
+        in_wall = self._partly_in_walls(bodies, *first[:2])
+
+        def cost_of(body: Array, move: Array) -> Array:
+            """Wholly inside a wall, a body cuts nothing, but that is no way out."""
+            barred = in_wall[body]
+            barred[barred] = engulfed(self.world, bodies[body[barred]].moved(move[barred])) if barred.any() else False
+            return np.where(barred, np.inf, length(move) + (0 if accept is None else accept(body, move)))
+
         for march in range(MAX_MARCHES):
             trial = bodies[owner[rows]].moved(ways[rows] * gone[rows, None])
-            body, triangle, within = self.cuts(trial) if march else _for_each_way(*self.cuts(bodies), owner[rows])
+            body, triangle, within = self.cuts(trial) if march else _for_each_way(*first, owner[rows])
             view, seen, _ = self._along(trial, -ways[rows])
             stride = np.maximum(-sweep(view, seen, among=(body, triangle)).gap, 0)
             cut = flagged(body, len(rows))
@@ -114,7 +124,7 @@ class Obstacles:
                 leaving = np.maximum((unit(near.own - near.other) * ways[rows]).sum(1), GLANCING_COSINE)
                 stride += np.maximum(spacing[owner[rows]] - near.distance, 0) / leaving
             ends = rows[stride == 0]
-            cost[ends] = gone[ends] + (0 if accept is None else accept(owner[ends], ways[ends] * gone[ends, None]))
+            cost[ends] = cost_of(owner[ends], ways[ends] * gone[ends, None])
             gone[rows] += stride
             best = np.minimum(least(owner, cost, len(bodies)), limit)
             open_ways = np.setdiff1d(open_ways[gone[open_ways] < best[owner[open_ways]]], ends)
@@ -128,10 +138,15 @@ class Obstacles:
         back = np.flatnonzero((length(moves) > 0) & (spacing == 0) & (self.floors is not None) & (ways[best, 2] > -1))
         nearer = moves[back] + self.glide(bodies[back].moved(moves[back]), -moves[back])[0]
         sound = ~self.block(bodies[back].moved(nearer), spacing[back])
-        if accept is not None:
-            sound &= length(nearer) + accept(back, nearer) <= cost[best[back]]
+        sound &= cost_of(back, nearer) <= cost[best[back]]
         moves[back[sound]] = nearer[sound]
         return moves
+
+    def _partly_in_walls(self, bodies: Bodies, body: Array, triangle: Array) -> Array:
+        """Which bodies (n,) stick out of a wall, given the (body, triangle) that cut."""
+        steep = np.abs(self.world.normals(triangle, bodies.ids[body])[2]) < WALL_COSINE
+        rows = np.unique(body[steep & ~self.world.is_prop(triangle)])
+        return flagged(rows[~engulfed(self.world, bodies[rows])] if len(rows) else rows, len(bodies))
 
     def compass(self, bodies: Bodies) -> Array:
         """Unit directions (n, 8, 3) in the planes of the floors: along each body's sides, and between them."""

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ...arrays import Array, length
+from ...arrays import Array, dot, length
 from ...query.sweep import widest_gap
 from ...spatial.bodies import Bodies
-from ...spatial.world import World
+from ...spatial.world import World, parts_of
 from ...tolerances import APART, SUNK_SHARE
-from ..floors import Columns, Floors, sunk_reach
+from ..floors import SAME_SLOPE_COSINE, Columns, Floors, sunk_reach
 from .mode import Mode
 from .rest import slimmed
 
@@ -40,6 +40,8 @@ def embed_gaps(world: World, bodies: Bodies, floors: Floors) -> tuple[Array, Arr
     soles = slimmed(bodies.with_shapes(bodies.shapes.soles))
     limit = DEEPEST_SHARE * np.maximum(length(soles.extent), 2 * bodies.base_radii) + bodies.margin
     reach, centre = sunk_reach(bodies), bodies.bases
+    host = parts_of(floors.triangle)
+    on_prop = np.append(world.prop, -1)[host] >= 0
 
     def in_daylight(body: Array, point: Array, gap: Array) -> Array:
         """Whether points (k, 3) are on the top floor under the base, and not on a storey below it."""
@@ -50,11 +52,13 @@ def embed_gaps(world: World, bodies: Bodies, floors: Floors) -> tuple[Array, Arr
 
     def search(rows: Array, check_each: bool) -> tuple[Array, Array]:
         def counts(body: Array, triangle: Array, point: Array, gap: Array) -> Array:
-            real = floors.is_floor(rows[body], world.normals(triangle, bodies.ids[rows[body]])) & (
-                gap >= -limit[rows[body]]
-            )
+            own = rows[body]
+            normal = world.normals(triangle, bodies.ids[own])
+            # On another prop it sinks into the top of that one, and not down its side to what is beyond.
+            on_top = (parts_of(triangle) == host[own]) & (dot(normal, floors.normal[own].T) >= SAME_SLOPE_COSINE)
+            real = np.where(on_prop[own], on_top, floors.is_floor(own, normal)) & (gap >= -limit[own])
             if check_each:
-                real[real] = in_daylight(rows[body[real]], point.T[real], gap[real])
+                real[real] = in_daylight(own[real], point.T[real], gap[real])
             return real
 
         return widest_gap(world, soles[rows], limit[rows], counts=counts)
