@@ -26,6 +26,7 @@ class Case(NamedTuple):
     baseline: Callable[[], object]
     baseline_name: str
     repeats: int = 1  # Both times are divided by this.
+    between: Callable[[], object] = lambda: None  # Changes the scene for the baseline, and is not timed.
 
 
 def one_ray_each(terrain: Object, props: list[Object]) -> None:
@@ -99,9 +100,15 @@ def stroke(scale: int) -> Case:
 
 def instances(scale: int) -> Case:
     terrain, places = levels.terrain(scale), levels.scattered(10_000 * scale, 980 * scale**0.5)
-    props = levels.props(places, ["Crate"])
+    props = levels.props(np.array([(0, 0, -99)]), ["Crate"])
     owner = sample_level.scatter("Scatter", props[0], places.tolist())
-    return Case(partial(drop_all, [owner], terrain, instances=True), partial(drop_all, props, terrain), "objects")
+
+    def as_objects() -> None:
+        bpy.data.objects.remove(owner)
+        props[:] = levels.props(places, ["Crate"])
+
+    work = partial(drop_all, [owner], terrain, instances=True)
+    return Case(work, partial(drop_all, props, terrain), "objects", between=as_objects)
 
 
 def piling(scale: int) -> Case:

@@ -62,6 +62,7 @@ def measure(name: str, scale: int, profile: bool) -> None:
     scene = on_linux and megabytes("VmRSS")
     own = timed(case.work) / case.repeats
     peak = on_linux and megabytes("VmHWM") - scene
+    case.between()
     print("\n" + json.dumps([own, timed(case.baseline) / case.repeats, peak, case.baseline_name]))
 
 
