@@ -54,6 +54,12 @@ def test_the_least_and_widest_gaps_hold_for_flush_and_collapsed_triangles(rng):
     assert widest_gap(world, body(prop), np.array([99.0]))[0][0] == approx(gaps.max(initial=-np.inf), abs=1e-7)
 
 
+def test_a_tip_that_passes_a_hair_beside_a_ledge_falls_to_the_floor():
+    ledge, floor = [(0, -5, 1), (5, 0, 1), (0, 5, 1)], [(-9, -9, 0), (9, -9, 0), (0, 9, 0)]
+    stem, roof = [(-1e-6, 0, 2), (-1, 1, 5), (-1, -1, 5)], [(-1, 1, 5), (-1, -1, 5), (2, 0, 5)]
+    assert sweep(flat_world(np.array([ledge, floor], float)), body(np.array([stem, roof]))).gap[0] == approx(2)
+
+
 @seeded
 def test_a_ray_meets_the_nearest_triangle(rng):
     (world, ground), start, way = random_world(rng), rng.uniform(-1, 1, (3, 3)), rotation(rng)
