@@ -6,7 +6,7 @@ from ..arrays import Array, Pairs, batches, chunks, length, pair_keys, smallest_
 from ..query.overlap import near_each_other, pair_margin
 from ..spatial.bodies import Bodies
 from ..spatial.tree import meeting_boxes
-from ..steps import Steps, finish
+from ..steps import WORKERS, Steps, finish, in_parallel
 from .contacts import contacts_of, depths
 from .crossing import crossings
 from .relation import Relation, relations
@@ -14,7 +14,7 @@ from .relation import Relation, relations
 MAX_NEIGHBOURS = 64  # The search for one box's neighbours stops here, which keeps a heap near linear.
 MAX_CLASHES = 8  # The neighbours of each prop, by the overlap of their boxes, that are measured exactly.
 CONTACTS_MEASURED = 2  # The widest contacts of a pair, whose depth is its amount.
-TRIANGLES_AT_ONCE = 400_000
+TRIANGLES_AT_ONCE = 200_000
 
 
 def neighbours(bodies: Bodies, rows: Array, distance: float) -> Pairs:
@@ -60,13 +60,18 @@ def overlapping(
     small, large = np.where(swap, low[once], high[once]), np.where(swap, high[once], low[once])
     depth, relation = deepest[kept[once]], np.zeros(len(once), int)
     counts = bodies.triangle_counts
-    for run in batches(counts[small] + counts[large], TRIANGLES_AT_ONCE):
+    runs = list(batches(counts[small] + counts[large], TRIANGLES_AT_ONCE))
+
+    def measure(run: Array) -> None:
         a, b = bodies[small[run]], bodies[large[run]]
         relation[run] = relations(a, b)
         crossing = np.flatnonzero(relation[run] == Relation.CROSSING)
         if len(crossing):
             depth[run[crossing]] = np.minimum(depth[run[crossing]], _widest_contact_depths(a[crossing], b[crossing]))
-        yield run[-1] / len(small)
+
+    for some in chunks(len(runs), WORKERS):
+        in_parallel(measure, runs[some])
+        yield some.stop / len(runs)
     real = ((relation > Relation.TOUCHING) & (depth > tolerance)) | (relation == Relation.DUPLICATE)
     return small[real], large[real], np.maximum(depth[real], 0), relation[real]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, chunks, components, cross, distinct, dot, length, snapped
+from ..arrays import Array, chunks, components, cross, distinct, dot, flagged, length, snapped
 from ..steps import Result, for_runs
 
 WELD_SHARE = 1e-6  # Vertices closer than this share of the mesh's size are one vertex.
@@ -171,7 +171,9 @@ def changed_bounds(before: Mesh, after: Mesh) -> list[Array]:
     """Boxes (2, 3) around the faces that differ between two states of a mesh."""
     if before.points.shape != after.points.shape or not np.array_equal(before.faces, after.faces):
         return [before.bounds, after.bounds]
-    moved = np.logical_or.reduce([old != new for old, new in zip(before.points, after.points)]).take(after.faces)
-    faces = np.flatnonzero(moved[:, 0] | moved[:, 1] | moved[:, 2])
-    points = [mesh.corners(faces).reshape(3, -1) for mesh in (before, after)]
+    moved = flagged(np.flatnonzero(before.points.T != after.points.T) // 3, after.points.shape[1])
+    faces = np.concatenate(
+        [np.flatnonzero(moved.take(after.faces[run])) // 3 + run.start for run in chunks(len(after))]
+    )
+    points = [mesh.points[:, mesh.faces[faces].ravel()] for mesh in (before, after)]
     return [np.array([each.min(1), each.max(1)], float) for each in points if each.size]

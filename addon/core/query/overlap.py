@@ -71,18 +71,20 @@ def _near_triangles(bodies: Bodies, body: Array, corners: Array, labels: Array, 
     stretch = length(inverse[:, :, 0], 1)  # How far a step of one in the world can go along each local axis.
     # The plane of a triangle that is no larger than a body's own bounds it little better than its box.
     large = (high - low).max(0) > LARGE_RATIO * shapes.face_sizes[bodies.shape[body]]
+    among_large = np.cumsum(large) - 1
 
-    def tests() -> tuple[bytes, Test, Test | None]:
+    def tests() -> tuple[Array, Test, Test | None]:
         slack = reach[body]
-        slab = normal.T[:, None], plane[3:4] - plane[4] * slack, plane[3:4] + plane[4] * slack
-        in_box = tree.box_test(low - stretch * slack, high + stretch * slack)
-        return reach.tobytes(), in_box, tree.turned_box_test(*slab) if large.any() else None
+        level, depth = plane[3:4, large], (plane[4] * slack)[large]
+        in_slab = tree.turned_box_test(normal.T[large, None], level - depth, level + depth) if large.any() else None
+        return reach.copy(), tree.box_test(low - stretch * slack, high + stretch * slack), in_slab
 
     def test(query: Array, node: Array) -> Array:
         passed = in_box(query, node)
+        passed[np.isnan(reach).take(body.take(query))] = False
         if in_slab is not None:
             rows = np.flatnonzero(large.take(query))
-            passed[rows] &= in_slab(query.take(rows), node.take(rows))
+            passed[rows] &= in_slab(among_large.take(query.take(rows)), node.take(rows))
         return passed
 
     reached, in_box, in_slab = tests()
@@ -93,7 +95,7 @@ def _near_triangles(bodies: Bodies, body: Array, corners: Array, labels: Array, 
         query, face = query[reaches], face[reaches]
         row = body[query]
         yield Near(row, bodies.corners(row, face), corners.take(query, axis=2), labels[query])
-        if reach.tobytes() != reached:
+        if (reach < reached).any():
             reached, in_box, in_slab = tests()
 
 
