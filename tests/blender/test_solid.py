@@ -116,6 +116,10 @@ def test_a_prop_that_is_mostly_in_a_thick_wall_is_not_pushed_wholly_into_it(one_
     addon.drop([crate], push_clear=True)
     assert place(crate) == approx([2.8, 0, 0.2], abs=1e-3)
     assert not addon.check([crate])
+    for x, depth, severity in [(3.1, 0.3, "ERROR"), (3.19, 0.39, "WARNING")]:  # The second is flush, as a safe is.
+        crate.location.x = x
+        (finding,) = addon.check([crate])
+        assert (finding.kind, finding.amount, finding.severity) == ("IN_WALL", approx(depth, abs=1e-3), severity)
     crate.location.x = 3.5
     assert [each.kind for each in addon.check([crate]).errors] == ["BURIED"]
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import UP, Array, among, apply, components, flagged, greatest, length, pair_keys, unit
 from ..collide.penetration import neighbours, overlapping
 from ..collide.relation import Relation
-from ..place.floors import Columns, find_floors, sunk_reach
+from ..place.floors import Columns, engulfed, find_floors, sunk_reach
 from ..place.modes.settle import hinges
 from ..place.pipeline import place
 from ..place.props import Props, unconstrained
@@ -177,10 +177,11 @@ class Audit:
         depth = np.where(np.isnan(depth), own.extent[:, :2].min(1), depth)
         parts = parts_of(triangle)
         points = distance(self._solids, own, own.margin, obstacles.counts(own)).other
-        found = zip(own.ids.tolist(), depth.tolist(), points, (~parts).tolist())
+        flush = engulfed(self._solids, own.shrunk(2 * SLIGHT_SHARE * own.size))
+        found = zip(own.ids.tolist(), depth.tolist(), points, (~parts).tolist(), flush.tolist())
         return [
-            Fault(row, "IN_WALL", amount, point, part)
-            for row, amount, point, part in found
+            Fault(row, "IN_WALL", amount, point, part, excuse="it may be built in" * built_in)
+            for row, amount, point, part, built_in in found
             if amount > self._slack[row]
         ]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import TINY, UP, Array, Pairs, apply, arg_least, flagged, least, length, spread, unit
+from ..arrays import UP, Array, Pairs, apply, arg_least, flagged, least, length, spread, unit
 from ..mesh.mesh import area_vectors
 from ..query.distance import Nearest, distance
 from ..query.overlap import overlap
@@ -107,8 +107,8 @@ class Obstacles:
         in_wall = self._partly_in_walls(bodies, *first[:2])
 
         def cost_of(body: Array, move: Array) -> Array:
-            """Wholly inside a wall, a body cuts nothing, but that is no way out."""
-            barred = in_wall[body]
+            """Slid wholly into a wall, a body cuts nothing, but that is no way out."""
+            barred = in_wall[body] & move[:, :2].any(1)
             barred[barred] = engulfed(self.world, bodies[body[barred]].moved(move[barred])) if barred.any() else False
             return np.where(barred, np.inf, length(move) + (0 if accept is None else accept(body, move)))
 
@@ -209,5 +209,4 @@ def _for_each_way(body: Array, triangle: Array, within: Array, owner: Array) -> 
 
 def _shrunk(bodies: Bodies) -> Bodies:
     """A hair smaller on every side, so that what is flush is clear, and an exact copy is inside."""
-    scale = 1 - np.minimum(APART * bodies.margin[:, None] / np.maximum(bodies.extent, TINY), 0.5)
-    return bodies.turned(bodies.linear * scale[:, None], bodies.bounds.mean(1))
+    return bodies.shrunk(APART * bodies.margin)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, apply, chunks, inverted, length, spread, transformed, world_boxes
+from ..arrays import TINY, Array, apply, chunks, inverted, length, spread, transformed, world_boxes
 from ..mesh.base import DIAGONALS, Base, base_of, has_stem, sole_of
 from ..mesh.mesh import Mesh, centre_of_mass, joined, per_mesh
 from ..mesh.upright import FRAMES, choose_frames, stood_up
@@ -181,6 +181,11 @@ class Bodies:
     def turned(self, linear: Array, pivot: Array) -> "Bodies":
         """With new orientations (n, 3, 3), about local pivots (n, 3)."""
         return self.posed(linear, self.origin + apply(self.linear - linear, pivot))
+
+    def shrunk(self, distance: Array) -> "Bodies":
+        """With their own boxes smaller by a distance (n,) each way, but at most by half."""
+        scale = 1 - np.minimum(distance[:, None] / np.maximum(self.extent, TINY), 0.5)
+        return self.turned(self.linear * scale[:, None], self.bounds.mean(1))
 
     def with_shapes(self, shapes: Shapes) -> "Bodies":
         """The same poses with other shapes, such as the soles alone."""
