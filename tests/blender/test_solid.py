@@ -8,7 +8,7 @@ import oracle
 import pytest
 import random_levels
 from pytest import approx
-from scenery import TOUCH, add, axis, box_of, cube, faces, height, land, reasons, sheet, soup, world
+from scenery import TOUCH, add, axis, box_of, collection, cube, faces, height, land, reasons, sheet, soup, world
 
 import addon
 from addon.cli.sample_level import STONE, model
@@ -106,12 +106,17 @@ def test_a_prop_is_pushed_the_shortest_way_into_its_own_room(start, end):
     assert place(crate) == approx((*end, 0.5), abs=2e-3)
 
 
-@pytest.mark.parametrize("one_mesh", [False, True])
-def test_a_prop_that_is_mostly_in_a_thick_wall_is_not_pushed_wholly_into_it(one_mesh):
-    parts = [cube("Floor", (0, 0, -0.1), (10, 10, 0.2)), cube("Wall", (3.5, 0, 1.5), (1, 10, 3))]
+@pytest.fixture(params=[(False, 0), (True, 0), (True, 0.01)], ids=["apart", "joined", "sunk into its floor"])
+def thick_wall(request):
+    """Its face is at X = 3."""
+    one_mesh, sunk = request.param
+    parts = [cube("Floor", (0, 0, -0.1), (10, 10, 0.2)), cube("Wall", (3.5, 0, 1.5 - sunk), (1, 10, 3))]
     if one_mesh:
         soup("Level", faces(*parts))
         bpy.data.batch_remove(parts)
+
+
+def test_a_prop_that_is_mostly_in_a_thick_wall_is_not_pushed_wholly_into_it(thick_wall):
     crate = cube(at=(3.1, 0, 1), size=(0.4, 0.4, 0.4))
     addon.drop([crate], push_clear=True)
     assert place(crate) == approx([2.8, 0, 0.2], abs=1e-3)
@@ -122,6 +127,51 @@ def test_a_prop_that_is_mostly_in_a_thick_wall_is_not_pushed_wholly_into_it(one_
         assert (finding.kind, finding.amount, finding.severity) == ("IN_WALL", approx(depth, abs=1e-3), severity)
     crate.location.x = 3.5
     assert [each.kind for each in addon.check([crate]).errors] == ["BURIED"]
+
+
+@pytest.mark.parametrize("jutting", [0.1, 0.7], ids=["its top is in the wall", "its feet are in the wall"])
+def test_a_prop_with_only_a_ledge_out_of_a_wall_comes_out(thick_wall, jutting):
+    post, ledge = ("box", STONE, (0.1, 0.4, 0.8), (0, 0, 0.4)), ("box", STONE, (0.4, 0.4, 0.2), (-0.15, 0, jutting))
+    prop = add("Thing", model("Thing", post, ledge), (3.2, 0, 0))
+    assert [each.kind for each in addon.check([prop]).errors] == ["IN_WALL"]
+    addon.drop([prop], push_clear=True)
+    assert place(prop) == approx([2.95, 0, 0], abs=1e-3)
+
+
+def test_a_wall_excuses_only_a_prop_that_is_well_off_the_floor(thick_wall):
+    low, high = cube(at=(2.8, -2, 0.53)), cube(at=(2.8, 2, 1.5))
+    assert {each.object: each.severity for each in addon.check([low, high])} == {low: "ERROR", high: "WARNING"}
+
+
+def test_a_crate_that_is_partly_in_a_cliff_stays_on_the_ground():
+    land(lambda x, y: np.clip(6 * x, 0, 6))
+    crate = cube(at=(0.15, 0, 0.3), size=(0.6, 0.6, 0.6))
+    addon.drop([crate], push_clear=True)
+    assert [*place(crate), *axis(crate)] == approx([-0.3, 0, 0.3, 0, 0, 1], abs=1e-3)
+
+
+def test_a_prop_settles_once_it_is_out_of_a_wall(thick_wall):
+    crate = cube(at=(2.7, 0, 1), size=(0.6, 0.6, 0.6))
+    crate.rotation_euler = (0.5, 0.3, 0)
+    addon.drop([crate], contact="SETTLE", push_clear=True)
+    assert height(crate) == approx(0.3, abs=1e-3)
+    assert faces(crate)[:, :, 0].max() < 3 + TOUCH
+
+
+@pytest.mark.parametrize(("ledge", "end", "notes"), [(0.1, 0.25, 0), (0.4, 0.25, 1), (1.5, 1.75, 0)])
+def test_embed_sinks_beside_a_step_but_not_down_a_drop_that_would_hide_the_prop(ledge, end, notes):
+    land()
+    cube("Ledge", (2, 0, ledge / 2), (4, 4, ledge))
+    crate = cube(at=(0.1, 0, 3), size=(0.5, 0.5, 0.5))
+    report = addon.drop([crate], contact="EMBED", align="AUTO")
+    assert (height(crate), len(report.notes)) == (approx(end, abs=TOUCH), notes)
+
+
+def test_an_embedded_prop_on_a_shelf_does_not_sink_to_the_one_on_the_shelf_below():
+    boards = [cube("Board", (0, 0, z - 0.01), (0.4, 2, 0.02)) for z in (0, 0.45)]
+    props = [cube(at=(0.1, 0, z + 0.2), size=(0.3, 0.3, 0.3)) for z in (0, 0.45)]
+    addon.drop(props, collection("Shelf", *boards), contact="EMBED")
+    assert [height(each) for each in props] == approx([0.15, 0.6], abs=TOUCH)
 
 
 def test_a_prop_is_not_pushed_off_the_edge_though_that_is_shorter():

@@ -41,7 +41,8 @@ def report_of(edit: Edit, placements: Placements) -> Report:
         report.kinds = {obj: own.kind for obj, own in zip(edit.leaders, edit.settings) if own.kind}
     for mode, rows in props.by_mode(props.shown):
         which, text = mode.remark(props.shown[rows], (props.each("offset") - placements.shift)[rows])
-        note(rows[which & placed[rows] & ~edit.automatic[rows]], text)
+        # Auto may fall back on a first touch without a word, but not hide a prop.
+        note(rows[which & placed[rows] & ~(edit.automatic[rows] & mode.solid)], text)
     locked = placed & edit.freedom.turn_locked & (props.each("align") != "KEEP")
     note(np.flatnonzero(locked), "Locked or animated rotation was kept on {}")
     modified = [obj for obj, _ in edit.modified(placed)]

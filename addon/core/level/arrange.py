@@ -202,7 +202,8 @@ def _push_clear(world: World, solids: World, props: Props, placements: Placement
         start = ended.moved(moves).raised(-np.where(props.passenger, 0, placements.shift))
         carrier = np.where(riders(clearing.carrier, pushed) & ~props.fixed, clearing.carrier, -1)
         again = replace(props, shown=ended, bodies=start, carrier=carrier, undisturbed=np.zeros(count, bool))
-        tumbled = np.flatnonzero(props.each("mode.tumbles"))
+        # One that could not tip while it was in a wall may now, but only once, or it might tip back in for ever.
+        tumbled = np.flatnonzero(props.each("mode.tumbles") & ~(pushed & (done == 0)))
         propped = placements.propped | pushed
         holds = neighbours(ended, np.flatnonzero(propped), APART**2 * float(ended.margin[propped].max()))
         finish(_land(world, again.with_options(tumbled, Options.unturned), placements, pushed, holds))

@@ -83,7 +83,7 @@ class Audit:
         faults = self._buried(-gap) + self._floating(gap)
         astray = flagged([fault.subject for fault in faults], len(props))
         yield 0.5
-        faults += self._in_walls(~astray & (shown.size > 0))
+        faults += self._in_walls(~astray & (shown.size > 0), gap)
         yield 0.6
         faults += yield from stretch(self._overlaps(), 0.6, 0.85)
         enclosed = {fault.subject for fault in faults if fault.relation == Relation.INSIDE}
@@ -166,7 +166,7 @@ class Audit:
         cut = np.sort(pair_keys(own.ids[body[other >= 0]], other[other >= 0], count))
         return sinks & ~among(pair_keys(upper, lower, count), cut) & ~flagged(own.ids[within], count)[upper]
 
-    def _in_walls(self, asked: Array) -> list[Fault]:
+    def _in_walls(self, asked: Array, gap: Array) -> list[Fault]:
         rows = np.flatnonzero(asked)
         obstacles, own = replace(self._obstacles, world=self._solids), self._shown[rows]
         body, triangle, _ = obstacles.cuts(own)
@@ -177,11 +177,13 @@ class Audit:
         depth = np.where(np.isnan(depth), own.extent[:, :2].min(1), depth)
         parts = parts_of(triangle)
         points = distance(self._solids, own, own.margin, obstacles.counts(own)).other
-        flush = engulfed(self._solids, own.shrunk(2 * SLIGHT_SHARE * own.size))
-        found = zip(own.ids.tolist(), depth.tolist(), points, (~parts).tolist(), flush.tolist())
+        flush = engulfed(self._solids, own, own.shrunk(2 * SLIGHT_SHARE * own.size).box_corners)
+        held = gap[own.ids] > np.maximum(self._slack[own.ids], SLIGHT_SHARE * own.size)
+        excuses = np.select([held, flush], ["the wall holds it", "it may be built in"], "")
+        found = zip(own.ids.tolist(), depth.tolist(), points, (~parts).tolist(), excuses.tolist())
         return [
-            Fault(row, "IN_WALL", amount, point, part, excuse="it may be built in" * built_in)
-            for row, amount, point, part, built_in in found
+            Fault(row, "IN_WALL", amount, point, part, excuse=excuse)
+            for row, amount, point, part, excuse in found
             if amount > self._slack[row]
         ]
 

@@ -31,14 +31,14 @@ def judge(faults: list[Fault], props: Props, standard: Standard, aloft: Array, p
             pair, in_assembly = [own, fault.other or 0], assembled[own]
             if in_assembly and fault.kind == "OVERLAP":
                 in_assembly = aloft[pair].any() and _shared(props, pair) < JOINT_SHARE
-            fault.excuse = _excuse(fault, props, standard, aloft) or "it is part of an assembly" * bool(in_assembly)
+            fault.excuse = _excuse(fault, props, standard) or "it is part of an assembly" * bool(in_assembly)
         if many and not fault.excuse and (own < 0 or not standard.as_placed[own]):
             fault.excuse = "many copies do the same"
     groups = _alike(faults, sizes, np.full(len(faults), ALIKE_SHARE))
     return distinct(np.array([groups, [bool(fault.excuse) for fault in faults]]))[1]
 
 
-def _excuse(fault: Fault, props: Props, standard: Standard, aloft: Array) -> str:
+def _excuse(fault: Fault, props: Props, standard: Standard) -> str:
     own, extent = fault.subject, props.shown.extent
     pair = [own] if fault.other is None or fault.other < 0 else [own, fault.other]
     thickness, kinds = extent[pair].min(1), standard.kinds[pair]
@@ -50,8 +50,6 @@ def _excuse(fault: Fault, props: Props, standard: Standard, aloft: Array) -> str
         return "it is as it was dropped"
     if fault.kind == "BURIED" and kinds[0] == "TREE":
         return "it may be planted"
-    if fault.kind == "IN_WALL" and aloft[own]:
-        return "the wall holds it"
     if fault.kind == "OVERLAP" and "TREE" in kinds and _is_in_a_crown(fault, props, standard):
         return "it is among leaves"
     if joint and fault.kind == "OVERLAP" and _shared(props, pair) < JOINT_SHARE:

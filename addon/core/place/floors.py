@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import UP, Array, arg_least, distinct, flagged, greatest, least
-from ..query.ray import inside, vertical_hits
+from ..query.ray import DIRECTIONS, first_hits, inside, vertical_hits
 from ..spatial.bodies import Bodies
 from ..spatial.world import World, parts_of
 from ..tolerances import APART, SUNK_SHARE, WALL_COSINE
 
 FLAT_PROP_SHARE = 0.01  # A prop with no height can be sunk by this share of its size.
 ROOM_RATIO = 2.5  # In a prop's heights: more space than this over a floor is a room, not the next block of a stair.
+ROOM_WIDTH_SHARE = 0.7  # A solid that is narrower than this share of its height is a wall or a pillar, and no room.
 SAME_SLOPE_COSINE = 0.85  # Steep ground that faces as the prop's own floor does is not a wall.
 
 
@@ -74,7 +75,7 @@ class Columns:
         hit = stand
         if (stand < 0)[self.query].any():
             hit = np.where(stand < 0, self.highest(self.walkable, -self.height), stand)
-        going = self.layered & ~self._in_a_room(level, stand, headroom) if self.layered.any() else self.layered
+        going, start = self.layered, level
         while going.any():
             level = np.fmax(level, self.heights(hit)) + APART * self.slack
             tops = np.flatnonzero(going[self.query] & (self.normal[2] > 0) & (self.height > level[self.query]))
@@ -85,16 +86,25 @@ class Columns:
             within = inside(solids, np.arange(len(tops)), np.column_stack([self._points[query, :2], level[query]]))
             risen = self.highest(flagged(tops[within], len(self.query)))
             going = risen >= 0
+            if (first := going & (hit == stand) & (stand >= 0)).any():
+                going &= ~self._in_a_room(first, start, stand, headroom)
             hit = np.where(going, risen, hit)
         return hit
 
-    def _in_a_room(self, level: Array, stand: Array, headroom: Array | float) -> Array:
-        """A shell that faces outwards is a room, and no solid, where it has a floor of its own with headroom (n,)."""
+    def _in_a_room(self, asked: Array, level: Array, stand: Array, headroom: Array | float) -> Array:
+        """A shell that faces outwards is a room, and no solid, where it is wide and has a floor with headroom (n,)."""
         floor, part = self.heights(stand), np.append(parts_of(self.triangle), -1)
         under = (self.height >= (floor - self.slack)[self.query]) & (self.height <= (level + self.slack)[self.query])
         over = self.highest(self.height > np.fmax(level, floor + self.slack)[self.query], -self.height)
-        covered = flagged(self.query[under & (self.normal[2] < 0)], self.count)
-        return ~covered & (part[stand] == part[over]) & (self.heights(over) - floor > headroom)
+        covered, height = flagged(self.query[under & (self.normal[2] < 0)], self.count), self.heights(over) - floor
+        rows = np.flatnonzero(asked & ~covered & (part[stand] == part[over]) & (height > headroom))
+        middles = np.column_stack([self._points[rows, :2], (floor + height / 2)[rows]]).repeat(4, axis=0)
+        shells, ways = (
+            self._world.as_bodies(part[stand[rows]], self._ids[rows]),
+            np.tile(DIRECTIONS[2:], (len(rows), 1)),
+        )
+        _, leave = first_hits(shells, np.arange(len(rows)).repeat(4), middles, ways)
+        return flagged(rows[leave.reshape(-1, 2, 2).sum(2).min(1) >= ROOM_WIDTH_SHARE * height[rows]], self.count)
 
     def heights(self, hit: Array) -> Array:
         return np.append(self.height, np.nan)[hit]
@@ -114,12 +124,12 @@ def _headroom(bodies: Bodies) -> Array:
     return ROOM_RATIO * bodies.extent[:, 2] + bodies.margin
 
 
-def engulfed(world: World, bodies: Bodies) -> Array:
-    """Which bodies (n,) are wholly in solids, as far as the corners of their tops tell."""
-    points = bodies.to_world(bodies.shapes.extreme_points[bodies.shape, 4:]).reshape(-1, 3)
-    columns = Columns(world, points, np.repeat(bodies.noise, 4), np.repeat(bodies.ids, 4))
+def engulfed(world: World, bodies: Bodies, points: Array) -> Array:
+    """Which bodies (n,) have all of some points (n, k, 3) in solids or under the ground."""
+    each, points = points.shape[1], points.reshape(-1, 3)
+    columns = Columns(world, points, bodies.noise.repeat(each), bodies.ids.repeat(each))
     stand = columns.standing(points[:, 2])
-    return (columns.surfacing(points[:, 2], stand, np.repeat(_headroom(bodies), 4)) != stand).reshape(-1, 4).all(1)
+    return (columns.surfacing(points[:, 2], stand, _headroom(bodies).repeat(each)) != stand).reshape(-1, each).all(1)
 
 
 def find_floors(
@@ -143,6 +153,10 @@ def find_floors(
         foot_stand = feet.standing(points[:, 2] + np.repeat(reach[rows], 4))
         foot = feet.surfacing(points[:, 2], foot_stand, np.repeat(headroom[rows], 4))
         free = ((foot == foot_stand) & (foot >= 0)).reshape(-1, 4).any(1) | ((risen == stand) & (stand >= 0))[rows]
+        # With all its feet in a high wall, it is still beside that wall if its top sticks out.
+        if len(deep := np.flatnonzero(~free & (stand[rows] >= 0) & (lift[rows] > asked.size))):
+            tops = asked[deep].to_world(asked.shapes.extreme_points[asked.shape[deep]])
+            free[deep] = ~engulfed(world, asked[deep], tops)
         foot = np.where(np.repeat(free, 4) & (foot_stand >= 0), foot_stand, foot)
         risen[rows] = np.where(free & (stand[rows] >= 0), stand[rows], risen[rows])
         floors = columns.floors(risen)
@@ -150,7 +164,14 @@ def find_floors(
         votes = np.column_stack([foot_heights - points[:, 2].reshape(-1, 4), (floors.height - level)[rows]])
         votes.sort(1)
         lift[rows] = votes[np.arange(len(rows)), np.maximum(np.isfinite(votes).sum(1) - 1, 0) // 2]
-        bare = np.flatnonzero(risen[rows] < 0)
+        # One whose middle is in a cliff keeps the floor that its other feet are on.
+        level_feet = ((foot == foot_stand) & (foot >= 0) & (feet.floors(foot).normal[:, 2] >= WALL_COSINE)).reshape(
+            -1, 4
+        )
+        in_cliff = (risen[rows] >= 0) & (floors.normal[rows, 2] < WALL_COSINE) & level_feet.any(1)
+        foot_heights[in_cliff[:, None] & ~level_feet] = np.nan
+        lift[rows[in_cliff]] = np.nanmax((foot_heights - points[:, 2].reshape(-1, 4))[in_cliff], 1)
+        bare = np.flatnonzero((risen[rows] < 0) | in_cliff)
         best = 4 * bare + np.nan_to_num(foot_heights[bare], nan=-np.inf).argmax(1)
         for field, values in zip(floors, feet.floors(foot).at(best)):
             field[rows[bare]] = values

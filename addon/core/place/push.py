@@ -67,8 +67,7 @@ class Obstacles:
         thin = _shrunk(bodies)
         body, triangle = overlap(self.world, thin, bodies.margin / 2, self.counts(bodies))
         rows = np.flatnonzero(~flagged(body, len(bodies)))
-        highest = thin[rows].to_world(bodies.shapes.extreme_points[bodies.shape[rows]])
-        points = highest[np.arange(len(rows)), highest[:, :, 2].argmax(1)]
+        points = thin[rows].summits
         query, part = gathered(self.world.parts_meeting(points.T, points.T, bodies.ids[rows]))
         query, part = (side[self._is_neighbour(bodies[rows], query, part)] for side in (query, part))
         within = inside(self.world.as_bodies(part, bodies.ids[rows[query]]), np.arange(len(part)), points[query])
@@ -109,7 +108,9 @@ class Obstacles:
         def cost_of(body: Array, move: Array) -> Array:
             """Slid wholly into a wall, a body cuts nothing, but that is no way out."""
             barred = in_wall[body] & move[:, :2].any(1)
-            barred[barred] = engulfed(self.world, bodies[body[barred]].moved(move[barred])) if barred.any() else False
+            if barred.any():
+                ended = _shrunk(bodies[body[barred]]).moved(move[barred])
+                barred[barred] = engulfed(self.world, ended, ended.summits[:, None])
             return np.where(barred, np.inf, length(move) + (0 if accept is None else accept(body, move)))
 
         for march in range(MAX_MARCHES):
@@ -146,7 +147,8 @@ class Obstacles:
         """Which bodies (n,) stick out of a wall, given the (body, triangle) that cut."""
         steep = np.abs(self.world.normals(triangle, bodies.ids[body])[2]) < WALL_COSINE
         rows = np.unique(body[steep & ~self.world.is_prop(triangle)])
-        return flagged(rows[~engulfed(self.world, bodies[rows])] if len(rows) else rows, len(bodies))
+        own = _shrunk(bodies[rows])
+        return flagged(rows[~engulfed(self.world, own, own.box_corners)] if len(rows) else rows, len(bodies))
 
     def compass(self, bodies: Bodies) -> Array:
         """Unit directions (n, 8, 3) in the planes of the floors: along each body's sides, and between them."""

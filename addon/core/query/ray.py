@@ -110,7 +110,7 @@ def inside(solids: Solids, body: Array, points: Array) -> Array:
     return flagged(rows, len(points))
 
 
-def first_hits(bodies: Bodies, body: Array, points: Array, directions: Array) -> tuple[Array, Array]:
+def first_hits(bodies: Solids, body: Array, points: Array, directions: Array) -> tuple[Array, Array]:
     """How far (k,) rays (k, 3) go until they first enter their bodies, and until they first leave them."""
     enter, leave = np.full((2, len(points)), np.inf)
     for row, time, behind in _cast(bodies, body, points, directions):

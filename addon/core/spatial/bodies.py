@@ -265,6 +265,17 @@ class Bodies:
         edges = self.linear.transpose(0, 2, 1) * (self.bounds[:, 1] - self.bounds[:, 0])[:, :, None]
         return np.concatenate([self.to_world(self.bounds[:, :1]), edges], axis=1)
 
+    @property
+    def box_corners(self) -> Array:
+        """(n, 8, 3) of each body's own box."""
+        return self.to_world(self.bounds[:, np.indices((2, 2, 2)).reshape(3, -1).T, np.arange(3)])
+
+    @property
+    def summits(self) -> Array:
+        """A vertex (n, 3) of each body that is about its highest."""
+        points = self.to_world(self.shapes.extreme_points[self.shape])
+        return points[np.arange(len(self)), points[:, :, 2].argmax(1)]
+
     def travel_to(self, others: "Bodies") -> Array:
         """At most how far (n,) any point moves on the way to the other poses."""
         low, high = world_boxes(self.bounds, others.linear - self.linear, others.origin - self.origin)

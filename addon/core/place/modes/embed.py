@@ -56,7 +56,11 @@ def embed_gaps(world: World, bodies: Bodies, floors: Floors) -> tuple[Array, Arr
             normal = world.normals(triangle, bodies.ids[own])
             # On another prop it sinks into the top of that one, and not down its side to what is beyond.
             on_top = (parts_of(triangle) == host[own]) & (dot(normal, floors.normal[own].T) >= SAME_SLOPE_COSINE)
-            real = np.where(on_prop[own], on_top, floors.is_floor(own, normal)) & (gap >= -limit[own])
+            real = np.where(on_prop[own], on_top, floors.is_floor(own, normal) & ~world.is_prop(triangle))
+            real &= gap >= -limit[own]
+            # A hollow that no slope could lead to, and that would hide the prop, is a drop beside it.
+            slope = length(point[:2] - centre[own, :2].T, 0) * floors.steepest_grades[own]
+            real &= ~(floors.height[own] - point[2] > np.maximum(bodies.extent[own, 2], slope) + bodies.margin[own])
             if check_each:
                 real[real] = in_daylight(own[real], point.T[real], gap[real])
             return real
