@@ -267,14 +267,15 @@ HARD_LEVELS = {
     "a slanted direction makes a wall the floor": [2649, 101380, 104921],
     "the prop that it leant on is pushed away": [10723, 11487, 16542, 102684, 104162, 104466, 104931, 105023],
     "a tipping prop creeps into its neighbour's side": [*range(6560, 6570), 18979, 22488, 28654, 29043, 43804],
-    "an embedded prop in a corner is nearer to the other wall": [4861, 25078],
+    "an embedded prop in a corner is nearer to the other wall": [4861, 25078, 57910],
     "a prop hangs by the overhang that it was pushed out of": [21550, 30010, 33717, 39434],
     "a wall prop on another is nearer to a second wall": [34199],
     "a crate would hang on the one above it": [70, 315, 1737, 2469, 2607, 2965, 3059, 3721],
-    "an embedded prop overhangs the one under it": [60910, 75087, 76081, 87981],
+    "an embedded prop overhangs the one under it": [13811, 60910, 75087, 76081, 87981],
     "embedded props meet under their floors, at an edge": [40439, 54094, 86423],
     "a neighbour's leaning side is over a prop's origin": [48309, 65062],
     "a slanted direction hangs a prop on a wall": [98610],
+    "a prop of a pile starts in a wall, nearer to its far side": [38388],
 }
 
 

@@ -44,6 +44,18 @@ def on_floors(solids: World, props: Props, bodies: Bodies, shift: Array, rows: A
     return Obstacles(world, floors, bases, ~props.each("mode.solid") | (offset < 0), np.maximum(offset - shift, 0))
 
 
+def detours(world: World, bodies: Bodies, body: Array, move: Array) -> Array:
+    """What moves (k, 3) of some bodies cost beyond their lengths. None may pass into a wall, or end over nothing."""
+    start, level = bodies[body], world.narrowed(lambda _, part: world.prop[part] < 0)
+    way, points = unit(move) + (length(move) == 0)[:, None] * UP, start.bases + move
+    hits = ray(level, start.centres, way, start.ids, length(move))
+    through = (hits.part >= 0) & ((hits.normal * way).sum(1) < 0) & (hits.normal[:, 2] < WALL_COSINE)
+    columns = Columns(world, points, start.noise, start.ids)
+    drop = points[:, 2] - columns.heights(columns.standing(points[:, 2] + sunk_reach(start) + length(move)))
+    cost = OTHER_FLOOR_COST * start.size * (drop > STEP_SHARE * (start.size + length(move)))
+    return np.where(move.any(1), np.where(through | np.isnan(drop), np.inf, cost), 0)
+
+
 class Clearing:
     """Of two props that overlap, the one that was already there stays, or else the larger."""
 
@@ -136,18 +148,6 @@ class Clearing:
 
     def _shortest(self, obstacles: Obstacles, rows: Array) -> Array:
         own, spacing = self._ended[rows], self._spacing[rows]
-        level = obstacles.world.narrowed(lambda _, part: obstacles.world.prop[part] < 0)
-
-        def penalty(body: Array, move: Array) -> Array:
-            """It may not pass into a wall on the way, nor end over nothing."""
-            start, ids = own[body], rows[body]
-            way, points = unit(move) + (length(move) == 0)[:, None] * UP, start.bases + move
-            hits = ray(level, start.centres, way, ids, length(move))
-            through = (hits.part >= 0) & ((hits.normal * way).sum(1) < 0) & (hits.normal[:, 2] < WALL_COSINE)
-            columns = Columns(obstacles.world, points, start.noise, ids)
-            drop = points[:, 2] - columns.heights(columns.standing(points[:, 2] + sunk_reach(start) + length(move)))
-            cost = OTHER_FLOOR_COST * start.size * (drop > STEP_SHARE * (start.size + length(move)))
-            return np.where(move.any(1), np.where(through | np.isnan(drop), np.inf, cost), 0)
-
+        penalty = partial(detours, obstacles.world, own)
         moves = obstacles.exits(own, obstacles.compass(own), spacing, MAX_PUSH * own.size + spacing, penalty)
         return moves + unit(moves) * self._spare * own.size[:, None]

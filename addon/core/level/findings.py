@@ -167,7 +167,11 @@ class Audit:
         return sinks & ~among(pair_keys(upper, lower, count), cut) & ~flagged(own.ids[within], count)[upper]
 
     def _in_walls(self, asked: Array, gap: Array) -> list[Fault]:
-        rows = np.flatnonzero(asked)
+        # One that was sunk into a wall of a corner, and cleared of the rest, no longer shows which wall that was.
+        props = self._props
+        rows = np.flatnonzero(
+            asked & ~(self._ambiguous & props.undisturbed & props.each("push_clear") & ~props.each("mode.solid"))
+        )
         obstacles, own = replace(self._obstacles, world=self._solids), self._shown[rows]
         body, triangle, _ = obstacles.cuts(own)
         cut, first = np.unique(body, return_index=True)

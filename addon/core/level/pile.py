@@ -1,6 +1,7 @@
 """Making a simulated heap exact: nothing overlaps, and everything touches."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from ..spatial.tree import gathered
 from ..spatial.world import World
 from ..steps import Steps, finish, stretch
 from ..tolerances import refuse_above
+from .clearing import detours
 from .supports import among_props
 
 MAX_FALLS = 200
@@ -42,7 +44,7 @@ def pile(world: World, props: Props, placements: Placements, rows: Array, simula
     start = props.bodies[rows]
     start = start.raised(np.maximum(landed_at.origin - start.origin, 0)[:, 2])
     # The solver would push one that starts in a wall into it as soon as out of it.
-    start = start.moved(np.nan_to_num(_ways_out(world, start, UPWARD[UPWARD[:, 2] == 0], start.size)))
+    start = start.moved(np.nan_to_num(_ways_out(world, start, UPWARD[UPWARD[:, 2] == 0], start.size, stay=True)))
     heap = yield from stretch(
         simulate(start, _surroundings(world, start, landed_at), int(props.each("seed")[rows[0]])), 0, 0.7
     )
@@ -77,18 +79,24 @@ def _parted(world: World, props: Props, heap: Bodies) -> Bodies:
         rank = np.zeros(len(props))
         rank[heap.ids] = heap.centres[:, 2]
         below = among_props(world, props, heap, lambda own, other, rank=rank: rank[other] <= rank[own])  # type: ignore[misc]
-        moves = _ways_out(below, heap, UPWARD, np.full(len(heap), np.inf))
+        moves = _ways_out(below, heap, UPWARD, np.full(len(heap), np.inf), stay=False)
         if not moves.any():
             break
         heap = heap.moved(np.where(np.isnan(moves), UP * heap.size[:, None], moves))
     return heap
 
 
-def _ways_out(world: World, bodies: Bodies, ways: Array, limit: Array) -> Array:
-    """The shortest moves (n, 3) out of the world along any of some directions (d, 3); NaN past a limit (n,)."""
+def _ways_out(world: World, bodies: Bodies, ways: Array, limit: Array, stay: bool) -> Array:
+    """The shortest moves (n, 3) out of the world along any of some directions (d, 3); NaN past a limit (n,).
+
+    Those that are to `stay` keep to their own side of a wall, and over the ground.
+    """
     obstacles, none, moves = Obstacles(world), np.zeros(len(bodies)), np.zeros((len(bodies), 3))
     if len(rows := np.flatnonzero(obstacles.block(bodies, none))):
-        moves[rows] = obstacles.exits(bodies[rows], np.tile(ways, (len(rows), 1, 1)), none[rows], limit[rows])
+        own, ways = bodies[rows], np.tile(ways, (len(rows), 1, 1))
+        moves[rows] = obstacles.exits(
+            own, ways, none[rows], limit[rows], partial(detours, world, own) if stay else None
+        )
     return moves
 
 

@@ -46,6 +46,7 @@ def embed_gaps(world: World, bodies: Bodies, floors: Floors) -> tuple[Array, Arr
     def in_daylight(body: Array, point: Array, gap: Array) -> Array:
         """Whether points (k, 3) are on the top floor under the base, and not on a storey below it."""
         columns = Columns(world, point, bodies.noise[body], bodies.ids[body])
+        columns.walkable &= on_prop[body][columns.query] | ~world.is_prop(columns.triangle)
         level = np.fmax(point[:, 2] + np.maximum(gap, 0), floors.plane_heights(body, (point - centre[body])[:, :2]))
         top = columns.heights(columns.standing(level + reach[body]))
         return ~(top > point[:, 2] + APART * bodies.margin[body])
@@ -54,7 +55,7 @@ def embed_gaps(world: World, bodies: Bodies, floors: Floors) -> tuple[Array, Arr
         def counts(body: Array, triangle: Array, point: Array, gap: Array) -> Array:
             own = rows[body]
             normal = world.normals(triangle, bodies.ids[own])
-            # On another prop it sinks into the top of that one, and not down its side to what is beyond.
+            # It sinks into the ground alone or, on another prop, into the top of that one and not down its side.
             on_top = (parts_of(triangle) == host[own]) & (dot(normal, floors.normal[own].T) >= SAME_SLOPE_COSINE)
             real = np.where(on_prop[own], on_top, floors.is_floor(own, normal) & ~world.is_prop(triangle))
             real &= gap >= -limit[own]
