@@ -8,20 +8,21 @@ import bpy
 import numpy as np
 
 from ...core.arrays import TINY, Array, apply, unit
-from ...core.mesh.mesh import Mesh, per_mesh
+from ...core.mesh.mesh import Mesh, area_vectors, per_mesh
 from ...core.rotation import axis_angle, nearest_rotation
 from ...core.spatial.bodies import Bodies
 from ...core.steps import Steps
-from ...core.tolerances import TOUCH_SHARE, refuse_above
+from ...core.tolerances import TOUCH_SHARE, WALL_COSINE, refuse_above
 
 MAX_PILE = 5000  # Props.
 MAX_FRAMES = 480
 SUBSTEPS = 6
-QUIET_FRAMES = 4
+QUIET_FRAMES = 10  # A tower starts to topple slowly.
 QUIET_SHARE = 0.003  # Of a typical prop's size, in one frame.
 PADDING_SHARE = 0.005  # Hulls are larger by this share of that size, so that the solver's own overlaps leave true gaps.
 JITTER = 0.02  # Radians. Props that start in a perfect column would stay one.
-FRICTION = 0.7
+# The solver multiplies those of a pair. A slope must hold props, but walls that did would hold up towers.
+FRICTION, FLOOR_FRICTION, WALL_FRICTION = 0.5, 1.0, 0.1
 DAMPING = (0.6, 0.6)  # Linear and angular. A fast prop bounces out of a bin, or passes through its floor.
 MOST_CORNERS = 64  # Of a hull.
 
@@ -38,7 +39,11 @@ def tumbled(bodies: Bodies, ground: Mesh, seed: int) -> Steps[Bodies]:
     bodies = bodies.turned(jitter @ bodies.linear, weight)
     centres = bodies.to_world(weight)
     with _scratch_scene() as (scene, made):
-        floor = _add(scene, made, (ground.points.T - middle) / scale, ground.faces)
+        steep = np.abs(unit(area_vectors(ground.corners()), 0)[2]) < WALL_COSINE
+        parts = [(ground.subset(~steep), FLOOR_FRICTION), (ground.subset(steep), WALL_FRICTION)]
+        still = {
+            _add(scene, made, (part.points.T - middle) / scale, part.faces): grip for part, grip in parts if len(part)
+        }
         objects = {}
         for row in order.tolist():
             corners = (
@@ -47,7 +52,7 @@ def tumbled(bodies: Bodies, ground: Mesh, seed: int) -> Steps[Bodies]:
             objects[row] = _add(scene, made, corners + PADDING_SHARE * unit(corners), np.empty((0, 3), int))
             objects[row].location = (centres[row] - middle) / scale
         _enlist(
-            scene, made, floor, list(objects.values()), np.prod(bodies.extent[order] / scale + PADDING_SHARE, axis=1)
+            scene, made, still, list(objects.values()), np.prod(bodies.extent[order] / scale + PADDING_SHARE, axis=1)
         )
         poses = yield from _run(
             scene, [objects[row] for row in range(len(bodies))], (ground.bounds[0, 2] - middle[2]) / scale
@@ -86,9 +91,10 @@ def _add(scene: Any, made: list[Any], points: Array, faces: Array) -> Any:
     return obj
 
 
-def _enlist(scene: Any, made: list[Any], floor: Any, objects: list[Any], volumes: Array) -> None:
+def _enlist(scene: Any, made: list[Any], still: dict[Any, float], objects: list[Any], volumes: Array) -> None:
+    """`still` has the parts of the ground, with their frictions."""
     made.append(members := bpy.data.collections.new("Ground Snap Pile"))
-    for obj in [floor, *objects]:
+    for obj in [*still, *objects]:
         members.objects.link(obj)
     context: Any = bpy.context
     with context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
@@ -96,10 +102,13 @@ def _enlist(scene: Any, made: list[Any], floor: Any, objects: list[Any], volumes
     world = scene.rigidbody_world
     world.collection = members  # This gives each its rigid body.
     world.substeps_per_frame, world.point_cache.frame_end, scene.frame_end = SUBSTEPS, MAX_FRAMES, MAX_FRAMES
-    floor.rigid_body.type, floor.rigid_body.collision_shape = "PASSIVE", "MESH"
-    for obj, volume in zip([floor, *objects], [1.0, *np.clip(volumes / np.median(volumes), 0.1, 10).tolist()]):
+    for obj in still:
+        obj.rigid_body.type, obj.rigid_body.collision_shape = "PASSIVE", "MESH"
+    for obj, volume in zip(objects, np.clip(volumes / np.median(volumes), 0.1, 10).tolist()):
+        obj.rigid_body.mass = volume
+    for obj in [*still, *objects]:
         body = obj.rigid_body
-        body.use_margin, body.collision_margin, body.friction, body.mass = True, PADDING_SHARE, FRICTION, volume
+        body.use_margin, body.collision_margin, body.friction = True, PADDING_SHARE, still.get(obj, FRICTION)
         body.linear_damping, body.angular_damping = DAMPING
 
 
