@@ -61,11 +61,13 @@ class MeshReader:
             if data is None or not len(data.polygons):
                 return NO_FACES
             count = len(data.loops) - 2 * len(data.polygons)
-            refuse_above(self._triangles + count, MAX_GROUND_TRIANGLES, f"triangles, counting '{obj.name}'")
+            what = f"triangles, counting '{obj.name}'"
+            refuse_above(count, MAX_GROUND_TRIANGLES, what)
             mesh = self._kept_or_new(data, count)
         finally:
             obj.to_mesh_clear()
-        if mesh not in self._numbers:
+        if mesh not in self._numbers:  # One that is read twice counts once.
+            refuse_above(self._triangles + count, MAX_GROUND_TRIANGLES, what)
             self._numbers[mesh] = len(self.meshes)
             self.meshes.append(mesh)
             self._triangles += count

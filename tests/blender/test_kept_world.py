@@ -6,11 +6,12 @@ from pathlib import Path
 import bpy
 import numpy as np
 import oracle
+import pytest
 from hypothesis import seed, settings, strategies
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 from pytest import approx
 from running import save
-from scenery import bumps, clear, cube, faces, land
+from scenery import add, bumps, clear, cube, faces, land
 from seeded import CASES, QUICK, SEED
 
 import addon
@@ -94,3 +95,13 @@ def test_the_kept_world_is_reused_bounded_and_freed_on_load(monkeypatch):
     assert max(sizes) <= 800 * (meshes.KEPT_PER_USED + 1)
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     assert meshes._kept.triangles == 0
+
+
+def test_a_mesh_that_is_read_twice_counts_once_toward_the_limit(monkeypatch):
+    terrain, crate = land(cells=20), cube(at=(0, 0, 3))
+    add("Twin", terrain.data.copy(), (30, 0, 0))
+    monkeypatch.setattr("addon.blender.meshes.MAX_GROUND_TRIANGLES", 900)
+    assert addon.drop([crate]).placed == [crate]
+    land(cells=10)
+    with pytest.raises(addon.GroundSnapError, match="Too many triangles"):
+        addon.drop([crate])
