@@ -41,7 +41,8 @@ def one_ray_each(terrain: Object, props: list[Object]) -> None:
 
 def drop_all(props: list[Object], terrain: Object, **options: Any) -> None:
     report = groundsnap.drop(props, terrain, **options)
-    if len(report.skipped) > len(props) // 1000:  # In a crowd, a few find no room.
+    without_room = len(props) // 1000 if options.get("push_clear") else 0  # In a crowd, a few find none.
+    if len(report.skipped) > without_room:
         raise RuntimeError(f"The benchmark's drop did not do its job: {report.summary()}")
 
 
