@@ -1,7 +1,7 @@
 """Running long work: in steps that a caller can show or give up, and on several cores."""
 
 import os
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -40,6 +40,12 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
         return [work(item) for item in items]
     with ThreadPoolExecutor(WORKERS) as pool:
         return list(pool.map(work, items))
+
+
+def in_rounds(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[list[tuple[Item, Result]]]:
+    """The items with their results, one for each core at a time, so that a caller can show progress in between."""
+    for some in chunks(len(items), WORKERS):
+        yield list(zip(items[some], in_parallel(work, items[some])))
 
 
 def for_runs(fill: Callable[[slice], None], count: int, size: int = CHUNK) -> None:

@@ -6,7 +6,7 @@ from ..arrays import Array, Pairs, batches, chunks, length, pair_keys, smallest_
 from ..query.overlap import near_each_other, pair_margin
 from ..spatial.bodies import Bodies
 from ..spatial.tree import meeting_boxes
-from ..steps import WORKERS, Steps, finish, in_parallel
+from ..steps import Steps, finish, in_rounds
 from .contacts import contacts_of, depths
 from .crossing import crossings
 from .relation import Relation, relations
@@ -69,9 +69,10 @@ def overlapping(
         if len(crossing):
             depth[run[crossing]] = np.minimum(depth[run[crossing]], _widest_contact_depths(a[crossing], b[crossing]))
 
-    for some in chunks(len(runs), WORKERS):
-        in_parallel(measure, runs[some])
-        yield some.stop / len(runs)
+    done = 0
+    for results in in_rounds(measure, runs):
+        done += len(results)
+        yield done / len(runs)
     real = ((relation > Relation.TOUCHING) & (depth > tolerance)) | (relation == Relation.DUPLICATE)
     return small[real], large[real], np.maximum(depth[real], 0), relation[real]
 

@@ -14,7 +14,7 @@ from ..place.push import COMPASS, Obstacles
 from ..query.ray import ray
 from ..spatial.bodies import Bodies
 from ..spatial.world import Sight, World
-from ..steps import WORKERS, Steps, in_parallel
+from ..steps import Steps, in_parallel, in_rounds
 from ..tolerances import APART, STEP_SHARE, WALL_COSINE
 from .kinds import TRUNK_SHARE
 from .supports import among_props, find_supports, lower_than
@@ -135,8 +135,8 @@ class Clearing:
                 break
             obstacles = self._obstacles(self._ended.moved(np.nan_to_num(moves)), lambda _, other: ~waiting[other])
             runs = np.array_split(rows, -(-len(rows) * len(COMPASS) // Mode.batch))
-            for some in chunks(len(runs), WORKERS):
-                for run, found in zip(runs[some], in_parallel(partial(self._shortest, obstacles), runs[some])):
+            for results in in_rounds(partial(self._shortest, obstacles), runs):
+                for run, found in results:
                     moves[run] = found
                 yield 1 - len(rows) / np.count_nonzero(self.blocked)
             rows = rows[~np.isnan(moves[rows, 0])]

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import UP, Array, chunks, members
+from ..arrays import UP, Array, members
 from ..rotation import limited, tilted_to
 from ..spatial.bodies import Bodies
 from ..spatial.ordering import plan_order
 from ..spatial.world import World, parts_of
-from ..steps import WORKERS, Steps, in_parallel
+from ..steps import WORKERS, Steps, in_rounds
 from .align import ground_normals, slopes, without_roll
 from .floors import Columns, Floors, find_floors, sunk_reach
 from .modes.mode import Constraint
@@ -44,8 +44,8 @@ def place(
         def place_run(run: Array, options: Options = options) -> Placements:
             return _place_batch(world, bodies[run], options, props.constrain, reach[run], turn_only)
 
-        for some in chunks(len(runs), WORKERS):
-            for run, found in zip(runs[some], in_parallel(place_run, runs[some])):
+        for results in in_rounds(place_run, runs):
+            for run, found in results:
                 placements.put(run, found)
                 done += len(run)
             yield done / len(bodies)

@@ -61,7 +61,8 @@ def aimed(world: World, props: Props, turning: bool = True) -> Props:
     shown = props.shown.stood_on(axis)
     start = shown.carried(props.shown, start)
     props = replace(props, shown=shown.in_frames(frames), bodies=start.in_frames(frames), frames=frames, lost=lost)
-    props = replace(props, unsteady=props.unsteady | props.each("aims") | (way == ""))
+    by_vector = way == ""  # A slanted direction can hang a prop on a wall.
+    props = replace(props, unsteady=props.unsteady | props.each("aims") | by_vector)
     # A wall prop has been turned already, and the slope of a wall means nothing.
     return props.with_options(np.flatnonzero(way == "WALL"), Options.unturned)
 

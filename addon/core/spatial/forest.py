@@ -84,10 +84,11 @@ class Forest:
         self._points.append(part.points.shape[1])[:] = part.points
         self._boxes.append(count)
         self._children.append(count)
-        tree, faces = Tree(self._boxes.values, self._children.values, NO_INDICES), self._faces.values
+        tree = Tree(self._boxes.values, self._children.values, NO_INDICES)
+        whole = Mesh(self._points.values, self._faces.values)
         order += first_face
-        build_into(tree, first_node, Mesh(self._points.values, faces).boxes_of, order)
-        self.tree, self.mesh = tree, Mesh(self._points.values, faces)
+        build_into(tree, first_node, whole.boxes_of, order)
+        self.tree, self.mesh = tree, whole
         self._roots[mesh] = first_node + count - 1, cells
         return first_node + count - 1
 
