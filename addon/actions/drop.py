@@ -46,7 +46,6 @@ def aligning(objects: Iterable[Object], terrain: Source | str | None, options: O
         edit.hold(row, "its rotation is locked or animated")
     by_origin = np.flatnonzero(~edit.props.each("mode.has_base"))
     props = edit.props.with_options(by_origin, lambda own: replace(own, contact="REST"))
-    edit.world.prepare(*props.regions(props.bodies), props.bodies.ids)
     placements = yield from place(edit.world, props, props.bodies, turn_only=True)
     while True:
         placements.leave(np.array(list(edit.held), int), props.shown)

@@ -33,7 +33,6 @@ def ground_at(points: Any, terrain: Source | str | None = None) -> GroundSamples
     heights, normals = np.empty(len(points)), np.empty((len(points), 3))
     world, ids = World(snapshot.forest, snapshot.parts(np.flatnonzero(parts))), np.zeros(len(points), int)
     slack = noise(points[:, :2], 0.0)
-    world.prepare(points.T[:2] - slack, points.T[:2] + slack, ids)
     for run in chunks(len(points)):
         columns = Columns(world, points[run], slack[run], ids[run])
         level = points[run, 2] if points.shape[1] == 3 else np.full(columns.count, MAX_COORDINATE)

@@ -11,7 +11,7 @@ from bpy.types import Object
 from ..core.arrays import Array
 from ..core.mesh.mesh import Mesh
 from ..core.spatial.forest import Forest
-from ..core.steps import for_runs
+from ..core.steps import for_chunks
 from ..core.tolerances import MAX_GROUND_TRIANGLES, refuse_above
 from .table import read_array
 
@@ -21,6 +21,8 @@ SAMPLES = 256  # Of a mesh's coordinates, which find it among the kept ones befo
 # All is dropped once the triangles kept pass the first number, or the second plus some times those in use.
 MAX_KEPT, SPARE_KEPT, KEPT_PER_USED = 12_000_000, 1_000_000, 3
 
+Field = tuple[Any, str, int, type]  # The arguments of `read_array`.
+
 
 class KeptWorld:
     """Only a cache: dropping it at any moment changes no result."""
@@ -29,7 +31,7 @@ class KeptWorld:
         self.forest = Forest()
         self.meshes: dict[tuple[Any, ...], list[tuple[list[Array], Mesh]]] = {}
         self.triangles = self.in_use = 0
-        self.scratch: dict[str, Array] = {}  # Fresh memory takes longer to get than a mesh takes to compare.
+        self.scratch: Array = np.empty(0, np.int32)  # Fresh memory takes longer to get than a mesh takes to compare.
 
     @property
     def is_overgrown(self) -> bool:
@@ -75,30 +77,33 @@ class MeshReader:
         return self._numbers[mesh]
 
     def _kept_or_new(self, data: Any, count: int) -> Mesh:
-        content = [
-            self._borrowed(data.attributes["position"].data, "vector", 3, np.float32),
-            self._borrowed(data.attributes[".corner_vert"].data, "value", 1, np.int32),
-            self._borrowed(data.polygons, "loop_start", 1, np.uint32),
+        fields: list[Field] = [
+            (data.attributes["position"].data, "vector", 3, np.float32),
+            (data.attributes[".corner_vert"].data, "value", 1, np.int32),
+            (data.polygons, "loop_start", 1, np.uint32),
         ]
-        key = (*map(len, content), content[0][:: len(content[0]) // SAMPLES + 1].tobytes())
-        alike = self.kept.meshes.setdefault(key, [])
-        for old, mesh in alike:
-            if all(np.array_equal(a.view(np.int32), b.view(np.int32)) for a, b in zip(old, content)):
-                return mesh
-        points, corners, _ = content = [each.copy() for each in content]
+        bits = self._bits(*fields[0])
+        key = len(bits), len(data.loops), count, bits[:: len(bits) // SAMPLES + 1].tobytes()
+        same = alike = self.kept.meshes.setdefault(key, [])
+        for index, field in enumerate(fields):
+            bits = self._bits(*field) if index and same else bits
+            same = [(old, mesh) for old, mesh in same if np.array_equal(old[index].view(np.int32), bits)]
+        if same:
+            return same[0][1]
+        points, corners, _ = content = [read_array(*field).ravel() for field in fields]
         if count == len(data.polygons):
             faces = corners.reshape(-1, 3)
         else:
             faces = read_array(data.loop_triangles, "loops", 3, np.uint32).view(np.int32)
-            for_runs(lambda run: np.copyto(faces[run], corners.take(faces[run])), count)
+            for_chunks(lambda some: np.copyto(faces[some], corners.take(faces[some])), count)
         alike.append((content, Mesh(points.reshape(-1, 3).T, faces)))
         self.kept.triangles += count
         return alike[-1][1]
 
-    def _borrowed(self, items: Any, name: str, width: int, dtype: type) -> Array:
-        """A flat array that the next read overwrites."""
+    def _bits(self, items: Any, name: str, width: int, dtype: type) -> Array:
+        """A field's values as whole numbers, in which NaN equals itself. The next read overwrites them."""
         size = len(items) * width
-        if len(self.kept.scratch.get(name, ())) < size:
-            self.kept.scratch[name] = np.empty(size, dtype)
-        items.foreach_get(name, self.kept.scratch[name][:size])
-        return self.kept.scratch[name][:size]
+        if len(self.kept.scratch) < size:
+            self.kept.scratch = np.empty(2 * size, np.int32)
+        items.foreach_get(name, self.kept.scratch[:size].view(dtype))
+        return self.kept.scratch[:size]

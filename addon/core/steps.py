@@ -13,7 +13,7 @@ Steps = Generator[float, None, Result]  # Yields the share that is done.
 
 # More than this spend their time waiting for the interpreter lock. A process may be allowed fewer cores than exist.
 WORKERS = min(4, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
-WORTH_THREADS = 4  # Fewer runs than this are done before threads pay for themselves.
+WORTH_THREADS = 4  # Fewer chunks than this are done before threads pay for themselves.
 
 
 def finish(steps: Steps[Result]) -> Result:
@@ -48,11 +48,11 @@ def in_rounds(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator
         yield list(zip(items[some], in_parallel(work, items[some])))
 
 
-def for_runs(fill: Callable[[slice], None], count: int, size: int = CHUNK) -> None:
-    """Call `fill` for each run of `size` out of `count`, in any order."""
-    runs = list(chunks(count, size))
-    if len(runs) >= WORTH_THREADS:
-        in_parallel(fill, runs)
+def for_chunks(fill: Callable[[slice], None], count: int, size: int = CHUNK) -> None:
+    """Call `fill` for each chunk of `size` out of `count`, in any order."""
+    slices = list(chunks(count, size))
+    if len(slices) >= WORTH_THREADS:
+        in_parallel(fill, slices)
     else:
-        for run in runs:
-            fill(run)
+        for some in slices:
+            fill(some)

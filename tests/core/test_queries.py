@@ -21,9 +21,14 @@ def mesh_of(faces):
     return Mesh(faces.reshape(-1, 3).T.copy(), np.arange(3 * len(faces), dtype=np.int32).reshape(-1, 3))
 
 
+def stored(faces):
+    """In single precision, as Blender and the world keep them."""
+    return faces.astype(np.float32).astype(float)
+
+
 def random_world(rng):
     """Copies of two meshes, some mirrored and stretched; and all their triangles (n, 3, 3)."""
-    models = [triangles(rng, rng.integers(1, 30), lattice=False) for _ in range(2)]
+    models = [stored(triangles(rng, rng.integers(1, 60), lattice=False)) for _ in range(2)]
     which, matrices = rng.integers(2, size=4), np.tile(np.eye(4), (4, 1, 1))
     for matrix in matrices:
         matrix[:3] = np.c_[rotation(rng) * rng.uniform(0.3, 2, 3) * rng.choice([-1, 1], 3), rng.uniform(-1, 1, 3)]
@@ -108,7 +113,7 @@ def test_a_box_with_no_bottom_has_an_inside_and_loose_leaves_have_none():
 def test_a_large_mesh_gives_the_same_gaps_wherever_it_was_indexed_first():
     """Large ground is indexed only around the queries, so the index grows as they move on."""
     rng = np.random.default_rng(0)
-    ground = triangles(rng, 150_000, False) * 0.3 + rng.uniform(-60, 60, (150_000, 1, 3)) * (1, 1, 0)
+    ground = stored(triangles(rng, 150_000, False) * 0.3 + rng.uniform(-60, 60, (150_000, 1, 3)) * (1, 1, 0))
     world = flat_world(ground)
     for place in rng.uniform(-50, 50, (8, 3)):
         prop = oracle.CUBE[oracle.CUBE_TRIANGLES] @ rotation(rng) + place

@@ -62,7 +62,6 @@ class LastDrop:
             return props
         own, same_floor, undisturbed, rise = shown[rows], *np.zeros((2, len(props)), bool), np.zeros(len(props))
         unmoved = np.abs(own.origin - stored[rows]).max(1) <= own.margin
-        world.prepare(*props.regions(shown), shown.ids)
         change = self._floor_changes(world, own, own.to_world(props.pivots(own)), tags)
         # A direction or a base that is found afresh need not be the same, so heights cannot be compared.
         afresh = props.each("aims") | (props.each("picks_base") & props.each("mode.tumbles"))

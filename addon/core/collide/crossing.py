@@ -6,16 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import NO_INDICES, Array, arg_least, cross, distinct, dot, snapped
-from ..mesh.mesh import Mesh
 from ..mesh.triangles import piercings, plane_distances
 from ..query.overlap import Near
-from ..spatial.occupancy import Grid, faces_in_box
 from ..steps import Steps
 from ..tolerances import MAX_CROSSINGS, ROUNDING, refuse_above
 
 MERGE_SHARE = 1e-2  # Points closer than this share of the touching margin are one point.
-WORTH_A_GRID = 3000  # Faces.
-CULL_CELLS = (24, 144)  # The fewest and most cells along a grid.
 
 
 class Crossings(NamedTuple):
@@ -55,16 +51,3 @@ def _segments(near: Near) -> tuple[Array, Array, Array, Array, Array]:
     start, end = arg_least(owner, along, len(pairs)), arg_least(owner, -along, len(pairs))
     on_edges = ((np.abs([from_a, from_b]) <= flat[pairs]).sum(1) > 1).sum(0)
     return near.row[pairs], points[:, start], points[:, end], 0.5**on_edges, normal_b - normal_a
-
-
-def parts_that_may_meet(a: Mesh, b: Mesh, margin: float) -> tuple[Mesh, Mesh] | None:
-    """Two world meshes without the faces that coarse grids show to be far from the other; None if all are."""
-    low, high = np.maximum(a.bounds[0], b.bounds[0]) - margin, np.minimum(a.bounds[1], b.bounds[1]) + margin
-    if (low > high).any():
-        return None
-    a, b = (mesh.subset(faces_in_box(mesh, low, high)) for mesh in (a, b))
-    if min(len(a), len(b)) > WORTH_A_GRID:
-        grid = Grid(low, high, int(np.clip((len(a) + len(b)) ** 0.5 / 5, *CULL_CELLS)))
-        cells_a, cells_b = grid.face_cells(a), grid.face_cells(b)
-        a, b = a.subset(grid.near(cells_a, cells_b)), b.subset(grid.near(cells_b, cells_a))
-    return (a, b) if len(a) and len(b) else None

@@ -11,7 +11,8 @@ from ..query.overlap import Near, near_each_other, pair_margin
 from ..spatial.bodies import Bodies
 from ..steps import Steps
 from .contacts import contacts_of, depths
-from .crossing import Crossings, crossings, parts_that_may_meet
+from .crossing import Crossings, crossings
+from .culling import parts_that_may_meet
 from .relation import Relation, RelationTest
 
 

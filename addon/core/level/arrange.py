@@ -31,7 +31,6 @@ def arrange(
 ) -> Steps[Placements]:
     """`world` is what props land on and `solids` what they are pushed out of, both turned to the props' frames."""
     stuck = np.zeros(len(props), bool)
-    world.prepare(*props.regions(props.bodies), props.bodies.ids)
     while True:
         placements = Placements.unplaced(props.shown)
         resting, holds = _at_rest(world, props)

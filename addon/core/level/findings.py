@@ -73,7 +73,6 @@ class Audit:
 
     def run(self) -> Steps[list[Fault]]:
         props, shown = self._props, self._shown
-        self._world.prepare(*props.regions(shown), shown.ids)
         self._placed = placed = yield from stretch(place(self._world, props, props.bodies), 0, 0.3)
         gap = np.where(placed.placed, shown.origin[:, 2] - placed.origin[:, 2], np.inf)
         self.aloft = gap > self._slack

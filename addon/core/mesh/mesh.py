@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, chunks, components, cross, distinct, dot, flagged, length, snapped
-from ..steps import Result, for_runs
+from ..steps import Result
 
 WELD_SHARE = 1e-6  # Vertices closer than this share of the mesh's size are one vertex.
 CLOSED_SHARE = 1e-6  # A closed surface's area vectors cancel to within this share of its area.
@@ -18,7 +18,7 @@ FLAT_VOLUME_SHARE = 1e-9  # A mesh with less than this share of its size cubed h
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
-    points: Array  # (3, v) float64. A mesh fresh from Blender is float32, until it is culled or `exact`.
+    points: Array  # (3, v) float64. A mesh fresh from Blender is float32, until it is cut down or `exact`.
     faces: Array  # (f, 3) int32
 
     def __len__(self) -> int:
@@ -47,46 +47,41 @@ class Mesh:
             corners.max(1, out=high[:, run])
         return low, high
 
-    def boxes_of(self, faces: Array) -> tuple[Array, Array]:
-        """The same for the chosen faces."""
-        corners = self.points.take(self.faces.take(faces, axis=0).T.astype(np.intp, order="C"), axis=1)
-        return corners.min(1), corners.max(1)
-
     @property
     def wide_axes(self) -> list[int]:
         """The two axes along which it reaches furthest. They are a terrain's plan, whichever way it was imported."""
         return sorted(np.argsort(self.bounds[0] - self.bounds[1], kind="stable")[:2].tolist())
 
-    def rough_centres(self, axes: list[int]) -> Array:
-        """The centres (axes, f) of the faces' boxes, from the first vertex. For ordering only."""
-        plan = np.array([self.points[axis] - self.points[axis, 0] for axis in axes], np.float32)
-        centres = np.empty((len(axes), len(self)), np.float32)
+    def subset(self, chosen: Array) -> "Mesh":
+        """The faces chosen by a mask (f,), with only the vertices that they use."""
+        return Mesh(self.points, self.faces.compress(chosen, axis=0)).without_loose_points()
 
-        def fill(run: slice) -> None:
-            corners = plan.take(self.faces[run].T.astype(np.intp, order="C"), axis=1)
-            centres[:, run] = (corners.min(1) + corners.max(1)) / 2
-
-        for_runs(fill, len(self))
-        return centres
-
-    def subset(self, faces: Array) -> "Mesh":
-        """The faces chosen by index or mask, with only the vertices that they use."""
-        chosen = self.faces.take(np.flatnonzero(faces) if faces.dtype == bool else faces, axis=0)
-        used = np.zeros(self.points.shape[1], bool)
-        for run in chunks(len(chosen)):
-            used[chosen[run].astype(np.intp)] = True
+    def without_loose_points(self) -> "Mesh":
+        used, faces = np.zeros(self.points.shape[1], bool), np.empty_like(self.faces)
+        for some in chunks(len(faces)):
+            used[self.faces[some].astype(np.intp)] = True
         kept = np.flatnonzero(used)
         renumbered = np.empty(len(used), np.int32)
         renumbered[kept] = np.arange(len(kept))
-        for run in chunks(len(chosen)):
-            chosen[run] = renumbered.take(chosen[run])
-        return Mesh(np.array([axis[kept] for axis in self.points], float), chosen)
+        for some in chunks(len(faces)):
+            faces[some] = renumbered.take(self.faces[some])
+        return Mesh(np.array([axis[kept] for axis in self.points], float), faces)
+
+    def faces_in_box(self, low: Array, high: Array) -> Array:
+        """The faces (k, 3) whose boxes meet one box (3,)."""
+        outside = np.zeros(self.points.shape[1], np.uint8)  # A bit for each side that a vertex lies beyond.
+        for axis in np.flatnonzero((low > self.bounds[0]) | (high < self.bounds[1])).tolist():
+            values = np.ascontiguousarray(self.points[axis])
+            outside |= (values < low[axis]).view(np.uint8) * np.uint8(1 << 2 * axis)
+            outside |= (values > high[axis]).view(np.uint8) * np.uint8(2 << 2 * axis)
+        meets = np.empty(len(self), bool)
+        for some in chunks(len(self)):
+            corners = outside.take(self.faces[some])
+            meets[some] = corners[:, 0] & corners[:, 1] & corners[:, 2] == 0
+        return self.faces.compress(meets, axis=0)
 
     def exact(self) -> "Mesh":
         return Mesh(np.ascontiguousarray(self.points, float), self.faces)
-
-    def without_loose_points(self) -> "Mesh":
-        return self.subset(np.arange(len(self)))
 
     def flipped(self) -> "Mesh":
         return Mesh(self.points, self.faces[:, ::-1].copy())

@@ -76,7 +76,7 @@ def _near_triangles(bodies: Bodies, body: Array, corners: Array, labels: Array, 
     def tests() -> tuple[Array, Test, Test | None]:
         slack = reach[body]
         level, depth = plane[3:4, large], (plane[4] * slack)[large]
-        in_slab = tree.turned_box_test(normal.T[large, None], level - depth, level + depth) if large.any() else None
+        in_slab = tree.turned_box_test(normal[None, :, large], level - depth, level + depth) if large.any() else None
         return reach.copy(), tree.box_test(low - stretch * slack, high + stretch * slack), in_slab
 
     def test(query: Array, node: Array) -> Array:

@@ -10,6 +10,7 @@ from ..mesh.mesh import area_vectors
 from ..mesh.triangles import plan_sides, ray_times
 from ..rotation import turn_between
 from ..spatial.bodies import Bodies
+from ..spatial.runs import RUN
 from ..spatial.tree import regrouped
 from ..spatial.world import PartBodies, World, parts_of
 from ..tolerances import PAIRS_AT_ONCE, ROUNDING
@@ -82,11 +83,13 @@ def _cast(solids: Solids, body: Array, points: Array, directions: Array) -> Iter
     """Batches of (ray, distance, from behind) for all hits of rays (k, 3), each on one solid."""
     inverse = solids.inverse[body]
     start, step = apply(inverse, points - solids.origin[body]).T.copy(), apply(inverse, directions).T.copy()
-    index, mesh, roots = solids.indexed(body)
-    for row, face in regrouped(index.walk(np.arange(len(body)), roots, index.ray_test(start, step)), PAIRS_AT_ONCE):
-        time, behind = ray_times(start.take(row, axis=1), step.take(row, axis=1), mesh.corners(face))
-        hit = np.isfinite(time)
-        yield row[hit], time[hit], behind[hit]
+    tree, roots, faces_of = solids.indexed(body)
+    for ray, leaf in regrouped(
+        tree.walk(np.arange(len(body)), roots, tree.ray_test(start, step)), PAIRS_AT_ONCE // RUN
+    ):
+        time, behind = ray_times(start[:, None, ray], step[:, None, ray], faces_of(leaf))
+        face, row = np.nonzero(np.isfinite(time))
+        yield ray[row], time[face, row], behind[face, row]
 
 
 def inside(solids: Solids, body: Array, points: Array) -> Array:

@@ -1,6 +1,6 @@
 """Shared meshes, prepared once each, and the bodies that carry them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -168,9 +168,10 @@ class Bodies:
         shapes = Shapes([stood_up(meshes[mesh], turn) for mesh, turn in kept], [wheels[mesh] for mesh, _ in kept])
         return Bodies(shapes, shape, self.linear @ frames[frame].transpose(0, 2, 1), self.origin, self.ids)
 
-    def indexed(self, rows: Array) -> tuple[Tree, Mesh, Array]:
-        """A tree, the mesh that its items are faces of, and the root (k,) in it of each of some bodies."""
-        return self.shapes.tree, self.shapes.mesh, self.shapes.tree.roots[self.shape[rows]]
+    def indexed(self, rows: Array) -> tuple[Tree, Array, Callable[[Array], Array]]:
+        """A tree, the root (k,) in it of each of some bodies, and what gives the faces (3, 3, f, n) of leaves (n,)."""
+        tree, mesh = self.shapes.tree, self.shapes.mesh
+        return tree, tree.roots[self.shape[rows]], lambda face: mesh.corners(face)[:, :, None]
 
     def replaced(self, rows: Array, others: "Bodies") -> "Bodies":
         """These bodies with the chosen rows in the poses of `others`."""

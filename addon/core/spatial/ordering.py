@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..arrays import TINY, Array
-from ..steps import for_runs
+from ..steps import for_chunks
 
 BRANCHES = 4  # Of each node of a tree.
 STEP_BITS = 5
@@ -13,6 +13,7 @@ PLAN_BITS = 20  # Tells apart centres 2 mm from each other on a 2 km map.
 INDEX_BITS = 64 - 2 * PLAN_BITS
 SPACE_BITS = 13
 FLAT_SHARE = 0.5  # Terrain is no higher than this share of its width.
+SPLIT_SAMPLE = 32  # This many centres of a cell say which way it is longest.
 WORTH_SPLITTING = 40_000  # A k-d order gives tighter boxes, but costs a sort for each level.
 
 
@@ -59,7 +60,7 @@ def _sorted_by(keys_of: Callable[[slice], Array], count: int) -> Array:
     def fill(run: slice) -> None:
         keys[run] |= keys_of(run) << np.uint64(INDEX_BITS)
 
-    for_runs(fill, count)
+    for_chunks(fill, count)
     keys.sort()
     keys &= np.uint64((1 << INDEX_BITS) - 1)
     return keys.view(np.int64)
@@ -97,8 +98,9 @@ def _split_order(centres: Array) -> Array:
     order = np.minimum(np.arange(size), count)
     while size > BRANCHES:
         runs = order[: -(-count // size) * size].reshape(-1, size)
-        values, rows = padded.take(runs, axis=1), np.arange(len(runs))
-        longest = (np.fmax.reduce(values, 2) - np.fmin.reduce(values, 2)).argmax(0)
-        order = runs[rows[:, None], values[longest, rows].argpartition(size // 2, axis=1)].ravel()
+        sample = padded.take(runs[:, :: -(-size // SPLIT_SAMPLE)].T, axis=1)
+        longest = (np.fmax.reduce(sample, 1) - np.fmin.reduce(sample, 1)).argmax(0)
+        halves = padded.take(runs + (count + 1) * longest[:, None]).argpartition(size // 2, axis=1)
+        order = runs.take(halves + size * np.arange(len(runs))[:, None]).ravel()
         size //= 2
     return order[order < count]

@@ -20,28 +20,29 @@ def has_slivers(mesh: Mesh) -> bool:
     return bool((extent[0] * extent[1] > WASTE * np.abs(area_vectors(corners)).max(0)).mean() > 0.05)
 
 
-def strips(mesh: Mesh, order: Array) -> Array:
-    """For each branch of the tree built in `order`, a slab that holds all its triangles.
+def strips(corners: Array, plan: list[int]) -> Array:
+    """For each branch of a tree over runs of triangles (3, 3, RUN, r), a slab that holds all of its own.
 
-    Returns (nodes, 5 * BRANCHES): the direction across the slab, then its low and high side.
+    Returns (nodes, 5 * BRANCHES): the direction across the slab, then its low and high side. `plan` is two axes.
     """
-    corners, (x, y) = mesh.corners(order), mesh.wide_axes
-    edges = corners[:, NEXT] - corners
-    longest = unit(edges[:, (edges**2).sum(0).argmax(0), np.arange(len(order))], 0)
+    (x, y), count = plan, corners.shape[3]
+    edges = corners[:, NEXT, 0] - corners[:, :, 0]
+    longest = unit(edges[:, (edges**2).sum(0).argmax(0), np.arange(count)], 0)
     across = np.zeros_like(longest)
     across[x], across[y] = -longest[y], longest[x]
-    levels, run = [], 1
-    while run < len(order):
-        starts = np.arange(0, len(order), run)
-        direction = across[:, (starts + np.minimum(starts + run, len(order))) // 2]
-        offsets = dot(corners, np.repeat(direction, run, axis=1)[:, None, : len(order)])
-        slack = ROUNDING * np.abs(offsets).max()
+    levels, span = [], 1
+    while span < count:
+        starts = np.arange(0, count, span)
+        direction = across[:, (starts + np.minimum(starts + span, count)) // 2]
+        offsets = dot(corners.reshape(3, -1, count), np.repeat(direction, span, axis=1)[:, None, :count])
+        low, high = np.fmin.reduce(offsets), np.fmax.reduce(offsets)
+        slack = ROUNDING * np.abs([low, high]).max()
         level = np.full((5, -(-len(starts) // BRANCHES) * BRANCHES), np.nan)
         level[:3, : len(starts)] = direction
-        level[3, : len(starts)] = np.minimum.reduceat(offsets.min(0), starts) - slack
-        level[4, : len(starts)] = np.maximum.reduceat(offsets.max(0), starts) + slack
+        level[3, : len(starts)] = np.minimum.reduceat(low, starts) - slack
+        level[4, : len(starts)] = np.maximum.reduceat(high, starts) + slack
         levels.append(level.reshape(5, -1, BRANCHES).transpose(1, 0, 2).reshape(-1, 5 * BRANCHES))
-        run *= BRANCHES
+        span *= BRANCHES
     return np.concatenate(levels)
 
 

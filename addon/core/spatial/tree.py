@@ -2,17 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial, reduce
+from functools import cached_property, reduce
 
 import numpy as np
 
 from ..arrays import NO_INDICES, TINY, Array, Boxes, Pairs, columns_of
-from ..steps import for_runs
 from ..tolerances import MAX_COORDINATE
 from .ordering import BRANCHES, curve_order
 
 FRONTIER = 16384  # Pairs tested in one step. It bounds memory; with fewer, threads wait for each other.
-NODES_AT_ONCE = 8192
 WORTH_A_TREE = 200_000  # Fewer pairs of boxes than this are compared directly.
 WORDS = {4: np.uint32, 8: np.uint64}
 RAY_SLACK = 1e-9  # Relative; keeps a ray that grazes a flat box.
@@ -60,18 +58,18 @@ class Tree:
         return lambda query, node: all_hold(self.branches(node) <= limits.take(query, axis=0))
 
     def turned_box_test(self, linear: Array, low: Array, high: Array) -> Test:
-        """The same for boxes (d, n) in other spaces, into which matrices (n, d, 3) take the tree's."""
-        both = np.concatenate([linear, -linear], axis=1, dtype=self.boxes.dtype)
-        terms = np.maximum(np.concatenate([both, -both], axis=2), 0, order="C")  # Times a box: its least values.
-        limits = self._limits(low, high)
+        """The same for boxes (d, n) in other spaces, into which matrices (d, 3, n) take the tree's."""
+        both = np.concatenate([linear, -linear], dtype=self.boxes.dtype)
+        terms = np.maximum(np.concatenate([both, -both], axis=1), 0)  # Times a box: its least values.
+        terms, limits = np.ascontiguousarray(terms.transpose(2, 0, 1)), self._limits(low, high)
         return lambda query, node: all_hold(
             terms.take(query, axis=0) @ self.branches(node) <= limits.take(query, axis=0)
         )
 
     def _limits(self, low: Array, high: Array) -> Array:
-        return np.repeat(np.concatenate([high, -low], dtype=self.boxes.dtype).T, BRANCHES).reshape(
-            -1, 2 * len(low), BRANCHES
-        )
+        """(n, 2 d, BRANCHES), to be compared with `branches`."""
+        sides = np.concatenate([high, -low], dtype=self.boxes.dtype)
+        return sides.T.take(np.arange(len(sides)).repeat(BRANCHES).reshape(-1, BRANCHES), axis=1)
 
     def ray_test(self, start: Array, direction: Array) -> Test:
         """The same for rays (3, n)."""
@@ -136,7 +134,7 @@ def build(low: Array, high: Array, order: Array) -> Tree:
     """A tree over boxes (3, n) in which neighbours in `order` share a parent."""
     count = sum(level_sizes(len(order)))
     tree = Tree(np.empty((count, 6 * BRANCHES)), np.zeros((count, BRANCHES), np.intp), np.array([count - 1]))
-    build_into(tree, 0, lambda items: [low.take(items, axis=1), high.take(items, axis=1)], order)
+    build_into(tree, 0, low, high, order)
     return tree
 
 
@@ -148,29 +146,16 @@ def level_sizes(items: int) -> list[int]:
     return counts
 
 
-def build_into(tree: Tree, start: int, boxes_of: Callable[[Array], Sequence[Array]], order: Array) -> None:
-    """The same in a tree's nodes from `start` on. `boxes_of(items)` gives low and high corners (3, k).
-
-    Fresh memory is slow to get, so the items' boxes are never all held, and nothing is copied.
-    """
-
-    def fill(start: int, below: Array | None, outer: Array, nodes: slice) -> None:
-        run = slice(BRANCHES * nodes.start, BRANCHES * nodes.stop)
-        block = np.full((6, nodes.stop - nodes.start, BRANCHES), np.nan, outer.dtype)
-        low, high = boxes_of(order[run]) if below is None else (below[:3, run], below[3:, run])
-        padded = block.reshape(2, 3, -1)[:, :, : low.shape[1]]
-        padded[0], padded[1] = low, -high if below is None else high
-        tree.boxes[start:][nodes].reshape(-1, 6, BRANCHES)[:] = block.transpose(1, 0, 2)
-        outer[:, nodes] = reduce(np.fmin, block.transpose(2, 0, 1))
-
-    np.invert(order, out=tree.children[start:].reshape(-1)[: len(order)])
-    level = None
+def build_into(tree: Tree, start: int, low: Array, high: Array, order: Array, first_item: int = 0) -> None:
+    """The same in a tree's nodes from `start` on, with the items numbered from `first_item`."""
+    boxes, children = np.concatenate([low, -high]).take(order, axis=1), ~(order + first_item)
     for count in level_sizes(len(order)):
-        if level is not None:
-            tree.children[start:].reshape(-1)[: level.shape[1]] = np.arange(start - level.shape[1], start)
-        outer = np.empty((6, count), tree.boxes.dtype)
-        for_runs(partial(fill, start, level, outer), count, NODES_AT_ONCE)
-        level, start = outer, start + count
+        block = np.full((6, count, BRANCHES), np.nan, tree.boxes.dtype)
+        block.reshape(6, -1)[:, : len(children)] = boxes
+        tree.boxes[start : start + count].reshape(-1, 6, BRANCHES)[:] = block.transpose(1, 0, 2)
+        tree.children[start:].reshape(-1)[: len(children)] = children
+        boxes, children = reduce(np.fmin, block.transpose(2, 0, 1)), np.arange(start, start + count)
+        start += count
 
 
 def merged(trees: Sequence[Tree], first_items: Array) -> Tree:

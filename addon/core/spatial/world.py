@@ -7,21 +7,32 @@ from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import NO_INDICES, Array, Boxes, Pairs, cross, dot, members, ratio, transformed, unit, world_boxes
+from ..arrays import (
+    NO_INDICES,
+    Array,
+    Boxes,
+    Pairs,
+    columns_of,
+    cross,
+    dot,
+    members,
+    ratio,
+    transformed,
+    unit,
+    world_boxes,
+)
 from ..mesh.mesh import Mesh, area_vectors, joined
 from ..tolerances import FLOAT32_STEP, MAX_GROUND_TRIANGLES, ROUNDING, refuse_above
 from .bodies import Bodies
 from .forest import Forest
 from .slivers import strip_test
-from .tree import BoxIndex, Test, Tree, gathered, regrouped
+from .tree import BoxIndex, Test, Tree, regrouped
 
 FACE_BITS = 32
 PARTS_AT_ONCE = 1 << 16
-PREPARED_PARTS = 16  # For each query. Any more are indexed when they are reached.
 UPRIGHT_SHARE = 0.99  # A part with an axis this near the vertical bounds a column well by its own boxes.
 SINGLE_SLACK = 4 * FLOAT32_STEP  # Relative error of a turned box test in single precision.
 UNMOVED = np.eye(3, 4)[:, :, None]
@@ -54,6 +65,11 @@ class Parts:
         return bounds.take(self.mesh, axis=0)
 
     @cached_property
+    def poses(self) -> Array:
+        """The matrices as (3, 4, p)."""
+        return np.ascontiguousarray(self.matrices[:, :3].transpose(1, 2, 0))
+
+    @cached_property
     def boxes(self) -> Boxes:
         return world_boxes(self.bounds, self.matrices[:, :3, :3], self.matrices[:, :3, 3])
 
@@ -69,13 +85,6 @@ class Parts:
         refuse_above(sum(len(mesh) * len(own) for mesh, own in groups), MAX_GROUND_TRIANGLES, "triangles")
         whole = joined([mesh.copies(self.matrices[own]) for mesh, own in groups])
         return whole, np.concatenate([NO_INDICES, *(np.repeat(own, len(mesh)) for mesh, own in groups)], dtype=np.int32)
-
-
-class _Turned(NamedTuple):
-    loose: Array  # (k,) the part is tilted, so that a box in its own space holds far more than the query does
-    linear: Array  # (k, 3, 3)
-    low: Array  # (3, k) of the query, from the part's origin
-    high: Array
 
 
 class World:
@@ -123,19 +132,14 @@ class World:
         world._groups = [(start, parts, both(start, first)) for start, parts, first in self._groups]
         return world
 
-    def prepare(self, low: Array, high: Array, ids: Array) -> None:
-        """Index what boxes (2 or 3, n) meet in one go, ahead of the many queries that will lie in them."""
-        low, high = _solid(low, high)
-        query, part = gathered(self.parts_meeting(low, high, ids, PREPARED_PARTS))
-        self.forest.roots(self.parts.meshes, self.parts.mesh[part], *self._locally(low, high, ids, query, part)[:2])
-
-    def parts_meeting(self, low: Array, high: Array, ids: Array, most: int | None = None) -> Iterator[Pairs]:
+    def parts_meeting(self, low: Array, high: Array, ids: Array) -> Iterator[Pairs]:
         """Batches of (query, part) for the parts in sight whose boxes may meet boxes (3, n)."""
         for start, parts, sees in self._groups:
             if self.frames is None or not len(parts):
-                found = parts.index.meeting(low, high, most)
+                found = parts.index.meeting(low, high)
             else:
-                found = parts.index.tree.search(parts.index.tree.turned_box_test(self.frames[ids], low, high), len(ids))
+                tree = parts.index.tree
+                found = tree.search(tree.turned_box_test(self.frames[ids].transpose(1, 2, 0), low, high), len(ids))
             for query, part in found:
                 seen = slice(None) if sees is None else sees(ids[query], part)
                 yield query[seen], part[seen] + start
@@ -144,36 +148,36 @@ class World:
         """Batches of (query, triangle) that may meet boxes (2 or 3, n). Two rows mean boxes in plan."""
         low, high = _solid(low, high)
         for query, part in regrouped(self.parts_meeting(low, high, ids), PARTS_AT_ONCE):
-            start, end, turned = self._locally(low, high, ids, query, part)
-            roots = self.forest.roots(self.parts.meshes, self.parts.mesh[part], start, end)
-            index, slabs = self.forest.tree, self.forest.strips
-            tests = [index.box_test(start, end)] + ([] if slabs is None else [strip_test(slabs, start, end)])
-            walks = [(np.flatnonzero(~turned.loose), tests)]
-            if turned.loose.any():
-                walks += [(np.flatnonzero(turned.loose), [*tests, index.turned_box_test(*turned[1:])])]
-            for pairs, own_tests in walks:
-                for pair, face in index.walk(pairs, roots[pairs], reduce(_both, own_tests)) if len(pairs) else ():
-                    yield query.take(pair), part.take(pair).astype(np.int64) << FACE_BITS | face
+            for pair, face in self._faces(low.take(query, axis=1), high.take(query, axis=1), ids[query], part):
+                yield query.take(pair), part.take(pair).astype(np.int64) << FACE_BITS | face
 
-    def _locally(
-        self, low: Array, high: Array, ids: Array, query: Array, part: Array
-    ) -> tuple[Array, Array, "_Turned"]:
-        """Boxes (3, k) in the parts' own spaces around the queries, and what a tighter test needs."""
-        part = self._once(part)
-        pose, bounds = self._poses(part, ids[query]), self.parts.bounds[part].transpose(1, 2, 0)
+    def _faces(self, low: Array, high: Array, ids: Array, part: Array) -> Iterator[Pairs]:
+        """Batches of (pair, face) for pairs of a box (3, k) and a part. The search is in the part's own space."""
+        which, part = self.parts.mesh[part], self._once(part)
+        pose, bounds = self._poses(part, ids), columns_of(self.parts.bounds.reshape(-1, 6), part).reshape(2, 3, -1)
         columns = pose[:, :3].transpose(1, 0, 2)
         centre, half = dot(columns, bounds[0] + bounds[1]) / 2, dot(np.abs(columns), bounds[1] - bounds[0]) / 2
         slack = ROUNDING * (np.abs(centre + pose[:, 3]) + half)
-        low = np.maximum(low.take(query, axis=1) - pose[:, 3], centre - half) - slack
-        high = np.minimum(high.take(query, axis=1) - pose[:, 3], centre + half) + slack
+        low = np.maximum(low - pose[:, 3], centre - half) - slack
+        high = np.minimum(high - pose[:, 3], centre + half) + slack
         rows = np.array([cross(columns[1], columns[2]), cross(columns[2], columns[0]), cross(columns[0], columns[1])])
         inverse = ratio(rows, dot(columns[0], rows[0])).transpose(1, 0, 2)  # NaN for a part that is scaled flat.
         centre, half = dot(inverse, (low + high) / 2), dot(np.abs(inverse), (high - low) / 2)
         start, end = np.fmax(centre - half, bounds[0]), np.fmin(centre + half, bounds[1])
+        roots = self.forest.roots(self.parts.meshes, which, start, end)
+        tree, strips = self.forest.tree, self.forest.strips
+        tests = [tree.box_test(start, end)] + ([] if strips is None else [strip_test(strips, start, end)])
+        # In the space of a tilted part, that box holds far more than the query does.
         upright = np.abs(inverse[2]).max(0) >= UPRIGHT_SHARE * np.abs(inverse[2]).sum(0)
-        slack = SINGLE_SLACK * dot(np.abs(columns), np.abs(bounds).max(0))
-        loose, linear = np.broadcast_to(~upright, len(query)), np.broadcast_to(pose[:, :3], (3, 3, len(query)))
-        return start, end, _Turned(loose, linear.transpose(2, 0, 1), low - slack, high + slack)
+        tilted = np.broadcast_to(~upright, len(ids))
+        if len(pairs := np.flatnonzero(~tilted)):
+            yield from self.forest.faces_meeting(pairs, roots, reduce(_both, tests), start, end)
+        if len(pairs := np.flatnonzero(tilted)):
+            slack = SINGLE_SLACK * dot(np.abs(columns), np.abs(bounds).max(0))
+            low, high = low - slack, high + slack
+            linear = np.broadcast_to(pose[:, :3], (3, 3, len(ids)))
+            tests.append(tree.turned_box_test(linear, low, high))
+            yield from self.forest.faces_meeting(pairs, roots, reduce(_both, tests), low, high, linear)
 
     def _once(self, part: Array) -> Array:
         """Most often all the parts (k,) of a batch are one terrain, whose one matrix then serves."""
@@ -181,14 +185,14 @@ class World:
 
     def _poses(self, part: Array, ids: Array) -> Array:
         """The matrices (3, 4, k) of parts as props see them."""
-        matrices = self.parts.matrices.take(part, axis=0)[:, :3]
-        return np.ascontiguousarray(
-            (matrices if self.frames is None else self.frames[ids] @ matrices).transpose(1, 2, 0)
-        )
+        if self.frames is None:
+            return self.parts.poses.take(part, axis=2)
+        matrices = self.frames[ids] @ self.parts.matrices.take(part, axis=0)[:, :3]
+        return np.ascontiguousarray(matrices.transpose(1, 2, 0))
 
     def corners(self, triangle: Array, ids: Array) -> Array:
         """Coordinates (3, 3, k). A mirrored part's are rewound, to keep facing outwards."""
-        local = self.forest.mesh.corners(triangle & (1 << FACE_BITS) - 1)
+        local = self.forest.corners(triangle & (1 << FACE_BITS) - 1)
         pose = self._poses(self._once(parts_of(triangle)), ids)
         if pose.shape[2] == 1 and (pose == UNMOVED).all():
             return local
@@ -225,9 +229,9 @@ class PartBodies:
     def inverse(self) -> Array:
         return np.linalg.pinv(self.linear)
 
-    def indexed(self, rows: Array) -> tuple[Tree, Mesh, Array]:
+    def indexed(self, rows: Array) -> tuple[Tree, Array, Callable[[Array], Array]]:
         roots = self.forest.roots(self.parts.meshes, self.parts.mesh[rows], *self.bounds[rows].transpose(1, 2, 0))
-        return self.forest.tree, self.forest.mesh, roots
+        return self.forest.tree, roots, self.forest.run_corners
 
 
 def parts_of(triangle: Array) -> Array:
