@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from bpy.types import Object
 
 from ..blender.family import Family
 from ..blender.snapshot import Snapshot
@@ -24,9 +23,7 @@ def ground_at(points: Any, terrain: Source | str | None = None) -> GroundSamples
     points = _checked(points)
     source, family = find_terrain(terrain), Family()
     objects = None if source is None else objects_of(family, source)
-    snapshot = Snapshot(
-        family, None if objects is None else set(objects), [source] if isinstance(source, Object) else []
-    )
+    snapshot = Snapshot(family, None if objects is None else set(objects), [source] if source else [])
     parts = ground_parts(snapshot, family, source, np.ones(len(snapshot.mesh), bool))
     if source is not None:
         require_surface(snapshot, source, parts)

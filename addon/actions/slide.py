@@ -12,7 +12,6 @@ from bpy.types import Object
 from ..blender import storage
 from ..blender.edit.copies import linked_copies
 from ..blender.family import Family, ancestors
-from ..blender.roles import is_shown
 from ..blender.snapshot import Snapshot
 from ..blender.terrain import Source, find_terrain
 from ..core.arrays import TINY, UP, Array, apply, cross, evenly_few, flagged, length, unit
@@ -281,7 +280,6 @@ def prop_under(start: Array, direction: Array, selected: list[Object]) -> Object
     family = Family()
     snapshot = Snapshot(family, None)
     parts = np.flatnonzero(~snapshot.broken)
-    parts = parts[[is_shown(snapshot.owners[part]) for part in parts]] if len(parts) else parts
     hit = ray(World(snapshot.forest, snapshot.parts(parts)), start[None], unit(direction)[None], np.zeros(1, int))
     if hit.part[0] < 0:
         return None

@@ -3,7 +3,7 @@
 from typing import cast
 
 import bpy
-from bpy.types import Scene, ViewLayer
+from bpy.types import Object, Scene, ViewLayer
 
 _updates = 0
 
@@ -14,6 +14,14 @@ def scene() -> Scene:
 
 def view_layer() -> ViewLayer:
     return cast(ViewLayer, bpy.context.view_layer)
+
+
+def visible_objects() -> list[Object]:
+    """A window lists its own far faster than Blender answers for each."""
+    window = bpy.context.window
+    if window is not None and window.view_layer == view_layer():
+        return list(bpy.context.visible_objects)
+    return [obj for obj in view_layer().objects if obj.visible_get()]
 
 
 def update() -> None:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 
-import bpy
 from bpy.types import Object
 
 from . import current, storage
@@ -25,26 +24,13 @@ def helpers_among(objects: Iterable[Object]) -> list[Object]:
     return [obj for obj in objects if obj.display_type in ("WIRE", "BOUNDS") and not is_collision_model(obj)]
 
 
-def is_shown(obj: Object) -> bool:
-    """A collision model counts as shown while its prop is."""
-    return obj.visible_get() or bool(is_collision_model(obj) and obj.parent and obj.parent.visible_get())
-
-
-def hidden_among(objects: set[Object]) -> list[Object]:
-    """Blender lists the visible ones faster than it answers for each, where the context has that list."""
-    doubtful = objects.difference(getattr(bpy.context, "visible_objects", ())) if objects else objects
-    return [obj for obj in doubtful if not is_shown(obj)]
-
-
 def is_hidden_shape(obj: Object) -> bool:
     return (obj.type in SURFACE_TYPES or obj.instance_collection is not None) and not obj.visible_get()
 
 
-def is_stray_child(obj: Object) -> bool:
-    """Whether a child is no part of its prop's surface: a Boolean cutter, or one in a closed collection."""
-    if obj.parent is None or is_collision_model(obj):
-        return False
-    return obj.display_type == "WIRE" or (not obj.visible_get() and obj.parent.visible_get())
+def is_cutter(child: Object) -> bool:
+    """Whether a child is no part of its prop's surface, but shown as wire, as a Boolean's cutter is."""
+    return child.display_type == "WIRE" and not is_collision_model(child)
 
 
 def wheels_among(parts: list[Object]) -> list[bool]:

@@ -1,24 +1,28 @@
-"""One pass over the evaluated scene, which lists every surface as a mesh under a matrix."""
+"""The evaluated scene as a list of surfaces, each a mesh under a matrix."""
 
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import islice, repeat
+from itertools import chain, compress, islice, repeat
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Mesh, Object
+from bpy.types import Collection, Mesh, Object
 
 from ..core.arrays import Array, flagged, least
 from ..core.spatial.world import Parts
 from ..core.tolerances import MAX_COORDINATE, refuse_above
-from . import storage
+from . import current, storage
 from .family import Family
 from .meshes import NO_FACES, SURFACE_TYPES, MeshReader
-from .roles import is_collision_model, is_stray_child, wheels_among
+from .roles import is_collision_model, is_cutter, wheels_among
 from .table import Table
 
+Source = Object | Collection
+
+CURVED_TYPES = SURFACE_TYPES - {"MESH"}  # Blender lists their surfaces as instances.
+DEFORMING_TYPES = {"ARMATURE", "LATTICE", "CURVE"}  # As parents, they can reshape a child that has no modifier.
 MAX_PARTS = 2_000_000
 UNCOUNTED_PARTS = 20_000  # With more instances than this, they are counted before they are read.
 SAMPLE_STEP = 1000
@@ -28,10 +32,10 @@ DISABLED = "is disabled in viewports, excluded from the view layer or not in thi
 
 
 class Snapshot:
-    """The parts of the scene: visible mesh objects and instances."""
+    """The parts of the scene: visible objects with faces, and their instances."""
 
-    def __init__(self, family: Family, wanted: set[Object] | None, named: Sequence[Object] = ()) -> None:
-        """Only parts whose owners are `wanted` are read; None reads all. `named` objects count even if hidden."""
+    def __init__(self, family: Family, wanted: set[Object] | None, named: Sequence[Source] = ()) -> None:
+        """Only parts whose owners are `wanted` are read; None reads all. What is `named` counts even if hidden."""
         self.depsgraph = bpy.context.evaluated_depsgraph_get()
         self._reader = MeshReader()
         self.meshes, self.forest = self._reader.meshes, self._reader.kept.forest
@@ -41,13 +45,11 @@ class Snapshot:
         self._own_matrices: dict[int, Any] = {}
         # By owner, each part that Geometry Nodes instance, with its two outermost ids.
         self.node_instances: dict[Object, list[tuple[int, int, int]]] = {}
-        if not self._read_visible(wanted, UNCOUNTED_PARTS):
-            self._refuse_too_many(wanted)
-            self._read_visible(wanted, MAX_PARTS + SAMPLE_STEP)
-        self._seen = set(self.owners)
-        hidden_parents = [obj for obj in named if obj in family.children and obj.hide_get()]
-        for obj in [*named, *family.with_descendants(hidden_parents)]:
-            if obj not in self._seen and obj.type in SURFACE_TYPES and self.is_evaluated(obj):
+        visible = [obj for obj in current.visible_objects() if wanted is None or obj in wanted]
+        self.hidden = dict.fromkeys(filter(self.is_evaluated, _hidden_in(named, set(visible), family)))
+        self._read_objects(visible + list(self.hidden), family)
+        for obj in self.hidden.keys() - self.owners if self.hidden else ():  # Blender lists no instance for these.
+            if obj.type in CURVED_TYPES:
                 self._add(obj)
         self.counts = ~self._use_collision_models(family, wanted, named)  # (n,)
 
@@ -56,62 +58,82 @@ class Snapshot:
         if self._own_matrices:
             self.matrices[list(self._own_matrices)] = np.array(list(self._own_matrices.values())).reshape(-1, 4, 4)
 
-    def _refuse_too_many(self, wanted: set[Object] | None) -> None:
-        """Reading is slow, so count first. Blender skips through its list quickly."""
-        sample: Any = islice(self.depsgraph.object_instances, SAMPLE_STEP - 1, None, SAMPLE_STEP)
-        owners = Counter((item.parent or item.object).original for item in sample)
-        if counts := [(count, obj.name) for obj, count in owners.items() if wanted is None or obj in wanted]:
-            total = SAMPLE_STEP * sum(count for count, _ in counts)
-            refuse_above(total, MAX_PARTS, f"instances, most of them from '{max(counts)[1]}'")
+    def _read_objects(self, objects: list[Object], family: Family) -> None:
+        """Objects that share a mesh are read once, unless something may reshape them."""
+        modified = [obj for obj in objects if obj.modifiers]
+        blocks = [obj.data for obj in objects]
+        bent = [child for parent, own in family.children.items() if parent.type in DEFORMING_TYPES for child in own]
+        keyed = {keys.user for keys in bpy.data.shape_keys}
+        if (apart := {*modified, *bent}) or keyed:
+            blocks = [
+                obj.evaluated_get(self.depsgraph).data if obj in apart or block in keyed else block
+                for obj, block in zip(objects, blocks)
+            ]
+        numbers = {
+            block: self._reader.read(obj.evaluated_get(self.depsgraph)) if obj.type == "MESH" else NO_FACES
+            for block, obj in dict(zip(blocks, objects)).items()
+        }
+        mesh = np.fromiter(map(numbers.__getitem__, blocks), np.intp, len(blocks))
+        others = chain(compress(objects, (mesh == NO_FACES).tolist()), family.children)
+        if makers := modified + [obj for obj in others if obj.is_instancer or obj.type in CURVED_TYPES]:
+            if not self._read_instances(wanted := set(objects), UNCOUNTED_PARTS):
+                self._refuse_too_many(wanted)
+                self._read_instances(wanted, None)
+            shy, instancing = (obj for obj in makers if not obj.show_instancer_for_viewport), set(self.owners)
+            if emitters := {obj for obj in shy if obj in instancing or obj.is_instancer or obj.particle_systems}:
+                mesh[[obj in emitters for obj in objects]] = NO_FACES  # They show only their instances.
+        solid = list(compress(objects, (mesh != NO_FACES).tolist()))
+        self.owners += solid
+        self.sources += solid
+        self._mesh += mesh[mesh != NO_FACES].tolist()
 
-    def _read_visible(self, wanted: set[Object] | None, most_instances: int) -> bool:
+    def _read_instances(self, wanted: set[Object], most: int | None) -> bool:
         """Returns False if it gave up."""
-        owners, sources, meshes = self.owners, self.sources, self._mesh = [], [], []  # type: ignore[var-annotated]
-        self._own_matrices, self.node_instances = {}, {}
+        self.owners, self.sources, self._mesh, self._own_matrices, self.node_instances = [], [], [], {}, {}
         known: dict[Mesh, int] = {}
+        owners = self.owners
         item: Any
         for item in self.depsgraph.object_instances:
-            obj = item.object
-            if obj.type != "MESH":  # A curve or text comes again as a mesh instance.
+            if not item.is_instance or (obj := item.object).type != "MESH":
                 continue
-            instanced = item.is_instance
-            owner = (item.parent if instanced else obj).original
-            if (wanted is not None and owner not in wanted) or not item.show_self:
-                continue
-            if (mesh := known.get(data := obj.data)) is None:
-                mesh = known[data] = self._reader.read(obj)
-            if mesh == NO_FACES:
-                continue
-            if instanced:
+            if (owner := item.parent.original) in wanted and item.show_self:
+                if (mesh := known.get(data := obj.data)) is None:
+                    mesh = known[data] = self._reader.read(obj)
+                if mesh == NO_FACES:
+                    continue
                 first, second, third, fourth = item.matrix_world
-                self._own_matrices[len(meshes)] = first[:] + second[:] + third[:] + fourth[:]
-                if len(self._own_matrices) > most_instances:
-                    return False
+                self._own_matrices[len(owners)] = first[:] + second[:] + third[:] + fourth[:]
                 if owner.modifiers and owner.instance_type == "NONE" and item.particle_system is None:
                     path = item.persistent_id[:]
                     depth = path.index(UNUSED_ID) if UNUSED_ID in path else len(path)
-                    ids = len(meshes), path[depth - 1], path[max(depth - 2, 0)]
+                    ids = len(owners), path[depth - 1], path[max(depth - 2, 0)]
                     self.node_instances.setdefault(owner, []).append(ids)
-            owners.append(owner)
-            sources.append(obj.original if instanced else owner)
-            meshes.append(mesh)
+                owners.append(owner)
+                self.sources.append(obj.original)
+                self._mesh.append(mesh)
+                if len(owners) == most:
+                    return False
         return True
 
-    def _use_collision_models(self, family: Family, wanted: set[Object] | None, named: Sequence[Object]) -> Array:
+    def _refuse_too_many(self, wanted: set[Object]) -> None:
+        """Reading is slow, so count first. Blender skips through its list quickly."""
+        sample: Any = islice(self.depsgraph.object_instances, SAMPLE_STEP - 1, None, SAMPLE_STEP)
+        owners = Counter((item.parent or item.object).original for item in sample)
+        if counts := [(count, obj.name) for obj, count in owners.items() if obj in wanted]:
+            total = SAMPLE_STEP * sum(count for count, _ in counts)
+            refuse_above(total, MAX_PARTS, f"instances, most of them from '{max(counts)[1]}'")
+
+    def _use_collision_models(self, family: Family, wanted: set[Object] | None, named: Sequence[Source]) -> Array:
         """Add the models that are hidden, as most are. Returns the parts (n,) that models replace."""
         stands_for = {model: top for top, own in family.children.items() for model in own if is_collision_model(model)}
-        for model, top in stands_for.items():
-            missing = model not in self._seen and (wanted is None or model in wanted) and model.type in SURFACE_TYPES
-            if (
-                missing
-                and (top in self._seen or top.visible_get())
-                and self._add(model)
-                and not self.is_evaluated(model)
-            ):
-                matrix = top.matrix_world @ model.matrix_parent_inverse @ model.matrix_basis  # Its own is stale.
-                self._own_matrices[len(self._mesh) - 1] = np.array(matrix).ravel()
         if not stands_for:
             return np.zeros(len(self.owners), bool)
+        seen = set(self.owners)
+        for model, top in stands_for.items():
+            missing = model not in seen and (wanted is None or model in wanted) and model.type in SURFACE_TYPES
+            if missing and (top in seen or top.visible_get()) and self._add(model) and not self.is_evaluated(model):
+                matrix = top.matrix_world @ model.matrix_parent_inverse @ model.matrix_basis  # Its own is stale.
+                self._own_matrices[len(self._mesh) - 1] = np.array(matrix).ravel()
         props = set(named)
         detail = {obj: top for top in set(stands_for.values()) for obj in _detail_of(top, family, props)}
         parts = [(None if owner == source else owner, source) for owner, source in zip(self.owners, self.sources)]
@@ -124,7 +146,6 @@ class Snapshot:
     def _add(self, obj: Object) -> bool:
         mesh = self._reader.read(obj.evaluated_get(self.depsgraph))
         if mesh != NO_FACES:
-            self._seen.add(obj)
             self.owners.append(obj)
             self.sources.append(obj)
             self._mesh.append(mesh)
@@ -146,7 +167,7 @@ class Snapshot:
                         pending.append(child)
         found = np.where(self.counts, np.fromiter(map(holder.get, self.owners, repeat(-1)), np.intp), -1)
         if len(holder) > len(roots):
-            children = {child for child in list(holder)[len(roots) :] if is_stray_child(child)}
+            children = {child for child in list(holder)[len(roots) :] if is_cutter(child)}
             stray = np.array([owner in children for owner in self.owners], bool)
             found[stray & np.isin(found, found[~stray])] = -1  # Unless that is all that the prop has.
         return found
@@ -195,7 +216,17 @@ class Snapshot:
         return np.round(np.log1p(found), 3)
 
 
-def _detail_of(top: Object, family: Family, props: set[Object]) -> list[Object]:
+def _hidden_in(named: Sequence[Source], visible: set[Object], family: Family) -> list[Object]:
+    """What is named but not visible: objects with their descendants, and collections of which nothing is."""
+    closed = [each for each in named if each not in visible]
+    found = [each for each in closed if isinstance(each, Object)]
+    for each in closed:
+        if isinstance(each, Collection) and visible.isdisjoint(each.all_objects):
+            found += [obj for obj in each.all_objects if not obj.hide_get()]
+    return [obj for obj in family.with_descendants(found) if obj not in visible]
+
+
+def _detail_of(top: Object, family: Family, props: set[Source]) -> list[Object]:
     """What a collision model of `top` stands in for: not wheels, and not other props that are parented to it."""
     found = [top]
     for obj in found:

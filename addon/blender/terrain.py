@@ -12,11 +12,10 @@ from ..core.arrays import Array
 from ..core.tolerances import GroundSnapError, near_matches
 from . import current, storage
 from .family import Family, as_objects
-from .roles import helpers_among, hidden_among
-from .snapshot import DISABLED, NOT_FINITE, Snapshot
+from .roles import helpers_among
+from .snapshot import DISABLED, NOT_FINITE, Snapshot, Source
 from .storage import TerrainName
 
-Source = Object | Collection
 TERRAIN_KINDS = [
     ("OBJECT", "Object", "The terrain is an object with its children", "OBJECT_DATA", 0),
     ("COLLECTION", "Collection", "The terrain is a collection", "OUTLINER_COLLECTION", 1),
@@ -67,9 +66,10 @@ def ground_parts(snapshot: Snapshot, family: Family, terrain: Source | None, fre
     if terrain is not None:
         parts &= _among(owners, set(objects_of(family, terrain)))
     chosen = parts.tolist()
-    own, copied = set(compress(owners, chosen)) - {terrain}, set(compress(sources, chosen)) - {terrain}
-    barred = never_ground(family, terrain) | set(helpers_among(own | copied)) if own or copied else set()
-    barred |= set(hidden_among(own))  # The snapshot still lists objects in a collection whose eye is closed.
+    involved = [obj for obj in compress(owners, chosen) if obj is not terrain]
+    involved += compress(sources, chosen) if owners != sources else ()
+    barred = {*never_ground(family, terrain), *helpers_among(involved), *snapshot.hidden} if involved else set()
+    barred -= {terrain}
     allowed = parts & ~(_among(owners, barred) | _among(sources, barred)) if barred else parts
     # If all of a terrain is wire, hidden or flagged, naming it means that it counts.
     parts = allowed if terrain is None or allowed.any() else parts

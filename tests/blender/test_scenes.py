@@ -178,6 +178,63 @@ def test_what_is_not_ground_unless_named(exclude):
     assert height(crate) == approx(2.5, abs=TOUCH)
 
 
+def test_a_closed_collection_is_ground_if_named():
+    land()
+    water, crate = sheet("Water", (0, 0, 2)), cube(at=(0, 0, 5))
+    close_collection(water)
+    addon.drop([crate], "Sea")
+    assert height(crate) == approx(2.5, abs=TOUCH)
+
+
+def by_modifier(obj):
+    modifier = obj.modifiers.new("Lift", "DISPLACE")
+    modifier.direction, modifier.mid_level = "Z", 0
+
+
+def by_shape_key(obj):
+    obj.shape_key_add()
+    key = obj.shape_key_add()
+    key.value = 0
+    for point in key.data:
+        point.co.z += 1
+    obj.show_only_shape_key, obj.active_shape_key_index = True, 1
+
+
+def by_lattice_parent(obj):
+    lattice = add("Cage", bpy.data.lattices.new("Cage"), (0, 0, 0))
+    for point in lattice.data.points:
+        point.co_deform.z += 1
+    obj.parent, obj.parent_type = lattice, "LATTICE"
+
+
+@pytest.mark.parametrize("lift", [by_modifier, by_shape_key, by_lattice_parent])
+def test_of_blocks_that_share_a_mesh_only_one_is_reshaped(lift):
+    land()
+    first = cube("Block", (-3, 0, 0.5))
+    blocks = [first, *(add("Block", first.data, (x, 0, 0.5)) for x in (0, 3))]
+    lift(blocks[1])
+    assert addon.ground_at([(-3, 0), (0, 0), (3, 0)]).heights == approx([1, 2, 1], abs=TOUCH)
+
+
+def test_an_instancer_that_hides_itself_is_no_ground_but_its_instances_are():
+    land()
+    emitter = cube("Emitter", (0, 0, 2), (4, 4, 1))
+    emitter.instance_type, emitter.show_instancer_for_viewport = "VERTS", False
+    cube("Block", parent=emitter)
+    assert addon.ground_at([(0.9, 0.9), (2, 2)]).heights == approx([0, 3], abs=TOUCH)
+
+
+def test_another_scene_than_the_window_s_has_its_own_ground():
+    land()
+    scene, floor, crate = bpy.data.scenes.new("Other"), sheet("Floor", (0, 0, 2)), cube(at=(0, 0, 5))
+    for obj in (floor, crate):
+        obj.users_collection[0].objects.unlink(obj)
+        scene.collection.objects.link(obj)
+    with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+        addon.drop([crate])
+    assert crate.location.z == approx(2.5, abs=TOUCH)
+
+
 @pytest.mark.parametrize("name", ["UCX_Crate_01", "Crate-colonly.001"])
 @pytest.mark.parametrize("hiding", ["", "hide_set", "hide_viewport"])
 def test_a_collision_model_stands_in_for_the_mesh(name, hiding):

@@ -5,7 +5,7 @@ from bpy.types import Object
 
 from ...blender import current, storage
 from ...blender.family import Family, ancestors
-from ...blender.roles import helpers_among, is_collision_model, is_hidden_shape, is_shown
+from ...blender.roles import helpers_among, is_collision_model, is_hidden_shape
 from ...blender.scatters import scatters_among
 from ...blender.snapshot import Snapshot
 from ...blender.terrain import Source, never_ground
@@ -56,7 +56,7 @@ def level_props(
             break
         opened |= ground & outline.has_children
     props = outline.tops(outline.mask(objects) & ~opened & ~left_out & ~ground & outline.solid)
-    props |= outline.mask(objects) & outline.mask([each.owner for each in scatters if is_shown(each.owner)]) & ~barred
+    props |= outline.mask(objects) & outline.mask([each.owner for each in scatters]) & ~barred
     ground |= opened & outline.own_surface
     notes = []
     if terrain is None and ground.any():
@@ -91,7 +91,7 @@ class Outline:
         self._row = {obj: row for row, obj in enumerate(self.objects)}
         self.parent = np.array([self._row.get(obj.parent, -1) if obj.parent else -1 for obj in self.objects], np.intp)
         count = len(self.objects)
-        shown = np.array([owner in self._row and is_shown(owner) for owner in snapshot.owners], bool)
+        shown = np.array([owner in self._row and owner not in snapshot.hidden for owner in snapshot.owners], bool)
         parts = np.flatnonzero(shown & snapshot.counts)
         row = np.array([self._row[snapshot.owners[part]] for part in parts], int)
         self.own_surface = flagged(row, count)

@@ -156,7 +156,7 @@ class Selection:
         if len(named) == len(self._sources) and not self._sees_all:
             wanted = set(self.family.with_descendants(self._chosen + self._roots))
             wanted.update(*(objects_of(self.family, source) for source in named))
-        return Snapshot(self.family, wanted, self._roots + [each for each in named if isinstance(each, Object)])
+        return Snapshot(self.family, wanted, [*self._roots, *named])
 
     def _find_ground(self) -> None:
         snapshot = self.snapshot
