@@ -8,8 +8,8 @@ import numpy as np
 from ..arrays import UP, Array, among, apply, components, flagged, greatest, length, pair_keys, unit
 from ..collide.penetration import neighbours, overlapping
 from ..collide.relation import Relation
+from ..place.balance import balance
 from ..place.floors import Columns, engulfed, find_floors, sunk_reach
-from ..place.modes.settle import hinges
 from ..place.pipeline import place
 from ..place.props import Props, unconstrained
 from ..place.push import Obstacles
@@ -234,7 +234,8 @@ class Audit:
         slack = self._slack[own.ids]
         held = find_supports(self._all, props, own, slack)
         row = np.searchsorted(own.ids, held.upper)
-        hinge, _, overhang = hinges(row, held.point, weight, own.margin)
+        arm = balance(row, (held.point - weight[row]).T[:2], np.zeros(len(row)), np.ones(len(own)), own.margin).hinge
+        hinge, overhang = np.column_stack([weight[:, :2] + arm.T, own.boxes[0][:, 2]]), length(arm, 0)
         tips = flagged(row, len(own)) & (overhang > slack) & (greatest(row, held.depth, len(own)) <= slack)
         own, hinge, weight, overhang, slack = (
             own[np.flatnonzero(tips)],

@@ -1,5 +1,6 @@
 """The placement pipeline: choose the floor, turn, and fall to contact. Every action goes through `place`."""
 
+from dataclasses import replace
 from operator import attrgetter
 from typing import Any
 
@@ -63,18 +64,25 @@ def _place_batch(
     """A body that ends over another floor than it was aligned to is placed again, as a second drop would."""
     placements, start, feet = Placements.unplaced(bodies), bodies, options.mode.has_base
     rows, fallen = np.arange(len(bodies)), np.zeros(len(bodies))
-    for _ in range(MAX_PASSES):
+    if options.mode.tumbles and not turn_only:
+        bases = bodies.bases
+        floors, lift = find_floors(
+            world, Columns(world, bases, bodies.noise, bodies.ids), bodies, bases[:, 2], reach, feet
+        )
+        bodies, options = (
+            options.mode.tumble(world, bodies.raised(lift), floors, constrain),
+            replace(options, align="KEEP"),
+        )
+    for done in range(MAX_PASSES):
         pivot = options.mode.pivots(bodies)
         before = bodies.to_world(pivot)
         columns = Columns(world, before, bodies.noise, bodies.ids)
         floors, lift = find_floors(world, columns, bodies, before[:, 2], reach[rows], feet)
-        turned, normal = _turn(
-            world, bodies if turn_only else bodies.raised(lift), floors, options, constrain, turn_only
-        )
+        turned, normal = _turn(world, bodies if turn_only else bodies.raised(lift), floors, options, constrain)
         if fallen.any():  # Turned where it lies, a body would cut into what holds it, and take that for a wall.
             turned = turned.raised(np.minimum(TURN_CLEARANCE * bodies.raised(lift).travel_to(turned), fallen[rows]))
         found = _fall(world, turned, floors, normal, options, turn_only)
-        kept = found.placed | (bodies is start)
+        kept = found.placed | (done == 0)
         placements.put(rows[kept], found, kept)
         if turn_only:
             break
@@ -88,17 +96,16 @@ def _place_batch(
         again &= found.placed
         if not again.any():
             break
-        rows, bodies, options = rows[again], bodies[again], options.unturned() if options.mode.tumbles else options
+        rows, bodies = rows[again], bodies[again]
     placements.leave(np.flatnonzero(~placements.placed), start)
     return placements
 
 
 def _turn(
-    world: World, bodies: Bodies, floors: Floors, options: Options, constrain: Constraint, turn_only: bool
+    world: World, bodies: Bodies, floors: Floors, options: Options, constrain: Constraint
 ) -> tuple[Bodies, Array]:
     """The bodies with the tilt that they are to have, and the normals (n, 3) of the ground."""
-    mode, pivot, normal = options.mode, options.mode.pivots(bodies), floors.normal
-    align = "KEEP" if mode.tumbles and not turn_only else options.align
+    mode, align, pivot, normal = options.mode, options.align, options.mode.pivots(bodies), floors.normal
     by_bearing = mode.keeps_bearing or align == "PITCH"
     if align not in ("KEEP", "UPRIGHT") or options.max_slope is not None:
         normal = ground_normals(world, bodies, pivot, floors, align, by_bearing)
@@ -108,8 +115,6 @@ def _turn(
             without_roll(up, bodies.linear) if align == "PITCH" else up, options.align_factor, options.max_tilt
         )
         bodies = constrain(bodies, bodies.turned(tilted_to(bodies.linear, up, by_bearing), pivot), pivot)
-    if not turn_only:
-        bodies = mode.tumble(world, bodies, floors, constrain)
     if world.frames is None:  # Round X and Y as Blender will. Far from the origin that is a millimetre.
         bodies = bodies.posed(
             bodies.linear, np.column_stack([bodies.origin[:, :2].astype(np.float32), bodies.origin[:, 2]])

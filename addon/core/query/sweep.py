@@ -42,13 +42,19 @@ PLANE_COSINE = 1e-6  # A steeper ground triangle is bounded by its top instead o
 Filter = Callable[[Array, Array, Array, Array], Array]
 
 
+class Contacts(NamedTuple):
+    body: Array  # (k,)
+    gap: Array  # (k,)
+    point: Array  # (k, 3) on the ground
+    normal: Array  # (k, 3) upward
+
+
 class Touch(NamedTuple):
     gap: Array  # (n,) how far each body can fall; negative if it is in the ground, infinite if none is there
     point: Array  # (n, 3) on the ground
     normal: Array  # (n, 3) upward
     triangle: Array  # (n,) of the world, or -1
-    close_body: Array  # (k,) for every contact within `band` of its body's first
-    close_point: Array  # (k, 3)
+    close: Contacts  # All that are within `band` of their body's first.
 
 
 def sweep(
@@ -106,7 +112,7 @@ class _Search:
         self.gap = np.full(len(bodies), np.inf)
         self.point, self.normal = np.full((2, 3, len(bodies)), np.nan)
         self.triangle = np.full(len(bodies), -1, np.int64)
-        self.close = [(NO_INDICES, np.empty((3, 0)), np.empty(0))]
+        self.close = [(NO_INDICES, np.empty(0), *np.empty((2, 3, 0)))]
         # A face of a body's boxes bounds them best along the local axis that is nearest to vertical.
         axis = np.abs(unit(self.bodies.inverse)[:, :, 2]).argmax(1)
         underside = self.bodies.inverse[np.arange(len(bodies)), axis]
@@ -215,16 +221,17 @@ class _Search:
             real = self.counts(body, triangle, point * self.flip[:, None], gap * self.sign)
             body, triangle, gap, point, normal = (each[..., real] for each in (body, triangle, gap, point, normal))
         if self.keeps_close:
-            self.close.append((body, point, gap))
+            self.close.append((body, gap, point, normal))
         np.minimum.at(self.gap, body, gap)
         best = gap == self.gap[body]
         self.point[:, body[best]], self.normal[:, body[best]] = point[:, best], normal[:, best]
         self.triangle[body[best]] = triangle[best]
 
     def result(self) -> Touch:
-        body, point, gap = (np.concatenate(field, axis=-1) for field in zip(*self.close))
-        close = gap <= self.gap[body] + self.band[body]
-        return Touch(self.gap, self.point.T, self.normal.T, self.triangle, body[close], point[:, close].T)
+        body, gap, *rest = (np.concatenate(field, axis=-1) for field in zip(*self.close))
+        kept = np.flatnonzero(gap <= (self.gap + self.band)[body])
+        close = Contacts(*(field.take(kept, axis=-1).T for field in (body, gap, *rest)))
+        return Touch(self.gap, self.point.T, self.normal.T, self.triangle, close)
 
 
 def _values(terms: Array, points: Array) -> Array:

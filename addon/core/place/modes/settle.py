@@ -1,26 +1,32 @@
-"""Settle: a prop tips about its contacts until its centre of mass is over them."""
+"""Settle: a prop tips about its contacts until its centre of mass is over them.
+
+Each sweep finds the contacts of one pose. All that were found so far predict the next pose, as in Newton's method.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import NO_INDICES, UP, Array, apply, arg_least, cross, dot, flagged, least, length, ratio, unit
+from ...arrays import UP, Array, apply, dot, flagged, length, sums, unit
 from ...query.distance import distance
 from ...query.sweep import Touch, sweep
 from ...rotation import axis_angle
 from ...spatial.bodies import Bodies
 from ...spatial.world import World
 from ...tolerances import APART
+from ..balance import balance
 from ..floors import Floors
 from .mode import Constraint
-from .rest import Rest, meets_walls, slimmed
+from .rest import STEEPEST_COSINE, Rest, meets_walls, rest_gaps, slimmed
 
 MAX_TIPS = 48
-TRIAL_TURN = 0.25  # Radians tried at once. A turn that ends in the ground is taken back.
+TRIAL_TURN = 0.25  # Radians tried at once.
 CREEPING_TURN = 0.01  # A prop that can turn no more than this may be at a wall.
-SMALLEST_TURN = 1e-5
+LAST_TURN = 2e-3  # In the open, a smaller turn needs no trial.
+SMALLEST_TURN = 1e-4
 CONTACT_SHARE = 1e-4  # Gaps under this share of the prop's size are contacts.
-HULL_STEPS = 12
+OVERSHOOT_SHARE = 0.25  # A trial that loses more than this share of its descent to the ground is taken back.
+BACK_OFF_SHARE = 0.7  # The next may then turn this share as far.
 
 
 class Settle(Rest):
@@ -30,121 +36,110 @@ class Settle(Rest):
     travel = 0.6  # So that nothing rolls away.
 
     def tumble(self, world: World, bodies: Bodies, floors: Floors, constrain: Constraint) -> Bodies:
-        gap, _ = self.fall(world, bodies, floors)
-        rows = np.flatnonzero(np.isfinite(gap) & (bodies.size > 0))
-        resting = bodies[rows].raised(-gap[rows])
+        rows = np.flatnonzero(bodies.size > 0)
+        gap, point, normal = rest_gaps(world, bodies[rows], floors.at(rows))
+        rows, gap, point, normal = (each[np.isfinite(gap)] for each in (rows, gap, point, normal))
+        resting = bodies[rows].raised(-gap)
         centre, radius = resting.centres.T[:2], (0.5 + self.travel) * resting.size
         by_walls = floors.layered[rows] | meets_walls(world, centre - radius, centre + radius, resting.ids)
-        tipped = _tipped(world, resting, self.travel, by_walls)
+        first = _Stops.found(resting, np.arange(len(rows)), np.zeros(len(rows)), point, normal)
+        tipped = _tipped(world, resting, first, self.travel, by_walls)
         return bodies.replaced(rows, constrain(resting, tipped, resting.base_centres))
 
 
 class _Stops(NamedTuple):
-    """Points of bodies that went into the ground in a trial, and so say how far later turns can go."""
+    """Points of bodies that met the ground in some pose, each with the plane that it met."""
 
     body: Array  # (k,)
-    local: Array  # (k, 3) on the body
-    point: Array  # (k, 3) on the ground
+    local: Array  # (k, 3)
     normal: Array  # (k, 3)
+    level: Array  # (k,) of the plane, along its normal
 
-    def first_turns(self, bodies: Bodies, hinge: Array, axis: Array, band: Array) -> Array:
-        """The turns (n,) at which a point first meets its ground's plane. Those that touch already do not count."""
-        own = self.body
-        place, normal = bodies[own].to_world(self.local).T, self.normal.T
-        arm, way = place - hinge[own].T, axis[own].T
-        height, rate = dot(normal, place - self.point.T), dot(normal, cross(way, arm))
-        bend = dot(normal, arm - way * dot(arm, way))
-        # The height after a turn is a quadratic in the tangent of half of it.
-        square = rate**2 - height * (height - 2 * bend)
-        turn = 2 * np.arctan2(height, np.sqrt(np.maximum(square, 0)) - rate)
-        return least(own, np.where((square >= 0) & (height > band[own] * normal[2] / 2), turn, np.inf), len(bodies))
+    @classmethod
+    def found(cls, bodies: Bodies, body: Array, gap: Array, point: Array, normal: Array) -> "_Stops":
+        local = apply(bodies.inverse[body], point + gap[:, None] * UP - bodies.origin[body])
+        return cls(body, local, normal, dot(normal.T, point.T))
+
+    def at(self, kept: Array) -> "_Stops":
+        return _Stops(*(field.compress(kept, axis=0) for field in self))
+
+    def of_rows(self, kept: Array) -> "_Stops":
+        """Those of the bodies that a mask (n,) keeps, which are numbered anew."""
+        return self._replace(body=(np.cumsum(kept) - 1)[self.body]).at(kept[self.body])
+
+    def measured(self, bodies: Bodies) -> tuple[Array, Array]:
+        """Where (3, k) the points are, and how high (k,) over their planes."""
+        place = (apply(bodies.linear.take(self.body, axis=0), self.local) + bodies.origin.take(self.body, axis=0)).T
+        return place, (dot(self.normal.T, place) - self.level) / np.maximum(self.normal[:, 2], STEEPEST_COSINE)
 
 
-def _tipped(world: World, bodies: Bodies, travel: float, by_walls: Array) -> Bodies:
+def _tipped(world: World, bodies: Bodies, stops: _Stops, travel: float, by_walls: Array) -> Bodies:
     """Bodies that rest on the ground, each tipped into a stable pose. Only some (n,) may meet a wall."""
-    count = len(bodies)
-    weight = bodies.shapes.centres_of_mass[bodies.shape]
-    start, band = bodies.to_world(weight), CONTACT_SHARE * bodies.size + bodies.margin
-    hinge, axis, turn = np.zeros((count, 3)), np.tile(UP, (count, 1)), np.zeros(count)
-    room = np.full(count, np.inf)  # The turn at which each is known to be in a wall.
-    rows, stops = np.arange(count), _Stops(NO_INDICES, *np.empty((3, 0, 3)))
+    start, rows = _weights(bodies), np.arange(len(bodies))
+    most, room = np.full(len(rows), TRIAL_TURN), np.full(len(rows), np.inf)  # At `room`, each is known to be in a wall.
     for _ in range(MAX_TIPS):
+        trial, turn, descent = _predicted(bodies[rows], stops, np.minimum(most, room / 2)[rows])
+        last = (turn < LAST_TURN) & ~by_walls[rows]
+        bodies = bodies.replaced(rows[last], trial[last])
+        going = ~last & (turn > SMALLEST_TURN)
+        going &= length((_weights(trial) - start[rows])[:, :2]) <= travel * trial.size
+        rows, trial, turn, descent, stops = rows[going], trial[going], turn[going], descent[going], stops.of_rows(going)
         if not len(rows):
             break
-        rotation, held = axis_angle(axis[rows], turn[rows]), bodies[rows]
-        trial = held.posed(rotation @ held.linear, hinge[rows] + apply(rotation, held.origin - hinge[rows]))
-        reach = turn[rows] * held.size + band[rows]
-        creeping = (turn[rows] > 0) & ((by_walls[rows] & (turn[rows] < CREEPING_TURN)) | (room[rows] < np.inf))
-        touch, walled = _touches(world, slimmed(trial), reach, band[rows], creeping)
-        landed = (touch.gap >= -band[rows] / 2) & (touch.triangle >= 0) & ~walled
-        local = apply(trial.inverse, touch.point + touch.gap[:, None] * UP - trial.origin)
-        stops = _Stops(*map(np.concatenate, zip(stops, (rows, local, touch.point, touch.normal))))
-        trial = trial.raised(-np.where(landed, touch.gap, 0))
-        centre = trial.to_world(weight[rows])
-        near_home = length((centre - start[rows])[:, :2]) <= travel * held.size
-        bodies = bodies.replaced(rows[landed & near_home], trial[landed & near_home])
-        new_hinge, new_axis, overhang = hinges(touch.close_body, touch.close_point, centre, band[rows])
-        hinge[rows[landed]], axis[rows[landed]] = new_hinge[landed], new_axis[landed]
-        room[rows] = np.where(walled, turn[rows], room[rows] - landed * turn[rows])
-        stop = stops.first_turns(bodies, hinge, axis, band)[rows]
-        backed_off = np.where(stop < turn[rows] - SMALLEST_TURN, stop, turn[rows] / 2)
-        turn[rows] = np.minimum(np.where(landed, np.minimum(stop, TRIAL_TURN), backed_off), room[rows] / 2)
-        rows = rows[(turn[rows] > SMALLEST_TURN) & (~landed | (near_home & (overhang > band[rows])))]
-        kept = flagged(rows, count)[stops.body]
-        stops = _Stops(*(field[kept] for field in stops))
+        band = _bands(trial)
+        creeping = (by_walls[rows] & (turn < CREEPING_TURN)) | (room[rows] < np.inf)
+        touch, walled = _touches(world, slimmed(trial), turn, OVERSHOOT_SHARE * descent + band, creeping)
+        landed = (touch.gap >= -OVERSHOOT_SHARE * descent - band) & (touch.triangle >= 0) & ~walled
+        bodies = bodies.replaced(rows[landed], trial[landed].raised(-touch.gap[landed]))
+        most[rows] = np.where(
+            landed, np.minimum(2 * most[rows], TRIAL_TURN), np.minimum(most[rows], 2 * turn) * BACK_OFF_SHARE
+        )
+        room[rows] = np.where(walled, turn, room[rows] - landed * turn)
+        # The sweep has found all that really touches, so any older stop that seems to is out of date.
+        stops = stops.at(~landed[stops.body] | (stops.measured(bodies[rows])[1] > band[stops.body]))
+        stops = _Stops(*map(np.concatenate, zip(stops, _Stops.found(trial, *touch.close))))
     return bodies
 
 
-def _touches(world: World, bodies: Bodies, reach: Array, band: Array, creeping: Array) -> tuple[Touch, Array]:
-    """The contacts no more than `reach` (n,) deep, and which bodies (n,) meet something higher than that.
+def _weights(bodies: Bodies) -> Array:
+    return bodies.to_world(bodies.shapes.centres_of_mass[bodies.shape])
+
+
+def _bands(bodies: Bodies) -> Array:
+    return CONTACT_SHARE * bodies.size + bodies.margin
+
+
+def _predicted(bodies: Bodies, stops: _Stops, most: Array) -> tuple[Bodies, Array, Array]:
+    """The bodies tipped as far as their stops or `most` (n,) allow, with their turns (n,) and descents (n,)."""
+    (place, gap), body, band, weight = stops.measured(bodies), stops.body, _bands(bodies), _weights(bodies).T
+    arm = place[:2] - weight[:2].take(body, axis=1)
+    # They turn about the part of their support that is nearest to their weight, so that does not slip.
+    share = 1 / ((length(arm, 0) + band[body]) * np.maximum(gap / band[body], 1) ** 4)
+    pivot = sums(body, place * share, len(bodies)) / np.bincount(body, share, len(bodies))
+    lever = arm - (place[2] - pivot[2, body]) * stops.normal.T[:2] / np.maximum(stops.normal[:, 2], STEEPEST_COSINE)
+    tilt, descent, _ = balance(body, lever, gap, most, band)
+    turn = length(tilt, 0)
+    rotation = axis_angle(unit(np.array([tilt[1], -tilt[0], 0 * turn]), 0).T, turn)
+    turned = bodies.posed(rotation @ bodies.linear, pivot.T + apply(rotation, bodies.origin - pivot.T))
+    return turned.raised(((pivot - weight)[:2] * tilt).sum(0) - descent), turn, descent
+
+
+def _touches(world: World, bodies: Bodies, turn: Array, depth: Array, creeping: Array) -> tuple[Touch, Array]:
+    """The contacts that a turn (n,) can have made, and which bodies (n,) meet something higher than those.
 
     One that creeps up to a wall must stop a margin short of it, or rounding would put it inside.
     """
-    beside = creeping.copy()
+    band, beside = _bands(bodies), creeping.copy()
+    reach = turn * bodies.size + band
 
     def shallow(body: Array, triangle: Array, point: Array, gap: Array) -> Array:
         beside[body[gap < -reach[body]]] = True
         return gap >= -reach[body]
 
-    top, limit = bodies.boxes[1][:, 2] + band, np.minimum(reach, APART * band)  # The hinge stays on the ground.
+    top, limit = bodies.boxes[1][:, 2] + band, turn**2 * bodies.size / 4 + APART * band
     touch = sweep(world, bodies, limit=limit, top=top, band=band, counts=shallow)
-    rows = np.flatnonzero(beside & (touch.gap >= -band / 2))
+    rows = np.flatnonzero(beside & (touch.gap >= -depth))
     if len(rows):
-        rows = rows[np.isfinite(distance(world, bodies[rows].raised(APART * band[rows]), bodies.margin[rows]).distance)]
+        lifted = bodies[rows].raised(APART * band[rows] - touch.gap[rows])
+        rows = rows[np.isfinite(distance(world, lifted, bodies.margin[rows]).distance)]
     return touch, flagged(rows, len(bodies))
-
-
-def hinges(body: Array, contacts: Array, centre: Array, band: Array) -> tuple[Array, Array, Array]:
-    """The point (n, 3) of each support polygon nearest in plan to the centre of mass, the axis (n, 3) to
-    tip about, and the distance (n,) of the centre outside the polygon. `contacts` (k, 3) span the
-    polygons. This is the GJK method.
-    """
-    count = len(centre)
-    points = np.append(contacts - centre[body], np.zeros((1, 3)), axis=0)
-    first = second = nearest = points[arg_least(body, length(points[:-1, :2]), count)]
-    inside = np.zeros(count, bool)
-    for _ in range(HULL_STEPS):
-        further = points[arg_least(body, (points[:-1, :2] * nearest[body, :2]).sum(1), count)]
-        gain = ((nearest - further)[:, :2] * unit(nearest[:, :2])).sum(1)
-        going = ~inside & (gain > band / 2)
-        if not going.any():
-            break
-        sides = np.array([cross(a.T, b.T)[2] for a, b in [(first, second), (second, further), (further, first)]])
-        inside |= going & ((sides > 0).all(0) | (sides < 0).all(0))
-        on_first, on_second = _nearest_on(first, further), _nearest_on(second, further)
-        keep_first = (length(on_first[:, :2]) <= length(on_second[:, :2]))[:, None]
-        first = np.where(going[:, None] & ~keep_first, second, first)
-        second = np.where(going[:, None], further, second)
-        nearest = np.where(going[:, None], np.where(keep_first, on_first, on_second), nearest)
-    downhill = unit(cross(nearest.T, UP[:, None]).T)
-    edge = unit(second - first)
-    on_edge = np.minimum(length(nearest - first), length(nearest - second)) > band
-    axis = np.where(on_edge[:, None], edge * np.sign((edge * downhill).sum(1))[:, None], downhill)
-    return nearest + centre, axis, np.where(inside, 0, length(nearest[:, :2]))
-
-
-def _nearest_on(start: Array, end: Array) -> Array:
-    """The points (n, 3) of segments that are nearest to the origin in plan."""
-    step = end - start
-    share = np.nan_to_num(ratio(-(start * step)[:, :2].sum(1), (step * step)[:, :2].sum(1)))
-    return start + np.clip(share, 0, 1)[:, None] * step
