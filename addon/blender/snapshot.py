@@ -41,6 +41,7 @@ class Snapshot:
         self.meshes, self.forest = self._reader.meshes, self._reader.kept.forest
         self.owners: list[Object] = []  # The object in the scene that each part moves with.
         self.sources: list[Object] = []  # The same, or for a collection instance the object in the collection.
+        self.modified: set[Object] = set()  # The objects that have modifiers.
         self._mesh: list[int] = []
         self._own_matrices: dict[int, Any] = {}
         # By owner, each part that Geometry Nodes instance, with its two outermost ids.
@@ -60,11 +61,11 @@ class Snapshot:
 
     def _read_objects(self, objects: list[Object], family: Family) -> None:
         """Objects that share a mesh are read once, unless something may reshape them."""
-        modified = [obj for obj in objects if obj.modifiers]
+        self.modified = modified = {obj for obj in objects if obj.modifiers}
         blocks = [obj.data for obj in objects]
         bent = [child for parent, own in family.children.items() if parent.type in DEFORMING_TYPES for child in own]
         keyed = {keys.user for keys in bpy.data.shape_keys}
-        if (apart := {*modified, *bent}) or keyed:
+        if (apart := modified.union(bent)) or keyed:
             blocks = [
                 obj.evaluated_get(self.depsgraph).data if obj in apart or block in keyed else block
                 for obj, block in zip(objects, blocks)
@@ -75,7 +76,7 @@ class Snapshot:
         }
         mesh = np.fromiter(map(numbers.__getitem__, blocks), np.intp, len(blocks))
         others = chain(compress(objects, (mesh == NO_FACES).tolist()), family.children)
-        if makers := modified + [obj for obj in others if obj.is_instancer or obj.type in CURVED_TYPES]:
+        if makers := modified.union(obj for obj in others if obj.is_instancer or obj.type in CURVED_TYPES):
             if not self._read_instances(wanted := set(objects), UNCOUNTED_PARTS):
                 self._refuse_too_many(wanted)
                 self._read_instances(wanted, None)

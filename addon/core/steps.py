@@ -48,7 +48,7 @@ def in_rounds(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator
         yield list(zip(items[some], in_parallel(work, items[some])))
 
 
-def for_chunks(fill: Callable[[slice], None], count: int, size: int = CHUNK) -> None:
+def for_chunks(fill: Callable[[slice], object], count: int, size: int = CHUNK) -> None:
     """Call `fill` for each chunk of `size` out of `count`, in any order."""
     slices = list(chunks(count, size))
     if len(slices) >= WORTH_THREADS:

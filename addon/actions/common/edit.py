@@ -223,11 +223,12 @@ class Edit:
 
     def modified(self, moves: Array) -> list[tuple[Object, int]]:
         """The moving objects that have modifiers, each with the row of its prop's leader."""
-        holder, owners = self.selection.holder, self.selection.snapshot.owners
-        parts = np.flatnonzero(np.append(moves & (self.selection.instance < 0), False)[holder]).tolist()
-        return list(
-            {owners[part]: self.selection.leader[holder[part]] for part in parts if owners[part].modifiers}.items()
+        holder, snapshot = self.selection.holder, self.selection.snapshot
+        parts = np.flatnonzero(
+            np.append(moves & (self.selection.instance < 0), False)[holder] & bool(snapshot.modified)
         )
+        owned = ((snapshot.owners[part], holder[part]) for part in parts.tolist())
+        return list({obj: self.selection.leader[prop] for obj, prop in owned if obj in snapshot.modified}.items())
 
     def _box(self, obj: Object) -> Array:
         return np.array(obj.evaluated_get(self.selection.snapshot.depsgraph).bound_box)

@@ -38,7 +38,7 @@ def place(
     for _, alike in members(batch[props.rule[bodies.ids]]):
         options = props.options[props.rule[bodies.ids[alike[0]]]]
         count = -(-len(alike) // options.mode.batch)
-        if len(alike) > options.mode.batch // 4:
+        if count > 1:  # Over smaller batches, threads would only wait for each other.
             alike, count = alike[plan_order(bodies.origin[alike].T)], count + -count % WORKERS
         runs = np.array_split(alike, count)
 

@@ -64,6 +64,7 @@ def sweep(
     reach: Array | float = np.inf,
     limit: Array | float = np.inf,
     top: Array | float = np.inf,
+    expected: Array | None = None,
     band: Array | None = None,
     counts: Filter | None = None,
     among: Pairs | None = None,
@@ -72,10 +73,11 @@ def sweep(
 
     Left out are places where the ground is more than `reach` above the body, triangles wholly above
     height `top`, and what `counts` rejects. `among` names the only (body, triangle) pairs to try.
+    The height (n,) at which the ground is `expected` changes no result, but spares a look through a whole stack.
     """
     search = _Search(world, bodies, 1.0, reach, band, counts)
     search.gap[:] = limit
-    search.run([among] if among is not None else search.candidates(top))
+    search.run([among] if among is not None else search.candidates(top, expected))
     return search.result()
 
 
@@ -127,22 +129,25 @@ class _Search:
         slack = ROUNDING * (np.abs(low) + np.abs(high))
         self.slabs = np.column_stack([ways.transpose(0, 2, 1).reshape(-1, 9), low - slack, high + slack])
 
-    def candidates(self, top: Array | float) -> Iterable[Pairs]:
+    def candidates(self, top: Array | float, expected: Array | None = None) -> Iterable[Pairs]:
         bodies = self.bodies
         low, high = (side.T.copy() for side in bodies.boxes)
         high[2] = np.minimum(high[2] + self.reach, top)
         if np.isinf(self.gap).any():
-            self._seed(high[2])
+            self._seed(high[2], expected)
         low[2] -= self.gap + np.abs(self.band)
         if self.sign < 0:
             low[2], high[2] = -high[2], -low[2].copy()
         return regrouped(self.world.triangles(low, high, bodies.ids), PAIRS_AT_ONCE)
 
-    def _seed(self, top: Array) -> None:
+    def _seed(self, top: Array, expected: Array | None) -> None:
         extreme_points = self.bodies.to_world(self.bodies.shapes.extreme_points[self.bodies.shape])
         lowest = extreme_points[:, :, 2].argsort(1)[:, :SEEDS, None]
         points = np.take_along_axis(extreme_points, lowest, axis=1).reshape(-1, 3)
-        hits = vertical_hits(self.world, points, np.zeros(len(points)), np.repeat(self.bodies.ids, SEEDS))
+        probes, within = points.copy(), None
+        if expected is not None:
+            probes[:, 2], within = expected.repeat(SEEDS), self.bodies.size.repeat(SEEDS) / 2
+        hits = vertical_hits(self.world, probes, np.zeros(len(points)), self.bodies.ids.repeat(SEEDS), within)
         body, point = hits.query // SEEDS, points[hits.query].T
         gap = point[2] - self.sign * hits.height
         point[2] -= gap

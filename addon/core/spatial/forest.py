@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import CHUNK, NO_INDICES, Array, Pairs, chunks
 from ..mesh.mesh import Mesh
+from ..steps import for_chunks
 from .ordering import BRANCHES, curve_order
 from .runs import RUN, RUNS_AT_ONCE, fill_rows, pack
 from .slivers import has_slivers, strips
@@ -116,7 +117,8 @@ class Forest:
         fill_rows(self._points.append(mesh.points.shape[1]), mesh)
         runs, thin = self._runs.append(-(-len(mesh) // RUN)), has_slivers(mesh)
         runs[-1:] = 0
-        faces = np.add(mesh.faces, first_point, out=runs.reshape(-1, 3)[: len(mesh)])
+        faces = runs.reshape(-1, 3)[: len(mesh)]
+        for_chunks(lambda some: np.add(mesh.faces[some], first_point, out=faces[some]), len(mesh), 8 * CHUNK)
         low, high = pack(self._points.values, faces, sort_all=thin)
         order = curve_order(low + high) if len(runs) > BRANCHES else np.arange(len(runs))
         count = sum(level_sizes(len(runs)))

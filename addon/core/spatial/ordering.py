@@ -36,9 +36,7 @@ _SPREAD = np.sum([(np.arange(1 << SPACE_BITS) >> bit & 1) << 3 * bit for bit in 
 
 def plan_order(centres: Array) -> Array:
     """Indices of centres (2 or more, n) along a Hilbert curve in plan. One sort, so it suits big ground."""
-    low = centres[:2].min(1, keepdims=True).astype(float)
-    scale = ((1 << PLAN_BITS) - 1) / max((centres[:2].max(1, keepdims=True) - low).max(), TINY)
-    return _sorted_by(lambda run: _hilbert_keys(((centres[:2, run] - low) * scale).astype(np.int32)), centres.shape[1])
+    return _sorted_by(_hilbert_keys, centres[:2], PLAN_BITS)
 
 
 def _hilbert_keys(cells: Array) -> Array:
@@ -53,14 +51,22 @@ def _hilbert_keys(cells: Array) -> Array:
     return keys
 
 
-def _sorted_by(keys_of: Callable[[slice], Array], count: int) -> Array:
+def _morton_keys(cells: Array) -> Array:
+    """The same for cells (3, n) in space."""
+    x, y, z = _SPREAD.take(cells)
+    return x | y << np.uint64(1) | z << np.uint64(2)
+
+
+def _sorted_by(keys_of: Callable[[Array], Array], centres: Array, bits: int) -> Array:
     """Sorting keys that carry their index is several times faster than `argsort`."""
-    keys = np.arange(count, dtype=np.uint64)
+    low = centres.min(1, keepdims=True).astype(float)
+    scale = ((1 << bits) - 1) / max((centres.max(1, keepdims=True) - low).max(), TINY)
+    keys = np.arange(centres.shape[1], dtype=np.uint64)
 
-    def fill(run: slice) -> None:
-        keys[run] |= keys_of(run) << np.uint64(INDEX_BITS)
+    def fill(some: slice) -> None:
+        keys[some] |= keys_of(((centres[:, some] - low) * scale).astype(np.int32)) << np.uint64(INDEX_BITS)
 
-    for_chunks(fill, count)
+    for_chunks(fill, len(keys))
     keys.sort()
     keys &= np.uint64((1 << INDEX_BITS) - 1)
     return keys.view(np.int64)
@@ -68,25 +74,18 @@ def _sorted_by(keys_of: Callable[[slice], Array], count: int) -> Array:
 
 def space_order(centres: Array) -> Array:
     """Indices of centres (3, n) that keep neighbours in space together."""
-    return _split_order(centres) if centres.shape[1] <= WORTH_SPLITTING else _morton_order(centres)
+    return (
+        _split_order(centres) if centres.shape[1] <= WORTH_SPLITTING else _sorted_by(_morton_keys, centres, SPACE_BITS)
+    )
 
 
 def curve_order(centres: Array) -> Array:
     """The same by one sort: in plan along the two widest axes if the third is much narrower."""
     extent = np.ptp(centres, axis=1)
     wide = np.sort(np.argsort(-extent)[:2])
-    return plan_order(centres[wide]) if extent.min() <= FLAT_SHARE * extent[wide].min() else _morton_order(centres)
-
-
-def _morton_order(centres: Array) -> Array:
-    low = centres.min(1, keepdims=True)
-    scale = ((1 << SPACE_BITS) - 1) / max((centres.max(1, keepdims=True) - low).max(), TINY)
-
-    def keys_of(run: slice) -> Array:
-        x, y, z = _SPREAD.take(((centres[:, run] - low) * scale).astype(np.intp))
-        return x | y << np.uint64(1) | z << np.uint64(2)
-
-    return _sorted_by(keys_of, centres.shape[1])
+    if extent.min() <= FLAT_SHARE * extent[wide].min():
+        return plan_order(centres[wide])
+    return _sorted_by(_morton_keys, centres, SPACE_BITS)
 
 
 def _split_order(centres: Array) -> Array:

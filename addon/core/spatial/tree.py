@@ -10,7 +10,7 @@ from ..arrays import NO_INDICES, TINY, Array, Boxes, Pairs, columns_of
 from ..tolerances import MAX_COORDINATE
 from .ordering import BRANCHES, curve_order
 
-FRONTIER = 16384  # Pairs tested in one step. It bounds memory; with fewer, threads wait for each other.
+FRONTIER = 8192  # Pairs tested in one step. It bounds memory; with fewer, threads wait for each other.
 WORTH_A_TREE = 200_000  # Fewer pairs of boxes than this are compared directly.
 WORDS = {4: np.uint32, 8: np.uint64}
 RAY_SLACK = 1e-9  # Relative; keeps a ray that grazes a flat box.
