@@ -6,7 +6,6 @@ A mesh is known by its content alone. Blender's change signals miss edits, and i
 from typing import Any
 
 import numpy as np
-from bpy.types import Object
 
 from ..core.arrays import Array
 from ..core.mesh.mesh import Mesh
@@ -56,9 +55,10 @@ class MeshReader:
         self._numbers: dict[Mesh, int] = {}
         self.meshes: list[Mesh] = []
 
-    def read(self, obj: Object) -> int:
+    def read(self, obj: Any) -> int:
         """The number of an evaluated object's mesh, or NO_FACES."""
-        data = obj.to_mesh()
+        # Blender copies each attribute that is read, unless it has done so for that very mesh before.
+        data: Any = obj.data if obj.type == "MESH" and not obj.data.is_editmode else obj.to_mesh()
         try:
             if data is None or not len(data.polygons):
                 return NO_FACES

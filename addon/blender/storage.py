@@ -7,7 +7,7 @@ The formats are described in docs/internals.md.
 import json
 import operator
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -65,7 +65,7 @@ class Settings:
 
     @cached_property
     def text(self) -> str:
-        content = {"format": FORMAT, "options": asdict(self.options), "terrain": self.terrain, "kind": self.kind}
+        content = {"format": FORMAT, "options": vars(self.options), "terrain": self.terrain, "kind": self.kind}
         return json.dumps(content, default=lambda number: number.item())
 
 

@@ -51,7 +51,7 @@ def length(vectors: Array, axis: int = -1) -> Array:
 def unit(vectors: Array, axis: int = -1) -> Array:
     """Vectors of length one; zero vectors stay zero."""
     lengths = np.maximum(length(vectors, axis), TINY)
-    return vectors / (lengths if axis == 0 else np.expand_dims(lengths, axis))
+    return vectors / (lengths if axis == 0 else lengths[..., None].swapaxes(axis, -1))
 
 
 def ratio(top: Array, bottom: Array) -> Array:

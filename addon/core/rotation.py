@@ -25,13 +25,12 @@ def axis_angle(axis: Array, angle: Array) -> Array:
 
 def axis_and_angle(start: Array, end: Array) -> tuple[Array, Array]:
     """The shortest turns between unit vectors (n, 3) or (3,), as axes (n, 3) and angles (n,)."""
-    start, end = np.broadcast_arrays(start, end)
     axis = cross(start.T, end.T).T
     sine = length(axis)
     parallel = sine < PARALLEL_SINE
     if parallel.any():  # Any square axis serves, for no turn and for a half turn alike.
-        across = np.eye(3)[np.abs(start[parallel]).argmin(1)]
-        axis[parallel] = cross(start[parallel].T, across.T).T
+        own = (start + 0 * end)[parallel]
+        axis[parallel] = cross(own.T, np.eye(3)[np.abs(own).argmin(1)].T).T
     return unit(axis), np.arctan2(sine, (start * end).sum(1))
 
 

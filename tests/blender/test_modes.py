@@ -123,6 +123,13 @@ def test_a_block_falls_to_the_side_that_its_weight_picks(lean, rest):
     assert height(block) == approx(rest, abs=1e-3)
 
 
+def test_a_thin_post_is_not_thrown_over_by_a_trial_that_turns_too_far():
+    _, normal = ramp(1)
+    post = cube(at=(0, 0, 4), size=(0.08, 0.08, 2))  # It balances at 2.3 degrees.
+    addon.drop([post], contact="SETTLE")
+    assert axis(post) == approx(normal, abs=1e-3)
+
+
 def test_settling_lies_flat_on_a_slope_and_does_not_slide():
     _, normal = ramp(25)
     crate = cube(at=(0, 0, 4))

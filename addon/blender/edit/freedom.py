@@ -76,13 +76,13 @@ class Freedom:
 
     def __init__(self, transforms: Transforms, leader: Array, props: Props) -> None:
         self._transforms, self._leader, self._props = transforms, leader, props
-        self._shown, free = props.in_world(props.shown), (0, len(props) - len(leader))  # Instances have no leader.
-        frame = transforms.frame[leader]
-        metric = frame.transpose(0, 2, 1) @ frame
-        self._stretched = np.pad(magnitudes(metric / metric[:, :1, :1] - np.eye(3)).max((0, 1)) > STRETCH_SHARE, free)
-        self.turn_locked = np.pad(transforms.rotation_locks[leader].sum(1) > 0, free)
-        self.heading_locked = np.pad(transforms.rotation_locks[leader, 2], free)
-        self.limited = self._stretched | self.turn_locked | np.pad(transforms.location_locks[leader].sum(1) > 0, free)
+        self._shown, frame = props.in_world(props.shown), transforms.frame[leader]
+        metric, locks = frame.transpose(0, 2, 1) @ frame, transforms.rotation_locks[leader]
+        stretched = magnitudes(metric / metric[:, :1, :1] - np.eye(3)).max((0, 1)) > STRETCH_SHARE
+        limits = np.zeros((4, len(props)), bool)  # Instances come last, and have no leader.
+        limits[:, : len(leader)] = stretched, locks.any(1), locks[:, 2], transforms.location_locks[leader].any(1)
+        self._stretched, self.turn_locked, self.heading_locked, _ = limits
+        self.limited: Array = limits.sum(0) > 0
 
     def __call__(self, before: Bodies, wanted: Bodies, pivot: Array) -> Bodies:
         props, rows = self._props, np.flatnonzero(self.limited[wanted.ids])

@@ -37,7 +37,9 @@ class Transforms:
         self.world, basis = table.matrices(), table.matrices("matrix_basis")
         self.location = table.read("location")
         self.mode = np.array([MODES.index(obj.rotation_mode) for obj in objects], int)
-        self.rotation = np.pad(table.read("rotation_euler"), [(0, 0), (0, 1)])  # (n, 4); Eulers use three.
+        self.rotation = np.column_stack(
+            [table.read("rotation_euler"), np.zeros(len(objects))]
+        )  # (n, 4); Eulers use three.
         self.delta = np.tile(np.eye(3), (len(objects), 1, 1))
         self._read_rotations()
         self.scale = table.read("scale") * table.read("delta_scale")
@@ -51,8 +53,8 @@ class Transforms:
         deltas = self.table.read("delta_rotation_euler")
         for mode, rows in members(self.mode):
             if mode < QUATERNION:
-                rows = rows[deltas[rows].any(1)]
-                self.delta[rows] = euler_matrices(deltas[rows], MODES[mode])
+                if len(rows := rows[deltas[rows].any(1)]):
+                    self.delta[rows] = euler_matrices(deltas[rows], MODES[mode])
                 continue
             self.rotation[rows] = self.table.read(rotation_path(MODES[mode]), 4)[rows]
             if mode == QUATERNION:  # Axis-angle objects ignore their delta.

@@ -36,13 +36,13 @@ class StackOrder:
 
         upper, lower = self._nearest_below()
         upper, lower = (side[self.above(upper, lower)] for side in (upper, lower))
-        tangled = self._are_tangled(props, upper, lower)
+        tangled = self._are_tangled(props, upper, lower) if len(upper) else np.zeros(0, bool)
         self._tangled = np.sort(pair_keys(upper[tangled], lower[tangled], count))
         carried = np.flatnonzero(props.carrier >= 0)
-        forced = gathered(iter([self._rugs(props), (carried, props.carrier[carried])]))
+        forced = gathered([self._rugs(props), (carried, props.carrier[carried])])
         self._forced = np.sort(pair_keys(*forced, count))
         # Each upper prop waits for its lower ones.
-        self.upper, self.lower = gathered(iter([(upper[~tangled], lower[~tangled]), forced]))
+        self.upper, self.lower = gathered([(upper[~tangled], lower[~tangled]), forced])
         self.is_flat = not len(forced[0]) and not (self.level[self.climbs].max(initial=-np.inf) > self._bottom.min())
 
     def above(self, upper: Array, lower: Array) -> Array:
@@ -99,7 +99,7 @@ class StackOrder:
             done = (np.bincount(query, minlength=len(rows)) >= NEAREST_BELOW) | (start[2] <= bottom)
             found.append((rows[query[done[query]]], solid[item[done[query]]]))
             rows, depth = rows[~done], depth * 8
-        return gathered(iter(found))
+        return gathered(found)
 
     def _are_tangled(self, props: Props, upper: Array, lower: Array) -> Array:
         """Which pairs cut each other, and still do when the upper is lifted by a step."""
@@ -117,6 +117,8 @@ class StackOrder:
         extent, wanting = self._shown.extent, self.climbs & props.each("push_clear")
         flat = extent[:, 2] < RUG_SHARE * extent[:, :2].min(1)
         rugs, rows = np.flatnonzero(flat & self._bears), np.flatnonzero(wanting & ~flat)
+        if not len(rugs) * len(rows):
+            return NO_INDICES, NO_INDICES
         step = STEP_SHARE * extent[rows, 2:] * UP
         feet = self._low[rows] - step, self._high[rows] * (1, 1, 0) + self._low[rows] * UP + step
         upper, lower = meeting_boxes(feet, (self._low[rugs], self._high[rugs]))

@@ -46,7 +46,7 @@ class Placements:
 
     @property
     def placed(self) -> Array:
-        return self.outcome == Outcome.PLACED
+        return self.outcome == Outcome.PLACED.value
 
     def of(self, bodies: Bodies) -> Bodies:
         """The bodies in these poses."""

@@ -1,6 +1,6 @@
 """Bounding-box trees that are walked for many queries at once."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
@@ -170,10 +170,10 @@ def merged(trees: Sequence[Tree], first_items: Array) -> Tree:
     return Tree(np.concatenate([tree.boxes for tree in trees]), np.concatenate(children), starts[1:] - 1)
 
 
-def gathered(found: Iterator[Pairs]) -> Pairs:
+def gathered(found: Iterable[Pairs]) -> Pairs:
     """All the batches of a walk in one."""
-    query, item = zip((NO_INDICES, NO_INDICES), *found)
-    return np.concatenate(query), np.concatenate(item)
+    query, item = zip(*(list(found) or [(NO_INDICES, NO_INDICES)]))
+    return (query[0], item[0]) if len(query) == 1 else (np.concatenate(query), np.concatenate(item))
 
 
 def regrouped(found: Iterator[Pairs], size: int) -> Iterator[Pairs]:
@@ -182,7 +182,7 @@ def regrouped(found: Iterator[Pairs], size: int) -> Iterator[Pairs]:
     for batch in found:
         held.append(batch)
         if sum(len(query) for query, _ in held) >= size:
-            yield gathered(iter(held))
+            yield gathered(held)
             held = []
     if held:
-        yield gathered(iter(held))
+        yield gathered(held)
