@@ -16,12 +16,14 @@ def tipped(levers, gaps, most):
 def test_a_weight_beside_two_feet_tips_until_the_third_lands():
     found = tipped([(1, 1), (1, -1), (-1, 0)], [0, 0, 0.2], 1.0)
     assert found.tilt[:, 0] == approx([0.1, 0], abs=1e-9)
-    assert found.descent == approx([0.1]) and not found.hinge.any()
+    assert found.descent == approx([0.1])
+    assert not found.hinge.any()
 
 
 def test_with_no_third_it_tips_as_far_as_it_may_about_the_nearest_edge():
     found = tipped([(2, 1), (2, -3), (4, 0)], [0, 0, 0], 0.25)
-    assert found.hinge[:, 0] == approx([2, 0]) and found.tilt[:, 0] == approx([0.25, 0], abs=1e-9)
+    assert found.hinge[:, 0] == approx([2, 0])
+    assert found.tilt[:, 0] == approx([0.25, 0], abs=1e-9)
 
 
 @seeded
