@@ -83,11 +83,10 @@ def _heights(world: World, bodies: Bodies, pivots: Array, floors: Floors, offset
     """Heights (8, n) above each floor at offsets (2, 8, n). Past a wall or a drop, the floor's plane goes on."""
     count, points = len(bodies), len(PATTERN)
     distance = length(offsets, 0)
-    samples = np.vstack([pivots.T[:2, None] + offsets, np.broadcast_to(floors.height, (1, points, count))])
-    within = (step + bodies.margin + distance * floors.steepest_grades).ravel()
-    hits = vertical_hits(
-        world, samples.reshape(3, -1).T, np.tile(bodies.noise, points), np.tile(bodies.ids, points), within
-    )
+    samples = (pivots.T[:2, None] + offsets).reshape(2, -1).T
+    within = step + bodies.margin + distance * floors.steepest_grades
+    between = (floors.height + np.array([-within, within])).reshape(2, -1)
+    hits = vertical_hits(world, samples, np.tile(bodies.noise, points), np.tile(bodies.ids, points), between)
     gradient = -floors.normal.T[:2] / floors.normal[:, 2]
     body, distance = hits.query % count, distance.ravel()[hits.query]
     rise = hits.height - floors.height[body]

@@ -40,15 +40,17 @@ class RayHits(NamedTuple):
     part: Array  # (n,) or -1
 
 
-def vertical_hits(world: World, points: Array, slack: Array, ids: Array, within: Array | None = None) -> Hits:
+def vertical_hits(world: World, points: Array, slack: Array, ids: Array, between: Array | None = None) -> Hits:
     """Every triangle over or under points (n, 2 or 3), or within `slack` (n,) of being so.
 
-    Those that are not `within` (n,) of the points' heights may be left out.
+    Those that are not `between` two heights (2, n) may be left out.
     """
     plan = np.ascontiguousarray(points[:, :2].T)
-    centre, half = (plan, slack) if within is None else (points.T, np.array([slack, slack, within]))
+    low, high = plan - slack, plan + slack
+    if between is not None:
+        low, high = np.vstack([low, between[0]]), np.vstack([high, between[1]])
     found = [Hits(NO_INDICES, np.empty(0, np.int64), np.empty(0), np.empty((3, 0)))]
-    for query, triangle in regrouped(world.triangles(centre - half, centre + half, ids), PAIRS_AT_ONCE):
+    for query, triangle in regrouped(world.triangles(low, high, ids), PAIRS_AT_ONCE):
         corners = world.corners(triangle, ids.take(query))
         weights, spans = plan_sides(corners, plan.take(query, axis=1))
         over = np.flatnonzero((weights >= -slack.take(query) * spans).all(0))

@@ -19,6 +19,7 @@ from ..arrays import (
     arg_least,
     columns_of,
     dot,
+    least,
     length,
     transformed,
     unit,
@@ -34,6 +35,8 @@ from ..tolerances import PAIRS_AT_ONCE, ROUNDING
 from .ray import vertical_hits
 
 SEEDS = 2
+FRONT_SHARE = 0.25  # Of a body's size: how far behind the nearest triangle the others that go with it may be.
+WORTH_WAITING = 1000  # Fewer triangles than this are tried sooner than put off.
 FAR = 1e30  # Stands in for an infinite gap in a matrix product.
 NO_BETTER_SHARE = 1e-9  # A branch that cannot win by this share of the body's size is left.
 PLANE_COSINE = 1e-6  # A steeper ground triangle is bounded by its top instead of its plane.
@@ -64,7 +67,7 @@ def sweep(
     reach: Array | float = np.inf,
     limit: Array | float = np.inf,
     top: Array | float = np.inf,
-    expected: Array | None = None,
+    floor: Array | None = None,
     band: Array | None = None,
     counts: Filter | None = None,
     among: Pairs | None = None,
@@ -73,11 +76,11 @@ def sweep(
 
     Left out are places where the ground is more than `reach` above the body, triangles wholly above
     height `top`, and what `counts` rejects. `among` names the only (body, triangle) pairs to try.
-    The height (n,) at which the ground is `expected` changes no result, but spares a look through a whole stack.
+    The height (n,) of a `floor` that is known changes no result, but spares a look through a whole stack.
     """
     search = _Search(world, bodies, 1.0, reach, band, counts)
     search.gap[:] = limit
-    search.run([among] if among is not None else search.candidates(top, expected))
+    search.run([among] if among is not None else search.candidates(top, floor))
     return search.result()
 
 
@@ -129,25 +132,23 @@ class _Search:
         slack = ROUNDING * (np.abs(low) + np.abs(high))
         self.slabs = np.column_stack([ways.transpose(0, 2, 1).reshape(-1, 9), low - slack, high + slack])
 
-    def candidates(self, top: Array | float, expected: Array | None = None) -> Iterable[Pairs]:
+    def candidates(self, top: Array | float, floor: Array | None = None) -> Iterable[Pairs]:
         bodies = self.bodies
         low, high = (side.T.copy() for side in bodies.boxes)
         high[2] = np.minimum(high[2] + self.reach, top)
         if np.isinf(self.gap).any():
-            self._seed(high[2], expected)
+            self._seed(high[2], floor)
         low[2] -= self.gap + np.abs(self.band)
         if self.sign < 0:
             low[2], high[2] = -high[2], -low[2].copy()
         return regrouped(self.world.triangles(low, high, bodies.ids), PAIRS_AT_ONCE)
 
-    def _seed(self, top: Array, expected: Array | None) -> None:
+    def _seed(self, top: Array, floor: Array | None) -> None:
         extreme_points = self.bodies.to_world(self.bodies.shapes.extreme_points[self.bodies.shape])
         lowest = extreme_points[:, :, 2].argsort(1)[:, :SEEDS, None]
         points = np.take_along_axis(extreme_points, lowest, axis=1).reshape(-1, 3)
-        probes, within = points.copy(), None
-        if expected is not None:
-            probes[:, 2], within = expected.repeat(SEEDS), self.bodies.size.repeat(SEEDS) / 2
-        hits = vertical_hits(self.world, probes, np.zeros(len(points)), self.bodies.ids.repeat(SEEDS), within)
+        heights = None if floor is None else np.repeat([floor - self.bodies.size / 2, top], SEEDS, axis=1)
+        hits = vertical_hits(self.world, points, np.zeros(len(points)), self.bodies.ids.repeat(SEEDS), heights)
         body, point = hits.query // SEEDS, points[hits.query].T
         gap = point[2] - self.sign * hits.height
         point[2] -= gap
@@ -156,18 +157,25 @@ class _Search:
         self._offer(body[kept], hits.triangle[kept], gap[kept], point[:, kept], normal[:, kept])
 
     def run(self, pairs: Iterable[Pairs]) -> None:
+        """The triangles nearest to each body go first, where there are many behind them that they may rule out."""
         for body, triangle in pairs:
-            self._descend(body, triangle)
+            corners = self.world.corners(triangle, self.bodies.ids[body])
+            corners[2] *= self.sign
+            slabs = columns_of(self.slabs, body)
+            along = dot(slabs[:9].reshape(3, 3, 1, -1), corners[:, None])
+            nearest, farthest = along.max(1), along[1:].min(1)
+            at_least = slabs[9] - nearest[0]
+            waiting = np.flatnonzero((nearest[1:] >= slabs[10:12]).all(0) & (farthest <= slabs[13:]).all(0))
+            while len(waiting := waiting[at_least[waiting] <= (self.gap + np.abs(self.band)).take(body[waiting])]):
+                own = body[waiting]
+                front = least(own, at_least[waiting], len(self.gap)) + FRONT_SHARE * self.bodies.size
+                behind = at_least[waiting] > front.take(own)
+                behind &= np.count_nonzero(behind) > max(WORTH_WAITING, len(own) // 4)
+                now, waiting = waiting[~behind], waiting[behind]
+                self._descend(body[now], triangle[now], corners.take(now, axis=2))
 
-    def _descend(self, body: Array, triangle: Array) -> None:
+    def _descend(self, body: Array, triangle: Array, corners: Array) -> None:
         shapes = self.bodies.shapes
-        corners = self.world.corners(triangle, self.bodies.ids[body])
-        corners[2] *= self.sign
-        slabs = columns_of(self.slabs, body)
-        along = dot(slabs[:9].reshape(3, 3, 1, -1), corners[:, None])
-        slabs[9] -= (self.gap + np.abs(self.band)).take(body)
-        kept = np.flatnonzero((along.max(1) >= slabs[9:12]).all(0) & (along[1:].min(1) <= slabs[13:]).all(0))
-        body, triangle, corners = body[kept], triangle[kept], corners.take(kept, axis=2)
         pose = columns_of(self.poses, body)
         bounds, upward = _bounds(corners - pose[9:12, None], pose[:9].reshape(3, 3, -1).transpose(1, 0, 2), pose[12:])
         slack = THIN * self.bodies.size.take(body)
@@ -199,9 +207,9 @@ class _Search:
 
         leaves = shapes.tree.search(visit, len(body), self.bodies.shape.take(body))
         for pair, face in regrouped(leaves, PAIRS_AT_ONCE):
-            least, own = _values(bounds.take(pair, axis=2), shapes.mesh.corners(face)).min(1), body.take(pair)
-            closer = np.maximum(least[0], least[1]) <= (self.gap + self.band).take(own)
-            kept = np.flatnonzero(closer & (least[2:].max(0) <= slack.take(pair)))
+            lowest, own = _values(bounds.take(pair, axis=2), shapes.mesh.corners(face)).min(1), body.take(pair)
+            closer = np.maximum(lowest[0], lowest[1]) <= (self.gap + self.band).take(own)
+            kept = np.flatnonzero(closer & (lowest[2:].max(0) <= slack.take(pair)))
             pair, face, own = pair[kept], face[kept], own[kept]
             self._measure(own, triangle[pair], self.bodies.corners(own, face), corners.take(pair, axis=2))
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import CHUNK, NO_INDICES, Array, Pairs, chunks
 from ..mesh.mesh import Mesh
 from ..steps import for_chunks
-from .ordering import BRANCHES, curve_order
+from .ordering import BRANCHES, space_order
 from .runs import RUN, RUNS_AT_ONCE, fill_rows, pack
 from .slivers import has_slivers, strips
 from .tree import Test, Tree, build_into, level_sizes, regrouped
@@ -120,7 +120,7 @@ class Forest:
         faces = runs.reshape(-1, 3)[: len(mesh)]
         for_chunks(lambda some: np.add(mesh.faces[some], first_point, out=faces[some]), len(mesh), 8 * CHUNK)
         low, high = pack(self._points.values, faces, sort_all=thin)
-        order = curve_order(low + high) if len(runs) > BRANCHES else np.arange(len(runs))
+        order = space_order(low + high)
         count = sum(level_sizes(len(runs)))
         if thin or self.strips is not None:
             self._strips.append(first_node + count - self._strips.used)[:] = 0

@@ -74,9 +74,7 @@ def _sorted_by(keys_of: Callable[[Array], Array], centres: Array, bits: int) -> 
 
 def space_order(centres: Array) -> Array:
     """Indices of centres (3, n) that keep neighbours in space together."""
-    return (
-        _split_order(centres) if centres.shape[1] <= WORTH_SPLITTING else _sorted_by(_morton_keys, centres, SPACE_BITS)
-    )
+    return _split_order(centres) if centres.shape[1] <= WORTH_SPLITTING else curve_order(centres)
 
 
 def curve_order(centres: Array) -> Array:

@@ -9,10 +9,11 @@ import numpy as np
 from ..arrays import Array
 from ..mesh.mesh import Mesh
 from ..steps import for_chunks
-from .ordering import curve_order
+from .ordering import space_order
 
 RUN = 8  # Faces.
 SCATTERED_RATIO = 2 * RUN  # The box of a scattered run has this many times the surface of its first face's.
+QUICKLY_SORTED = 4096  # Faces. All of a mesh this small are sorted, since a prop is often searched as a whole.
 RUNS_AT_ONCE = 6000  # No power of two, at which the rows of a gather would share their places in the cache.
 
 
@@ -30,12 +31,12 @@ def fill_rows(rows: Array, mesh: Mesh) -> None:
 def pack(rows: Array, faces: Array, sort_all: bool = False) -> Array:
     """Reorder faces (f, 3) in place so that each run is compact. Returns the runs' low and high corners (2, 3, r)."""
     boxes, scattered = _boxes(rows, faces)
-    runs = np.flatnonzero(scattered | sort_all)
+    runs = np.flatnonzero(scattered | (sort_all or len(faces) <= QUICKLY_SORTED))
     if len(runs) > 1:
         places = (runs[:, None] * RUN + np.arange(RUN)).ravel()
         places = places[places < len(faces)]  # The last run may be short.
         loose = faces.take(places, axis=0)
-        faces[places] = loose = loose.take(curve_order(_centres(rows, loose)), axis=0)
+        faces[places] = loose = loose.take(space_order(_centres(rows, loose)), axis=0)
         boxes[:, :, runs] = _boxes(rows, loose)[0]
     return boxes
 

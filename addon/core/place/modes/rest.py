@@ -56,7 +56,7 @@ def rest_gaps(world: World, bodies: Bodies, floors: Floors) -> tuple[Array, Arra
         return gap + np.nan_to_num(sideways / np.maximum(normal[:, 2], STEEPEST_COSINE))
 
     top = np.where(floors.layered, bodies.boxes[1][:, 2] + bodies.margin, np.inf)
-    gap, point, normal, *_ = sweep(world, bodies, top=top, expected=np.nan_to_num(floors.height))
+    gap, point, normal, *_ = sweep(world, bodies, top=top, floor=np.fmax(floors.height, -np.inf))
     rows = np.flatnonzero(np.maximum(gap, with_skin()) < -bodies.margin)
     if len(rows):
         rows = rows[~_on_open_terrain(world, bodies[rows], floors.at(rows), point[rows])]
