@@ -73,6 +73,20 @@ def panel_ends(panels):
     return np.array([[world(each)[:3] @ (side, 0, -0.5, 1) for side in (-1, 1)] for each in panels])
 
 
+@pytest.mark.parametrize("radius", [1.9, 3, 4.4, 7])
+def test_a_fence_around_a_closed_curve_closes(radius):
+    ramp(10)
+    bpy.ops.curve.primitive_bezier_circle_add(radius=radius, location=(0, 0, 9))
+    placed = addon.place_along(bpy.context.object, cube("Panel", (0, 30, 0), (2, 0.05, 1)), contact="EMBED").placed
+    ends = panel_ends(placed)
+    middles = ends.mean(1)
+    steps = np.linalg.norm(np.roll(middles, -1, axis=0) - middles, axis=1)
+    assert len(ends) == np.ceil(np.pi / np.arcsin(1 / (radius * 1.0077)))  # The slope makes the loop that much longer.
+    assert steps.max() < 2
+    assert np.ptp(steps) < 0.05
+    assert not addon.check(placed).errors
+
+
 @pytest.mark.parametrize("degrees", [0, 20, 55])
 def test_a_fence_pitches_with_its_joints_closed_however_steep(degrees):
     ramp(degrees)

@@ -49,6 +49,7 @@ class Standard:
     clearance: float | None
     kinds: Array
     as_placed: Array  # It is where a drop left it.
+    in_row: Array  # It is so, and was laid along a curve.
 
     @cached_property
     def sealed(self) -> Array:

@@ -8,6 +8,8 @@ from ..arrays import Array, length, unit
 from ..tolerances import ROUNDING
 
 END_SHARE = 1e-4  # A line that is this share of a step too short still gets its last copy.
+CLOSED_SHARE = 0.01  # A loop that is this share of a step too long or too short is closed.
+CLOSING_STEPS = 6
 SHARPEST_COSINE = 0.25  # Bounds how far a line beside a sharp corner swings out.
 
 
@@ -63,3 +65,16 @@ def joints(line: Array, span: float, level: bool) -> Array:
         arm, way = (start - found[-1]) * weights, step * weights
         root = math.sqrt(max((arm @ way) ** 2 - (way @ way) * (arm @ arm - span**2), 0))
         found.append(start + step * (root - arm @ way) / max(way @ way, ROUNDING))
+
+
+def loop_joints(line: Array, span: float, level: bool) -> Array:
+    """The same around a closed line. They are evenly a little nearer than a span, so that the last is the first."""
+    count = 0
+    for _ in range(CLOSING_STEPS):
+        found = joints(line, span, level)
+        spans = len(found) - 1 + float(length((line[-1] - found[-1]) * (1, 1, not level))) / span
+        count = count or math.ceil(spans - CLOSED_SHARE)
+        if len(found) < 3 or abs(spans - count) <= CLOSED_SHARE:
+            break
+        span *= spans / count
+    return np.vstack([found[:count], line[-1]]) if len(found) >= 3 else found

@@ -52,7 +52,11 @@ def _excuse(fault: Fault, props: Props, standard: Standard) -> str:
         return "it may be planted"
     if fault.kind == "OVERLAP" and "TREE" in kinds and _is_in_a_crown(fault, props, standard):
         return "it is among leaves"
-    if joint and fault.kind == "OVERLAP" and _shared(props, pair) < JOINT_SHARE:
+    if (
+        (joint or (slabs and standard.in_row[pair].all()))
+        and fault.kind == "OVERLAP"
+        and _shared(props, pair) < JOINT_SHARE
+    ):
         return "it may be a joint"
     return "it may be a joint" * bool(joint and fault.kind == "IN_WALL" and kinds[0] in ("FENCE", "BUILDING"))
 
