@@ -79,7 +79,7 @@ class Drag:
         forward = props.shown.linear[self._lead] @ self._forward_axis(selection.matrices[self._lead], props)
         self.start_heading = math.atan2(forward[1], forward[0])
         self.placements, self._last_good = Placements.unplaced(edit.props.shown), edit.props
-        self.yaw, self.is_blocked, self._at, self._is_hidden = 0.0, False, self.start, True
+        self.yaw, self._at, self._is_hidden = 0.0, self.start, True
         self._stamps: list[tuple[list[Object], Bodies]] = []
 
     def _forward_axis(self, matrix: Array, props: Props) -> Array:
@@ -137,7 +137,6 @@ class Drag:
 
         Obstacles stop the props on the way, unless they are to pass `through`.
         """
-        self.is_blocked = False
         if self._aims:
             return self._put(point + normal * self._start.extent[self._lead, 2] * HOVER_SHARE, normal, yaw)
         if not through and self.placements.placed.any():
@@ -178,7 +177,7 @@ class Drag:
             return True
         self.placements, self._at, self.yaw = before
         first = stopped[length(made[stopped] - along).argmax()]
-        reached, self.is_blocked = made[first], True
+        reached = made[first]
         if len(rows) > 1:  # The way that the most hindered one takes may be barred to another.
             others, _ = obstacles.glide(own, np.tile(reached, (len(rows), 1)))
             reached = reached * max(min((others @ reached).min() / (reached @ reached + TINY), 1), 0)

@@ -34,6 +34,11 @@ def noise(position: Array, size: Array | float) -> Array:
     return FLOAT32_STEP * (np.maximum.reduce(np.abs(position.T, order="C")) + 8 * size) + ROUNDING
 
 
+def is_wall(normal: Array) -> Array:
+    """Which surfaces, by their unit normals (3, n), are too steep to be a floor or a ceiling."""
+    return np.abs(normal[2]) < WALL_COSINE
+
+
 def require_number(name: str, value: object, low: float, high: float) -> None:
     # Blender hands over a limit such as pi rounded up.
     if not isinstance(value, Real) or not low <= float(value) <= high + FLOAT32_STEP * abs(high):

@@ -12,7 +12,7 @@ from ...core.mesh.mesh import Mesh, area_vectors, per_mesh
 from ...core.rotation import axis_angle, nearest_rotation
 from ...core.spatial.bodies import Bodies
 from ...core.steps import Steps
-from ...core.tolerances import TOUCH_SHARE, WALL_COSINE, refuse_above
+from ...core.tolerances import TOUCH_SHARE, is_wall, refuse_above
 
 MAX_PILE = 5000  # Props.
 MAX_FRAMES = 480
@@ -39,7 +39,7 @@ def tumbled(bodies: Bodies, ground: Mesh, seed: int) -> Steps[Bodies]:
     bodies = bodies.turned(jitter @ bodies.linear, weight)
     centres = bodies.to_world(weight)
     with _scratch_scene() as (scene, made):
-        steep = np.abs(unit(area_vectors(ground.corners()), 0)[2]) < WALL_COSINE
+        steep = is_wall(unit(area_vectors(ground.corners()), 0))
         parts = [(ground.subset(~steep), FLOOR_FRICTION), (ground.subset(steep), WALL_FRICTION)]
         still = {
             _add(scene, made, (part.points.T - middle) / scale, part.faces): grip for part, grip in parts if len(part)

@@ -66,7 +66,7 @@ class Clearing:
 
         Of the props that are `wanting` (n,) to be clear, all but the `suspect` (n,) are known to be.
         """
-        self._solids, self._props, self._ended, self._wanting, self._spare = solids, props, ended, wanting, spare
+        self._solids, self._props, self._ended, self._spare = solids, props, ended, spare
         self._spacing, count = props.each("spacing").astype(float), len(props)
         there = ~wanting | (props.undisturbed & (props.shown.travel_to(ended) <= APART * ended.margin))
         self._rank = np.argsort(np.lexsort((*ended.origin.T, -np.round(np.log1p(ended.size), 3), ~there)))

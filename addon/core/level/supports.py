@@ -13,7 +13,7 @@ from ..query.overlap import near_world
 from ..query.ray import VERTICAL_COSINE
 from ..spatial.bodies import Bodies
 from ..spatial.world import Sight, World, parts_of
-from ..tolerances import WALL_COSINE
+from ..tolerances import is_wall
 
 
 class Supports(NamedTuple):
@@ -76,7 +76,7 @@ def find_supports(world: World, props: Props, bodies: Bodies, band: Array) -> Su
             side = dot(mine.mean(1) - theirs.mean(1), normal) - gap * normal[2]
             above = np.where(np.abs(side) > own.margin[row], side > 0, upward & (inward[2] >= 0))
             holds = touches & (normal[2] > VERTICAL_COSINE) & (above | (upward & (not mode.solid)))
-            level = (np.abs(outward[2]) >= WALL_COSINE) & (point[2] <= step[row])
+            level = ~is_wall(outward) & (point[2] <= step[row])
             each = own.ids[row], parts_of(near.other_face[pair]), point.T, -gap * normal[2], level
             found.append(tuple(values[holds] for values in each))
     upper, part, *rest = map(np.concatenate, zip(*found))

@@ -14,7 +14,7 @@ from ..rotation import turn_between
 from ..spatial.bodies import Bodies
 from ..spatial.tree import gathered
 from ..spatial.world import Sight, World, parts_of
-from ..tolerances import APART, WALL_COSINE
+from ..tolerances import APART, WALL_COSINE, is_wall
 from .floors import Floors, engulfed
 from .modes.rest import STEEPEST_COSINE
 
@@ -145,7 +145,7 @@ class Obstacles:
 
     def _partly_in_walls(self, bodies: Bodies, body: Array, triangle: Array) -> Array:
         """Which bodies (n,) stick out of a wall, given the (body, triangle) that cut."""
-        steep = np.abs(self.world.normals(triangle, bodies.ids[body])[2]) < WALL_COSINE
+        steep = is_wall(self.world.normals(triangle, bodies.ids[body]))
         rows = np.unique(body[steep & ~self.world.is_prop(triangle)])
         own = _shrunk(bodies[rows])
         return flagged(rows[~engulfed(self.world, own, own.box_corners)] if len(rows) else rows, len(bodies))

@@ -13,7 +13,7 @@ from ..rotation import tilted_to, turn_between
 from ..spatial.bodies import Bodies, Shapes
 from ..spatial.tree import gathered
 from ..spatial.world import World, parts_of
-from ..tolerances import APART, WALL_COSINE
+from ..tolerances import APART, is_wall
 from .options import Options
 from .props import Props
 
@@ -81,7 +81,7 @@ def _walls_in_sight(world: World, bodies: Bodies) -> tuple[Array, Array, RayHits
     ways = np.tile(np.column_stack([np.cos(angle), np.sin(angle), 0 * angle]), (len(bodies), 1))
     body = np.repeat(np.arange(len(bodies)), WALL_RAYS)
     hits = ray(world, bodies.centres[body], ways, bodies.ids[body])
-    steep = np.flatnonzero((hits.part >= 0) & (np.abs(hits.normal[:, 2]) < WALL_COSINE))
+    steep = np.flatnonzero((hits.part >= 0) & is_wall(hits.normal.T))
     return body[steep], ways[steep], RayHits(*(each[steep] for each in hits))
 
 

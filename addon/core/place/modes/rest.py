@@ -3,12 +3,11 @@
 import numpy as np
 
 from ...arrays import Array, flagged, length
-from ...mesh.mesh import area_vectors
 from ...query.overlap import overlap
 from ...query.sweep import sweep
 from ...spatial.bodies import Bodies
 from ...spatial.world import World
-from ...tolerances import APART, WALL_COSINE
+from ...tolerances import APART, is_wall
 from ..floors import Columns, Floors
 from .mode import Mode
 
@@ -78,8 +77,8 @@ def meets_walls(world: World, low: Array, high: Array, ids: Array) -> Array:
     """Which rectangles (2, n) in plan hold any ground that is too steep for a floor."""
     found = np.zeros(len(ids), bool)
     for query, triangle in world.triangles(low, high, ids):
-        normal = area_vectors(world.corners(triangle, ids[query]))
-        found[query[np.abs(normal[2]) < WALL_COSINE * length(normal, 0)]] = True
+        normal = world.normals(triangle, ids[query])
+        found[query[is_wall(normal) & normal.any(0)]] = True  # A collapsed triangle has no normal.
     return found
 
 
