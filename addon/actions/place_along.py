@@ -17,7 +17,7 @@ from ..blender.lines import lines_of
 from ..blender.storage import Row, Settings
 from ..blender.terrain import Source, find_terrain, name_of
 from ..core.arrays import UP, Array, length, unit
-from ..core.level.row import beside, distances_along, is_closed, joints, loop_joints, spaced, subdivided
+from ..core.level.row import beside, distances_along, fitted_joints, is_closed, joints, sides_of, spaced, subdivided
 from ..core.place.floors import Columns
 from ..core.place.options import UP_AXES, Options, options_from
 from ..core.rotation import axis_angle, tilted_to
@@ -180,12 +180,12 @@ def _poses(edit: Edit, row: Row, parts: int) -> tuple[Array, list[str]]:
             stands.append(spaced(line, row.spacing))
             continue
         level = edit.settings[0].options.align in ("UPRIGHT", "KEEP")
-        lay = loop_joints if is_closed(line) else joints
-        line = _draped(edit, subdivided(line, span / SAMPLES_TO_A_COPY))
-        ends = lay(line, span, level)
-        stands.append(((ends[1:] + ends[:-1]) / 2, unit(np.diff(ends, axis=0) * (1, 1, not level))))
-        if (short := float(length((line[-1] - ends[-1])[:2]))) > SHORT_SHARE * span:
-            notes.append(f"The row ends {distance_text(short)} before '{row.curve.name}' does")
+        lay, sides = (fitted_joints, sides_of(line, span)) if is_closed(line) else (joints, [line])
+        for side in (_draped(edit, subdivided(each, span / SAMPLES_TO_A_COPY)) for each in sides):
+            ends = lay(side, span, level)
+            stands.append(((ends[1:] + ends[:-1]) / 2, unit(np.diff(ends, axis=0) * (1, 1, not level))))
+            if (short := float(length((side[-1] - ends[-1])[:2]))) > SHORT_SHARE * span:
+                notes.append(f"The row ends {distance_text(short)} before '{row.curve.name}' does")
     points, ahead = (np.concatenate(field) for field in zip(*stands))
     if not len(points):
         raise GroundSnapError(f"The curve '{row.curve.name}' is too short for one '{name}'")

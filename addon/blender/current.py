@@ -19,7 +19,7 @@ def view_layer() -> ViewLayer:
 def visible_objects() -> list[Object]:
     """A window lists its own far faster than Blender answers for each."""
     window = bpy.context.window
-    if window is not None and window.view_layer == view_layer():
+    if bpy.context.screen is not None and window is not None and window.view_layer == view_layer():
         return list(bpy.context.visible_objects)
     return [obj for obj in view_layer().objects if obj.visible_get()]
 

@@ -21,6 +21,7 @@ SAMPLES = 256  # Of a mesh's coordinates, which find it among the kept ones befo
 MAX_KEPT, SPARE_KEPT, KEPT_PER_USED = 12_000_000, 1_000_000, 3
 
 Field = tuple[Any, str, int, type]  # The arguments of `read_array`.
+Kept = tuple[list[Array], Mesh]  # The fields that a mesh was read from, and the mesh.
 
 
 class KeptWorld:
@@ -28,7 +29,7 @@ class KeptWorld:
 
     def __init__(self) -> None:
         self.forest = Forest()
-        self.meshes: dict[tuple[Any, ...], list[tuple[list[Array], Mesh]]] = {}
+        self.meshes: dict[tuple[Any, ...], list[Kept]] = {}
         self.triangles = self.in_use = 0
         self.scratch: Array = np.empty(0, np.int32)  # Fresh memory takes longer to get than a mesh takes to compare.
 
@@ -82,12 +83,12 @@ class MeshReader:
             (data.attributes[".corner_vert"].data, "value", 1, np.int32),
             (data.polygons, "loop_start", 1, np.uint32),
         ]
-        bits = self._bits(*fields[0])
-        key = len(bits), len(data.loops), count, bits[:: len(bits) // SAMPLES + 1].tobytes()
-        same = alike = self.kept.meshes.setdefault(key, [])
-        for index, field in enumerate(fields):
-            bits = self._bits(*field) if index and same else bits
-            same = [(old, mesh) for old, mesh in same if np.array_equal(old[index].view(np.int32), bits)]
+        positions = self._bits(*fields[0])
+        key = len(positions), len(data.loops), count, positions[:: len(positions) // SAMPLES + 1].tobytes()
+        alike = self.kept.meshes.setdefault(key, [])
+        same = _with_field(alike, 0, positions)
+        for index in (1, 2):
+            same = same and _with_field(same, index, self._bits(*fields[index]))
         if same:
             return same[0][1]
         points, corners, _ = content = [read_array(*field).ravel() for field in fields]
@@ -107,3 +108,7 @@ class MeshReader:
             self.kept.scratch = np.empty(2 * size, np.int32)
         items.foreach_get(name, self.kept.scratch[:size].view(dtype))
         return self.kept.scratch[:size]
+
+
+def _with_field(kept: list[Kept], index: int, bits: Array) -> list[Kept]:
+    return [(content, mesh) for content, mesh in kept if np.array_equal(content[index].view(np.int32), bits)]

@@ -28,9 +28,11 @@ def is_hidden_shape(obj: Object) -> bool:
     return (obj.type in SURFACE_TYPES or obj.instance_collection is not None) and not obj.visible_get()
 
 
-def is_cutter(child: Object) -> bool:
-    """Whether a child is no part of its prop's surface, but shown as wire, as a Boolean's cutter is."""
-    return child.display_type == "WIRE" and not is_collision_model(child)
+def is_stray_child(obj: Object) -> bool:
+    """Whether a child is no part of its prop's surface: a Boolean cutter, or one in a closed collection."""
+    if obj.parent is None or is_collision_model(obj):
+        return False
+    return obj.display_type == "WIRE" or (not obj.visible_get() and obj.parent.visible_get())
 
 
 def wheels_among(parts: list[Object]) -> list[bool]:

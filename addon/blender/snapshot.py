@@ -16,7 +16,7 @@ from ..core.tolerances import MAX_COORDINATE, refuse_above
 from . import current, storage
 from .family import Family
 from .meshes import NO_FACES, SURFACE_TYPES, MeshReader
-from .roles import is_collision_model, is_cutter, wheels_among
+from .roles import is_collision_model, is_stray_child, wheels_among
 from .table import Table
 
 Source = Object | Collection
@@ -48,10 +48,7 @@ class Snapshot:
         self.node_instances: dict[Object, list[tuple[int, int, int]]] = {}
         visible = [obj for obj in current.visible_objects() if wanted is None or obj in wanted]
         self.hidden = dict.fromkeys(filter(self.is_evaluated, _hidden_in(named, set(visible), family)))
-        self._read_objects(visible + list(self.hidden), family)
-        for obj in self.hidden.keys() - self.owners if self.hidden else ():  # Blender lists no instance for these.
-            if obj.type in CURVED_TYPES:
-                self._add(obj)
+        self._read(visible + list(self.hidden), family)
         self.counts = ~self._use_collision_models(family, wanted, named)  # (n,)
 
         self.mesh = np.array(self._mesh, np.intp)
@@ -59,13 +56,32 @@ class Snapshot:
         if self._own_matrices:
             self.matrices[list(self._own_matrices)] = np.array(list(self._own_matrices.values())).reshape(-1, 4, 4)
 
-    def _read_objects(self, objects: list[Object], family: Family) -> None:
-        """Objects that share a mesh are read once, unless something may reshape them."""
-        self.modified = modified = {obj for obj in objects if obj.modifiers}
+    def _read(self, objects: list[Object], family: Family) -> None:
+        """Blender's list of instances is slow to go through, so it is left alone unless something may make any."""
+        self.modified = {obj for obj in objects if obj.modifiers}
+        mesh = self._meshes_of(objects, family)
+        others = chain(compress(objects, (mesh == NO_FACES).tolist()), family.children)
+        if makers := self.modified.union(obj for obj in others if obj.is_instancer or obj.type in CURVED_TYPES):
+            if not self._read_instances(listed := set(objects), UNCOUNTED_PARTS):
+                self._refuse_too_many(listed)
+                self._read_instances(listed, None)
+            shy, instancing = (obj for obj in makers if not obj.show_instancer_for_viewport), set(self.owners)
+            if emitters := {obj for obj in shy if obj in instancing or obj.is_instancer or obj.particle_systems}:
+                mesh[[obj in emitters for obj in objects]] = NO_FACES  # They show only their instances.
+            for obj in self.hidden:
+                if obj.type in CURVED_TYPES and obj not in instancing:
+                    self._add(obj)
+        solid = list(compress(objects, (mesh != NO_FACES).tolist()))
+        self.owners += solid
+        self.sources += solid
+        self._mesh += mesh[mesh != NO_FACES].tolist()
+
+    def _meshes_of(self, objects: list[Object], family: Family) -> Array:
+        """The number (n,) of each one's own mesh. A shared one is read once, unless something may reshape it."""
         blocks = [obj.data for obj in objects]
         bent = [child for parent, own in family.children.items() if parent.type in DEFORMING_TYPES for child in own]
         keyed = {keys.user for keys in bpy.data.shape_keys}
-        if (apart := modified.union(bent)) or keyed:
+        if (apart := self.modified.union(bent)) or keyed:
             blocks = [
                 obj.evaluated_get(self.depsgraph).data if obj in apart or block in keyed else block
                 for obj, block in zip(objects, blocks)
@@ -74,22 +90,10 @@ class Snapshot:
             block: self._reader.read(obj.evaluated_get(self.depsgraph)) if obj.type == "MESH" else NO_FACES
             for block, obj in dict(zip(blocks, objects)).items()
         }
-        mesh = np.fromiter(map(numbers.__getitem__, blocks), np.intp, len(blocks))
-        others = chain(compress(objects, (mesh == NO_FACES).tolist()), family.children)
-        if makers := modified.union(obj for obj in others if obj.is_instancer or obj.type in CURVED_TYPES):
-            if not self._read_instances(wanted := set(objects), UNCOUNTED_PARTS):
-                self._refuse_too_many(wanted)
-                self._read_instances(wanted, None)
-            shy, instancing = (obj for obj in makers if not obj.show_instancer_for_viewport), set(self.owners)
-            if emitters := {obj for obj in shy if obj in instancing or obj.is_instancer or obj.particle_systems}:
-                mesh[[obj in emitters for obj in objects]] = NO_FACES  # They show only their instances.
-        solid = list(compress(objects, (mesh != NO_FACES).tolist()))
-        self.owners += solid
-        self.sources += solid
-        self._mesh += mesh[mesh != NO_FACES].tolist()
+        return np.fromiter(map(numbers.__getitem__, blocks), np.intp, len(blocks))
 
     def _read_instances(self, wanted: set[Object], most: int | None) -> bool:
-        """Returns False if it gave up."""
+        """Start the parts afresh with the instances. Returns False if it gave up at `most`."""
         self.owners, self.sources, self._mesh, self._own_matrices, self.node_instances = [], [], [], {}, {}
         known: dict[Mesh, int] = {}
         owners = self.owners
@@ -130,6 +134,7 @@ class Snapshot:
         if not stands_for:
             return np.zeros(len(self.owners), bool)
         seen = set(self.owners)
+        self.hidden = {obj: None for obj in self.hidden if obj not in stands_for}  # A model is as shown as its prop.
         for model, top in stands_for.items():
             missing = model not in seen and (wanted is None or model in wanted) and model.type in SURFACE_TYPES
             if missing and (top in seen or top.visible_get()) and self._add(model) and not self.is_evaluated(model):
@@ -168,7 +173,7 @@ class Snapshot:
                         pending.append(child)
         found = np.where(self.counts, np.fromiter(map(holder.get, self.owners, repeat(-1)), np.intp), -1)
         if len(holder) > len(roots):
-            children = {child for child in list(holder)[len(roots) :] if is_cutter(child)}
+            children = {child for child in list(holder)[len(roots) :] if is_stray_child(child)}
             stray = np.array([owner in children for owner in self.owners], bool)
             found[stray & np.isin(found, found[~stray])] = -1  # Unless that is all that the prop has.
         return found
@@ -218,13 +223,16 @@ class Snapshot:
 
 
 def _hidden_in(named: Sequence[Source], visible: set[Object], family: Family) -> list[Object]:
-    """What is named but not visible: objects with their descendants, and collections of which nothing is."""
-    closed = [each for each in named if each not in visible]
-    found = [each for each in closed if isinstance(each, Object)]
-    for each in closed:
-        if isinstance(each, Collection) and visible.isdisjoint(each.all_objects):
-            found += [obj for obj in each.all_objects if not obj.hide_get()]
-    return [obj for obj in family.with_descendants(found) if obj not in visible]
+    """What is not visible of the named objects, collections and their descendants.
+
+    One whose own eye is closed is left out, unless it is named or is under a named one that is like it.
+    """
+    objects = [each for each in named if isinstance(each, Object)]
+    closed = [obj for obj in objects if obj not in visible]
+    members = [obj for each in named if isinstance(each, Collection) for obj in each.all_objects]
+    below = [obj for obj in family.with_descendants(objects + members) if obj not in visible and not obj.hide_get()]
+    found = closed + below + family.with_descendants(obj for obj in closed if obj.hide_get())
+    return [obj for obj in found if obj not in visible]
 
 
 def _detail_of(top: Object, family: Family, props: set[Source]) -> list[Object]:

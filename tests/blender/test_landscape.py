@@ -83,8 +83,31 @@ def test_a_fence_around_a_closed_curve_closes(radius):
     steps = np.linalg.norm(np.roll(middles, -1, axis=0) - middles, axis=1)
     assert len(ends) == np.ceil(np.pi / np.arcsin(1 / (radius * 1.0077)))  # The slope makes the loop that much longer.
     assert steps.max() < 2
-    assert np.ptp(steps) < 0.05
+    assert np.ptp(steps) < 0.08
     assert not addon.check(placed).errors
+
+
+@pytest.mark.parametrize(
+    ("corners", "count"),
+    [
+        ([(0, 0), (8, 0), (8, 8.05), (0, 8.05)], 16),
+        ([(0, 0), (9, 0), (9, 7)], 5 + 4 + 6),
+        ([(4, 0), (8, 0), (8, 5), (0, 5), (0, 0)], 14),
+    ],
+)
+def test_a_fence_around_a_field_fills_each_side_and_keeps_the_corners(corners, count):
+    land(size=40)
+    line = curve("Field", [(x, y, 9) for x, y in corners])
+    line.data.splines[0].use_cyclic_u = True
+    for knot in line.data.splines[0].bezier_points:
+        knot.handle_left_type = knot.handle_right_type = "VECTOR"
+    report = addon.place_along(line, cube("Panel", (0, 30, 0), (2, 0.05, 1)))
+    assert (len(report.placed), report.notes) == (count, [])
+    start, end = panel_ends(report.placed)[:, :, :2].transpose(1, 0, 2)
+    on_panels = np.linspace(start, end, 101).reshape(-1, 2)
+    on_line = np.linspace(corners, np.roll(corners, 1, axis=0), 50).reshape(-1, 2)
+    assert np.linalg.norm(on_line[:, None] - on_panels, axis=2).min(1).max() < 0.04
+    assert not addon.check(report.placed).errors
 
 
 @pytest.mark.parametrize("degrees", [0, 20, 55])

@@ -123,6 +123,17 @@ def test_a_block_falls_to_the_side_that_its_weight_picks(lean, rest):
     assert height(block) == approx(rest, abs=1e-3)
 
 
+@pytest.mark.parametrize("size", [(1, 6, 1.5), (1, 6, 2), (1, 3, 2), (1, 1, 1)])
+@pytest.mark.parametrize("beyond", [-1.5, 1.5, 6])
+def test_a_block_on_a_slope_tips_just_when_its_weight_is_past_its_edge(size, beyond):
+    degrees = np.degrees(np.arctan(size[0] / size[2])) + beyond
+    _, normal = ramp(degrees)
+    block = cube(at=(0, 0, 6), size=size)
+    block.rotation_euler.y = -np.radians(degrees)
+    addon.drop([block], contact="SETTLE")
+    assert (axis(block) @ normal < 0.99) == (beyond > 0)
+
+
 def test_a_thin_post_is_not_thrown_over_by_a_trial_that_turns_too_far():
     _, normal = ramp(1)
     post = cube(at=(0, 0, 4), size=(0.08, 0.08, 2))  # It balances at 2.3 degrees.

@@ -186,6 +186,37 @@ def test_a_closed_collection_is_ground_if_named():
     assert height(crate) == approx(2.5, abs=TOUCH)
 
 
+@pytest.mark.parametrize("by_parent", [False, True])
+def test_closed_tiles_are_ground_if_all_else_of_a_named_terrain_has_no_faces(by_parent):
+    holder, tile, crate = add("Level", None), sheet("Water", (0, 0, 1)), cube(at=(0, 0, 5))
+    tile.parent = holder if by_parent else None
+    close_collection(tile)
+    level = holder if by_parent else collection("Whole", holder)
+    if not by_parent:
+        level.children.link(bpy.data.collections["Sea"])
+        bpy.context.view_layer.layer_collection.children["Whole"].children["Sea"].hide_viewport = True
+    addon.drop([crate], level)
+    assert height(crate) == approx(1.5, abs=TOUCH)
+
+
+def test_hidden_children_stay_out_when_their_parents_collection_is_closed():
+    ground, crate = land(), cube(at=(0, 0, 5))
+    spare, water = cube("Spare", (0, 0, -2), parent=crate), sheet("Water", (0, 0, 3))
+    water.parent = ground
+    level = collection("Level", ground, water, crate, spare)
+    for obj in (spare, water):
+        obj.hide_set(True)
+    bpy.context.view_layer.layer_collection.children["Level"].hide_viewport = True
+    addon.drop([crate], level)
+    assert height(crate) == approx(0.5, abs=TOUCH)
+
+
+def test_a_context_needs_no_screen():
+    sheet("Floor", (0, 0, 2))
+    with bpy.context.temp_override(screen=None):
+        assert addon.ground_at([(0, 0)]).heights == approx([2])
+
+
 def by_modifier(obj):
     modifier = obj.modifiers.new("Lift", "DISPLACE")
     modifier.direction, modifier.mid_level = "Z", 0

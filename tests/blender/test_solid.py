@@ -8,7 +8,7 @@ import oracle
 import pytest
 import random_levels
 from pytest import approx
-from scenery import TOUCH, add, axis, box_of, collection, cube, faces, height, land, reasons, sheet, soup, world
+from scenery import TOUCH, add, axis, box_of, collection, cube, faces, height, land, reasons, sheet, solid, soup, world
 
 import addon
 from addon.cli.sample_level import STONE, model
@@ -254,6 +254,15 @@ def test_props_of_a_pile_that_start_partly_in_a_wall_end_in_the_room():
     assert faces(*crates)[:, :, 0].max() < 3 + TOUCH
 
 
+def test_a_crate_whose_side_is_in_a_steep_bank_comes_out_on_it_though_it_is_indoors():
+    land()
+    sheet("Roof", (0, 0, 9))
+    bank = solid("Bank", [(1, -5, 0), (3, -5, 4), (3, 5, 4), (1, 5, 0)], [(0, 1, 2, 3)])
+    crate = cube(at=(0.5, 0, 0.5), size=(2, 1, 1))
+    addon.drop([crate], align="KEEP")
+    assert oracle.clearance(faces(crate), faces(bank)) == approx(0, abs=TOUCH)
+
+
 def test_an_embedded_crate_that_overhangs_another_stays_on_top_of_it():
     land()
     lower, upper = cube(at=(0, 0, 1)), cube(at=(0.3, 0, 3))
@@ -276,6 +285,7 @@ HARD_LEVELS = {
     "a neighbour's leaning side is over a prop's origin": [48309, 65062],
     "a slanted direction hangs a prop on a wall": [98610],
     "a prop of a pile starts in a wall, nearer to its far side": [38388],
+    "a slope cuts a prop higher up than a step": [455165],
 }
 
 

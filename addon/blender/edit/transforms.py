@@ -37,9 +37,8 @@ class Transforms:
         self.world, basis = table.matrices(), table.matrices("matrix_basis")
         self.location = table.read("location")
         self.mode = np.array([MODES.index(obj.rotation_mode) for obj in objects], int)
-        self.rotation = np.column_stack(
-            [table.read("rotation_euler"), np.zeros(len(objects))]
-        )  # (n, 4); Eulers use three.
+        self.rotation = np.zeros((len(objects), 4))  # Euler angles use three.
+        self.rotation[:, :3] = table.read("rotation_euler")
         self.delta = np.tile(np.eye(3), (len(objects), 1, 1))
         self._read_rotations()
         self.scale = table.read("scale") * table.read("delta_scale")

@@ -1,6 +1,7 @@
 """Where the copies of a row stand along a line. Lines are points (n, 3), and lengths along them are in plan."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -8,8 +9,9 @@ from ..arrays import Array, length, unit
 from ..tolerances import ROUNDING
 
 END_SHARE = 1e-4  # A line that is this share of a step too short still gets its last copy.
-CLOSED_SHARE = 0.01  # A loop that is this share of a step too long or too short is closed.
-CLOSING_STEPS = 6
+FITTED_SHARE = 0.03  # Copies fit a line that is this share of one too long or too short.
+FITTING_STEPS = 6
+CORNER_COSINE = math.cos(math.radians(30))
 SHARPEST_COSINE = 0.25  # Bounds how far a line beside a sharp corner swings out.
 
 
@@ -67,14 +69,29 @@ def joints(line: Array, span: float, level: bool) -> Array:
         found.append(start + step * (root - arm @ way) / max(way @ way, ROUNDING))
 
 
-def loop_joints(line: Array, span: float, level: bool) -> Array:
-    """The same around a closed line. They are evenly a little nearer than a span, so that the last is the first."""
+def sides_of(loop: Array, span: float) -> list[Array]:
+    """A closed line cut at its sharp corners; or whole, if any two of them are less than a span apart."""
+    ahead = unit(np.diff(loop[:, :2], axis=0))
+    corners = np.flatnonzero((ahead * np.roll(ahead, 1, axis=0)).sum(1) < CORNER_COSINE)
+    twice, ends = np.vstack([loop[:-1], loop]), np.append(corners, corners[:1] + len(ahead))
+    sides = [twice[start : end + 1] for start, end in pairwise(ends)]
+    return sides if sides and min(distances_along(side)[-1] for side in sides) >= span * (1 - END_SHARE) else [loop]
+
+
+def fitted_joints(line: Array, span: float, level: bool) -> Array:
+    """Joints that are evenly a little nearer than a span, so that the last is the line's end.
+
+    If corners allow no such spacing, they are a span apart, and end short.
+    """
+    plain = found = joints(line, span, level)
     count = 0
-    for _ in range(CLOSING_STEPS):
-        found = joints(line, span, level)
+    for _ in range(FITTING_STEPS):
         spans = len(found) - 1 + float(length((line[-1] - found[-1]) * (1, 1, not level))) / span
-        count = count or math.ceil(spans - CLOSED_SHARE)
-        if len(found) < 3 or abs(spans - count) <= CLOSED_SHARE:
+        count = count or math.ceil(spans - FITTED_SHARE)
+        if len(found) < 2 + is_closed(line):
             break
+        if abs(spans - count) <= FITTED_SHARE:
+            return np.vstack([found[:count], line[-1]])
         span *= spans / count
-    return np.vstack([found[:count], line[-1]]) if len(found) >= 3 else found
+        found = joints(line, span, level)
+    return plain

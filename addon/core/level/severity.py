@@ -52,11 +52,8 @@ def _excuse(fault: Fault, props: Props, standard: Standard) -> str:
         return "it may be planted"
     if fault.kind == "OVERLAP" and "TREE" in kinds and _is_in_a_crown(fault, props, standard):
         return "it is among leaves"
-    if (
-        (joint or (slabs and standard.in_row[pair].all()))
-        and fault.kind == "OVERLAP"
-        and _shared(props, pair) < JOINT_SHARE
-    ):
+    in_row = slabs and standard.in_row[pair].all()
+    if fault.kind == "OVERLAP" and (in_row or (joint and _shared(props, pair) < JOINT_SHARE)):
         return "it may be a joint"
     return "it may be a joint" * bool(joint and fault.kind == "IN_WALL" and kinds[0] in ("FENCE", "BUILDING"))
 

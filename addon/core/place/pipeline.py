@@ -34,21 +34,21 @@ def place(
     placements, done = Placements.unplaced(bodies), 0
     reach = sunk_reach(bodies) if reach is None else np.where(np.isnan(reach), sunk_reach(bodies), reach)
     numbers: dict[Any, int] = {}
-    batch = np.array([numbers.setdefault(attrgetter(*SHAPING)(each), len(numbers)) for each in props.options])
-    for _, alike in members(batch[props.rule[bodies.ids]]):
+    shaping = np.array([numbers.setdefault(attrgetter(*SHAPING)(each), len(numbers)) for each in props.options])
+    for _, alike in members(shaping[props.rule[bodies.ids]]):
         options = props.options[props.rule[bodies.ids[alike[0]]]]
         count = -(-len(alike) // options.mode.batch)
         if count > 1:  # Over smaller batches, threads would only wait for each other.
             alike, count = alike[plan_order(bodies.origin[alike].T)], count + -count % WORKERS
-        runs = np.array_split(alike, count)
+        batches = np.array_split(alike, count)
 
-        def place_run(run: Array, options: Options = options) -> Placements:
-            return _place_batch(world, bodies[run], options, props.constrain, reach[run], turn_only)
+        def place_some(rows: Array, options: Options = options) -> Placements:
+            return _place_batch(world, bodies[rows], options, props.constrain, reach[rows], turn_only)
 
-        for results in in_rounds(place_run, runs):
-            for run, found in results:
-                placements.put(run, found)
-                done += len(run)
+        for results in in_rounds(place_some, batches):
+            for rows, found in results:
+                placements.put(rows, found)
+                done += len(rows)
             yield done / len(bodies)
     placements.leave(np.flatnonzero(props.lost[bodies.ids]), bodies)
     if not turn_only:

@@ -48,7 +48,7 @@ class Forest:
         self._points.append(1)[:] = np.nan  # Faces of this vertex fill a short run, and meet nothing.
         self._boxes, self._children = _Growing(6 * BRANCHES, np.float32), _Growing(BRANCHES, np.intp)
         self._strips = _Growing(5 * BRANCHES, np.float64)
-        self._roots: dict[Mesh, tuple[int, Array]] = {}  # With the box (2, 3) that the tree covers.
+        self._roots: dict[Mesh, tuple[int, Array | None]] = {}  # With the box (2, 3) that is covered, if not all.
         self._lock = threading.Lock()
         self.tree = Tree(self._boxes.values, self._children.values, NO_INDICES)
         self.strips: Array | None = None
@@ -63,13 +63,13 @@ class Forest:
         with self._lock:
             for index in np.flatnonzero(np.bincount(which)).tolist():
                 mesh = meshes[index]
-                root, covered = self._roots.get(mesh, (-1, mesh.bounds))
+                root, covered = self._roots.get(mesh, (-1, None))
                 if root < 0 and len(mesh) > WORTH_CULLING:
                     covered = _surroundings(mesh, _around(low, high, which == index))
-                elif covered is not mesh.bounds and not _holds(covered, _around(low, high, which == index)):
-                    root, covered = -1, mesh.bounds
+                elif covered is not None and not _holds(covered, _around(low, high, which == index)):
+                    root, covered = -1, None
                 if root < 0:
-                    root = self._add(mesh if covered is mesh.bounds else _cut_out(mesh, covered))
+                    root = self._add(mesh if covered is None else _cut_out(mesh, covered))
                     self._roots[mesh] = root, covered
                 nodes[index] = root
         return nodes[which]
@@ -148,8 +148,8 @@ def _holds(outer: Array, inner: Array) -> bool:
     return bool((outer[0] <= inner[0]).all() and (inner[1] <= outer[1]).all())
 
 
-def _surroundings(mesh: Mesh, box: Array) -> Array:
-    """A somewhat wider box (2, 3) through the whole depth of the mesh; or its own bounds, unless that is small."""
+def _surroundings(mesh: Mesh, box: Array) -> Array | None:
+    """A somewhat wider box (2, 3) through the whole depth of the mesh, if that is a small part of it."""
     plan, extent, wider = mesh.wide_axes, mesh.bounds[1] - mesh.bounds[0], mesh.bounds.copy()
     wider[:, plan] = box[:, plan] + np.array([[-1], [1]]) * SURROUNDINGS_SHARE * extent.max()
-    return wider if np.prod(wider[1, plan] - wider[0, plan]) < SMALL_SHARE * np.prod(extent[plan]) else mesh.bounds
+    return wider if np.prod(wider[1, plan] - wider[0, plan]) < SMALL_SHARE * np.prod(extent[plan]) else None

@@ -169,7 +169,7 @@ class World:
         tests = [tree.box_test(start, end)] + ([] if strips is None else [strip_test(strips, start, end)])
         # In the space of a tilted part, that box holds far more than the query does.
         upright = np.abs(inverse[2]).max(0) >= UPRIGHT_SHARE * np.abs(inverse[2]).sum(0)
-        tilted = ~upright | np.zeros(len(ids), bool)
+        tilted = np.broadcast_to(~upright, len(ids))
         if len(pairs := np.flatnonzero(~tilted)):
             yield from self.forest.faces_meeting(pairs, roots, reduce(_both, tests), start, end)
         if len(pairs := np.flatnonzero(tilted)):

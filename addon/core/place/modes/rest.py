@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ...arrays import Array, flagged, length
+from ...arrays import Array, dot, flagged, length
+from ...mesh.mesh import area_vectors
 from ...query.overlap import overlap
 from ...query.sweep import sweep
 from ...spatial.bodies import Bodies
@@ -113,7 +114,11 @@ def _sunk_depths(world: World, bodies: Bodies, floors: Floors) -> tuple[Array, A
     def lifts(body: Array, triangle: Array, point: Array, gap: Array) -> Array:
         own_plane = floors.plane_heights(body, point[:2].T - bodies.bases[body, :2])
         on_own_floor = np.abs(point[2] - own_plane) <= APART**2 * bodies.margin[body]
-        return (point[2] <= step[body]) | on_own_floor | world.is_prop(triangle)
+        # A slope that comes down to its feet, and would pass under them, is climbed as far as it is cut.
+        corners = world.corners(triangle, bodies.ids[body])
+        normal, feet = area_vectors(corners), np.vstack([bodies.bases[body, :2].T, step[body]])
+        climbed = (corners[2].min(0) <= step[body]) & (dot(normal, feet - point) * normal[2] >= 0)
+        return (point[2] <= step[body]) | on_own_floor | climbed | world.is_prop(triangle)
 
     touch = sweep(world, bodies, among=(body[under], triangle[under]), counts=lifts)
     return flagged(body, len(bodies)), -touch.gap

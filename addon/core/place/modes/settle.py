@@ -13,7 +13,7 @@ from ...query.sweep import Touch, sweep
 from ...rotation import axis_angle
 from ...spatial.bodies import Bodies
 from ...spatial.world import World
-from ...tolerances import APART
+from ...tolerances import APART, WALL_COSINE
 from ..balance import balance
 from ..floors import Floors
 from .mode import Constraint
@@ -77,11 +77,13 @@ def _tipped(world: World, bodies: Bodies, stops: _Stops, travel: float, by_walls
     """Bodies that rest on the ground, each tipped into a stable pose. Only some (n,) may meet a wall."""
     start, rows = _weights(bodies), np.arange(len(bodies))
     most, room = np.full(len(rows), TRIAL_TURN), np.full(len(rows), np.inf)  # At `room`, each is known to be in a wall.
+    # The stops of a trial that was taken back may hold a body up falsely, so each pose gets one sweep of its own.
+    unsure, swept = np.zeros((2, len(rows)), bool)
     for _ in range(MAX_TIPS):
         trial, turn, descent = _predicted(bodies[rows], stops, np.minimum(most, room / 2)[rows])
-        last = (turn < LAST_TURN) & ~by_walls[rows]
+        last = (turn < LAST_TURN) & ~(by_walls | unsure)[rows]
         bodies = bodies.replaced(rows[last], trial[last])
-        going = ~last & (turn > SMALLEST_TURN)
+        going = ~last & ((turn > SMALLEST_TURN) | unsure[rows])
         going &= length((_weights(trial) - start[rows])[:, :2]) <= travel * trial.size
         rows, trial, turn, descent, stops = rows[going], trial[going], turn[going], descent[going], stops.of_rows(going)
         if not len(rows):
@@ -95,6 +97,8 @@ def _tipped(world: World, bodies: Bodies, stops: _Stops, travel: float, by_walls
             landed, np.minimum(2 * most[rows], TRIAL_TURN), np.minimum(most[rows], 2 * turn) * BACK_OFF_SHARE
         )
         room[rows] = np.where(walled, turn, room[rows] - landed * turn)
+        swept[rows] |= landed | (turn <= SMALLEST_TURN)
+        unsure[rows] = ~(landed | swept[rows])
         # The sweep has found all that really touches, so any older stop that seems to is out of date.
         stops = stops.at(~landed[stops.body] | (stops.measured(bodies[rows])[1] > band[stops.body]))
         stops = _Stops(*map(np.concatenate, zip(stops, _Stops.found(trial, *touch.close))))
@@ -112,16 +116,24 @@ def _bands(bodies: Bodies) -> Array:
 def _predicted(bodies: Bodies, stops: _Stops, most: Array) -> tuple[Bodies, Array, Array]:
     """The bodies tipped as far as their stops or `most` (n,) allow, with their turns (n,) and descents (n,)."""
     (place, gap), body, band, weight = stops.measured(bodies), stops.body, _bands(bodies), _weights(bodies).T
-    arm = place[:2] - weight[:2].take(body, axis=1)
-    # They turn about the part of their support that is nearest to their weight, so that does not slip.
-    share = 1 / ((length(arm, 0) + band[body]) * np.maximum(gap / band[body], 1) ** 4)
-    pivot = sums(body, place * share, len(bodies)) / np.bincount(body, share, len(bodies))
-    lever = arm - (place[2] - pivot[2, body]) * stops.normal.T[:2] / np.maximum(stops.normal[:, 2], STEEPEST_COSINE)
+    arm, normal = place[:2] - weight[:2].take(body, axis=1), stops.normal.T
+
+    def where_touching(values: Array, gap: Array) -> Array:
+        """The means (d, n) of values (d, k), in which the contacts that touch nearest to the weight count most."""
+        say = 1 / ((length(arm, 0) + band[body]) * np.maximum(gap / band[body], 1) ** 4)
+        return sums(body, values * say, len(bodies)) / np.bincount(body, say, len(bodies))
+
+    # Levers are about the floor under the weight. Only then do they surround it, on a slope, just when it is stable.
+    under = place[2:] + (arm * normal[:2]).sum(0) / np.maximum(normal[2], WALL_COSINE)
+    above = place[2] - where_touching(under, gap)[0, body]
+    lever = arm - above * normal[:2] / np.maximum(normal[2], STEEPEST_COSINE)
     tilt, descent, _ = balance(body, lever, gap, most, band)
-    turn = length(tilt, 0)
+    # The turn is about the contacts that hold throughout, so that those do not slip.
+    turn, rise = length(tilt, 0), (lever * tilt.take(body, axis=1)).sum(0) - descent[body]
+    hinge = where_touching(np.vstack([place, rise]), np.maximum(gap, gap + rise)).T
     rotation = axis_angle(unit(np.array([tilt[1], -tilt[0], 0 * turn]), 0).T, turn)
-    turned = bodies.posed(rotation @ bodies.linear, pivot.T + apply(rotation, bodies.origin - pivot.T))
-    return turned.raised(((pivot - weight)[:2] * tilt).sum(0) - descent), turn, descent
+    turned = bodies.posed(rotation @ bodies.linear, hinge[:, :3] + apply(rotation, bodies.origin - hinge[:, :3]))
+    return turned.raised(hinge[:, 3]), turn, descent
 
 
 def _touches(world: World, bodies: Bodies, turn: Array, depth: Array, creeping: Array) -> tuple[Touch, Array]:
