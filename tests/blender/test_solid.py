@@ -285,6 +285,8 @@ HARD_LEVELS = {
     "a neighbour's leaning side is over a prop's origin": [48309, 65062],
     "a slanted direction hangs a prop on a wall": [98610],
     "a prop of a pile starts in a wall, nearer to its far side": [38388],
+    "a prop of a pile is left a hair deep in a step": [514012, 514028, 514036, 514052, 514068],
+    "an embedded prop is held by one whose base is higher": [509538],
     "a slope cuts a prop higher up than a step": [455165],
 }
 

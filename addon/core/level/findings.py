@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import UP, Array, among, apply, components, flagged, greatest, length, pair_keys, unit
+from ..arrays import NO_INDICES, UP, Array, among, apply, components, flagged, greatest, length, pair_keys, unit
 from ..collide.penetration import neighbours, overlapping
 from ..collide.relation import Relation
 from ..place.balance import balance
@@ -67,10 +67,16 @@ class Audit:
         self._slack = standard.tolerance + 2 * props.shown.margin
         plant = standard.kinds == "TREE"
         self._holds: Sight = lambda own, other: ~(standard.sealed[own] & plant[other])
-        self._all, lower = among_props(world, props, props.shown, self._holds), lower_than(props.shown)
-        self._below = among_props(
-            world, props, props.shown, lambda own, other: lower(own, other) & self._holds(own, other)
-        )
+        self._all = among_props(world, props, props.shown, self._holds)
+
+    def _among_lower(self, also: Array = NO_INDICES) -> World:
+        """The world in which each prop sees those with lower bases, and `also` some sorted pair keys."""
+        lower, count = lower_than(self._shown), len(self._shown)
+
+        def sees(own: Array, other: Array) -> Array:
+            return (lower(own, other) | among(pair_keys(own, other, count), also)) & self._holds(own, other)
+
+        return among_props(self._world, self._props, self._shown, sees)
 
     def run(self) -> Steps[list[Fault]]:
         props, shown = self._props, self._shown
@@ -124,7 +130,7 @@ class Audit:
         # Of a stack in the air only the lowest is named. Nested props seem to hold each other.
         loose = self.aloft & ~flagged(upper[(lower < 0) | (level[lower] < level[upper])], len(props))
         rows = np.flatnonzero(loose & ~self._attached(loose))
-        landed = finish(place(self._below, props, props.bodies[rows]))
+        landed = finish(place(self._among_lower(), props, props.bodies[rows]))
         gap = np.where(
             landed.placed & (landed.origin[:, 2] < shown.origin[rows, 2]),
             shown.origin[rows, 2] - landed.origin[:, 2],
@@ -209,7 +215,9 @@ class Audit:
         asked = asked & ~(self._ambiguous & props.undisturbed)
         rows = np.flatnonzero(asked & (embeds | (by_base & self._standard.sealed)))
         embedding = props.with_options(rows, lambda own: replace(own, contact="EMBED"))
-        sunk = finish(place(self._below, embedding, props.bodies[rows]))
+        # The base of a tilted prop may be higher than that of one which it holds.
+        holding = np.sort(pair_keys(self._held.upper, self._held.lower, len(props))[self._held.lower >= 0])
+        sunk = finish(place(self._among_lower(holding), embedding, props.bodies[rows]))
         gap = self._shown.origin[rows, 2] - sunk.origin[:, 2]
         points = np.where(np.isnan(sunk.point), self._shown[rows].bases, sunk.point)
         # One that was dropped to its first touch is bound to show a little daylight.

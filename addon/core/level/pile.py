@@ -17,7 +17,7 @@ from ..spatial.bodies import Bodies
 from ..spatial.tree import gathered
 from ..spatial.world import World
 from ..steps import Steps, finish, stretch
-from ..tolerances import refuse_above
+from ..tolerances import APART, refuse_above
 from .clearing import detours
 from .supports import among_props
 
@@ -106,6 +106,7 @@ def _closed(world: World, props: Props, heap: Bodies) -> Steps[Bodies]:
     Each stops a hair short. That tells what is under it, a hair down, from what lies on it, a hair up.
     """
     hair, rows = 2 * heap.margin.max(), np.arange(len(heap))
+    heap = heap.raised(APART * heap.margin.max())  # Parting lets a body stay deeper in the ground than a hair.
     for done in range(MAX_FALLS):
         gap = sweep(among_props(world, props, heap), heap[rows], reach=hair / 2).gap - hair
         falling = np.isfinite(gap) & (gap > hair)

@@ -65,14 +65,10 @@ def _place_batch(
     placements, start, feet = Placements.unplaced(bodies), bodies, options.mode.has_base
     rows, fallen = np.arange(len(bodies)), np.zeros(len(bodies))
     if options.mode.tumbles and not turn_only:
-        bases = bodies.bases
-        floors, lift = find_floors(
-            world, Columns(world, bases, bodies.noise, bodies.ids), bodies, bases[:, 2], reach, feet
-        )
-        bodies, options = (
-            options.mode.tumble(world, bodies.raised(lift), floors, constrain),
-            replace(options, align="KEEP"),
-        )
+        columns = Columns(world, bodies.bases, bodies.noise, bodies.ids)
+        floors, lift = find_floors(world, columns, bodies, bodies.bases[:, 2], reach, feet)
+        bodies = options.mode.tumble(world, bodies.raised(lift), floors, constrain)
+        options = replace(options, align="KEEP")
     for done in range(MAX_PASSES):
         pivot = options.mode.pivots(bodies)
         before = bodies.to_world(pivot)
