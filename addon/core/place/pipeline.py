@@ -19,6 +19,7 @@ from .options import Options
 from .props import Outcome, Placements, Props
 
 MAX_PASSES = 4
+LARGEST_BATCH = 3  # Times the mode's own.
 TURN_CLEARANCE = 3  # Times the way that a turn moves a body: enough to clear any slope that is not a wall.
 SLOPE_SLACK = 1e-5  # Radians; ground exactly as steep as the limit is within it.
 SHAPING = ("contact", "align", "align_factor", "max_tilt", "max_slope")  # The options that a batch must share.
@@ -37,10 +38,10 @@ def place(
     shaping = np.array([numbers.setdefault(attrgetter(*SHAPING)(each), len(numbers)) for each in props.options])
     for _, alike in members(shaping[props.rule[bodies.ids]]):
         options = props.options[props.rule[bodies.ids[alike[0]]]]
-        count = -(-len(alike) // options.mode.batch)
-        if count > 1:  # Over smaller batches, threads would only wait for each other.
-            alike, count = alike[plan_order(bodies.origin[alike].T)], count + -count % WORKERS
-        batches = np.array_split(alike, count)
+        batches = [alike]
+        if len(alike) > options.mode.batch:  # Over fewer, threads would only wait for each other.
+            rounds = -(-len(alike) // (WORKERS * LARGEST_BATCH * options.mode.batch))
+            batches = np.array_split(alike[plan_order(bodies.origin[alike].T)], rounds * WORKERS)
 
         def place_some(rows: Array, options: Options = options) -> Placements:
             return _place_batch(world, bodies[rows], options, props.constrain, reach[rows], turn_only)

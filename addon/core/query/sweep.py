@@ -21,6 +21,7 @@ from ..arrays import (
     dot,
     least,
     length,
+    products,
     transformed,
     unit,
     world_boxes,
@@ -34,7 +35,7 @@ from ..spatial.world import World
 from ..tolerances import PAIRS_AT_ONCE, ROUNDING
 from .ray import vertical_hits
 
-SEEDS = 2
+SEEDS = 4
 FRONT_SHARE = 0.25  # Of a body's size: how far behind the nearest triangle the others that go with it may be.
 WORTH_WAITING = 1000  # Fewer triangles than this are tried sooner than put off.
 FAR = 1e30  # Stands in for an infinite gap in a matrix product.
@@ -199,7 +200,7 @@ class _Search:
             to_beat = np.minimum(self.gap + self.band, FAR).take(body.take(pair))
             own_terms[:, 0, 6] -= to_beat
             own_terms[:, 1, 6] -= to_beat
-            passed = all_hold(own_terms @ boxes <= 0)
+            passed = all_hold(products(own_terms, boxes) <= 0)
             row, column = np.divmod(np.flatnonzero(passed[:, BRANCHES:]), BRANCHES)
             if len(row):
                 try_vertices(pair.take(row), boxes[row, :3, BRANCHES + column].T[:, None])

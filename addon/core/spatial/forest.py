@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..arrays import CHUNK, NO_INDICES, Array, Pairs, chunks
+from ..arrays import CHUNK, NO_INDICES, Array, Pairs, chunks, products
 from ..mesh.mesh import Mesh
 from ..steps import for_chunks
 from .ordering import BRANCHES, space_order
@@ -100,9 +100,7 @@ class Forest:
                 rows, (start, end) = self._run_rows(run[some]), limits.take(own[some], axis=1)
                 if linear is not None:
                     by_run, rows = rows.reshape(3 * RUN, -1, 4).transpose(1, 0, 2), np.empty_like(rows)
-                    np.matmul(
-                        by_run, turns.take(own[some], axis=0), out=rows.reshape(3 * RUN, -1, 4).transpose(1, 0, 2)
-                    )
+                    products(by_run, turns.take(own[some], axis=0), rows.reshape(3 * RUN, -1, 4).transpose(1, 0, 2))
                 meets = ((rows.min(0) <= end) & (rows.max(0) >= start)).view(np.uint32)[:, :, 0] == ALL_FOUR
                 row, place = np.divmod(np.flatnonzero(meets.T), RUN)
                 yield own[some].take(row), run[some].take(row) * RUN + place
