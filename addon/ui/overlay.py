@@ -2,7 +2,7 @@
 
 import math
 from contextlib import ExitStack
-from itertools import combinations, product
+from itertools import combinations, compress, product
 from typing import Any
 
 import blf
@@ -16,7 +16,7 @@ from ..actions.check import ERROR, WARNING
 from ..actions.slide import Drag
 from ..core.arrays import Array
 from .settings import sidebar
-from .state import listed, results
+from .state import listed, objects_by_uid, results
 
 # These stay apart for colour-blind eyes, and from Blender's orange selection. The last is drawn on top.
 COLOURS = {WARNING: (1.0, 0.9, 0.2, 0.6), ERROR: (1.0, 0.15, 0.2, 1.0)}
@@ -48,18 +48,24 @@ def _draw_lines(ends: Array, colour: tuple[float, ...]) -> None:
     gpu.state.blend_set("NONE")
 
 
+def finding_lines(context: Any) -> dict[str, Array]:
+    """By severity, the ends (n, 24, 3) of the boxes of listed findings. Deleting a prop ends its findings."""
+    state = results(context)
+    key = frozenset(state.severities), state.show_ignored, len(context.view_layer.objects)
+    if key not in _finding_lines:
+        present = {0, *objects_by_uid(context)}  # Zero stands for no other object.
+        rows = [row for row in compress(state.findings, listed(state)) if {row.uid, row.other_uid} <= present]
+        boxes = {kind: [row.box[:] for row in rows if row.severity == kind] for kind in COLOURS}
+        forget_findings()
+        _finding_lines[key] = {kind: EDGE_ENDS @ np.reshape(own, (-1, 4, 3)) for kind, own in boxes.items() if own}
+    return _finding_lines[key]
+
+
 def _draw_findings() -> None:
     context: Any = bpy.context
-    state = results(context)
-    if not state.findings or not sidebar(context).show_findings or not context.space_data.overlay.show_overlays:
-        return
-    key = frozenset(state.severities), state.show_ignored
-    if key not in _finding_lines:
-        rows = [row for row, shown in zip(state.findings, listed(state)) if shown]
-        boxes = {kind: [row.box[:] for row in rows if row.severity == kind] for kind in COLOURS}
-        _finding_lines[key] = {kind: EDGE_ENDS @ np.reshape(own, (-1, 4, 3)) for kind, own in boxes.items() if own}
-    for kind, ends in _finding_lines[key].items():
-        _draw_lines(ends, COLOURS[kind])
+    if results(context).findings and sidebar(context).show_findings and context.space_data.overlay.show_overlays:
+        for kind, ends in finding_lines(context).items():
+            _draw_lines(ends, COLOURS[kind])
 
 
 def _draw_contacts(drag: Drag) -> None:

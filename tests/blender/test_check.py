@@ -6,6 +6,7 @@ from pytest import approx
 from scenery import add, collection, cube, height, land, ramp, sample, select, sheet
 
 import addon
+from addon.ui.overlay import finding_lines
 
 
 def found(*objects, **options):
@@ -110,6 +111,18 @@ def test_a_click_selects_and_ignore_survives_the_next_check():
     assert len(addon.check()) == 3
     bpy.ops.groundsnap.ignore(index=3)
     assert len(addon.check()) == 4
+
+
+def test_a_deleted_prop_loses_its_box():
+    def boxes():
+        bpy.context.view_layer.update()
+        return sum(map(len, finding_lines(bpy.context).values()))
+
+    faulty_level()
+    bpy.ops.groundsnap.check()
+    assert boxes() == 4
+    bpy.data.objects.remove(bpy.data.objects["High"])
+    assert boxes() == 3
 
 
 @pytest.mark.parametrize("scope", ["SELECTION", "COLLECTION"])
