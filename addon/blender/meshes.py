@@ -16,7 +16,6 @@ from .table import read_array
 
 SURFACE_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 NO_FACES = -1
-FIELD_BYTES = 4  # Of each number that is read.
 SAMPLES = 256  # Of a mesh's coordinates, which find it among the kept ones before all of it is compared.
 # All is dropped once the triangles kept pass the first number, or the second plus some times those in use.
 MAX_KEPT, SPARE_KEPT, KEPT_PER_USED = 12_000_000, 1_000_000, 3
@@ -32,7 +31,7 @@ class KeptWorld:
         self.forest = Forest()
         self.meshes: dict[tuple[Any, ...], list[Kept]] = {}
         self.triangles = self.in_use = 0
-        self.scratch = bytearray()  # Fresh memory takes longer to get than a mesh takes to compare.
+        self.scratch: Array = np.empty(0, np.int32)  # Fresh memory takes longer to get than a mesh takes to compare.
 
     @property
     def is_overgrown(self) -> bool:
@@ -84,17 +83,12 @@ class MeshReader:
             (data.attributes[".corner_vert"].data, "value", 1, np.int32),
             (data.polygons, "loop_start", 1, np.uint32),
         ]
-        size = FIELD_BYTES * max(3 * len(data.vertices), len(data.loops))
-        if len(self.kept.scratch) < size:
-            self.kept.scratch = bytearray(size)
-        positions = self._read_to_scratch(*fields[0])
+        positions = self._bits(*fields[0])
         key = len(positions), len(data.loops), count, positions[:: len(positions) // SAMPLES + 1].tobytes()
-        same = alike = self.kept.meshes.setdefault(key, [])
-        for index, field in enumerate(fields):
-            if same and index:
-                self._read_to_scratch(*field)
-            # Bytes compare faster than numbers, and among them NaN equals itself.
-            same = [(content, mesh) for content, mesh in same if self.kept.scratch.startswith(content[index].data)]
+        alike = self.kept.meshes.setdefault(key, [])
+        same = _with_field(alike, 0, positions)
+        for index in (1, 2):
+            same = same and _with_field(same, index, self._bits(*fields[index]))
         if same:
             return same[0][1]
         points, corners, _ = content = [read_array(*field).ravel() for field in fields]
@@ -107,7 +101,16 @@ class MeshReader:
         self.kept.triangles += count
         return alike[-1][1]
 
-    def _read_to_scratch(self, items: Any, name: str, width: int, dtype: type) -> Array:
-        values: Array = np.frombuffer(self.kept.scratch, dtype, len(items) * width)
-        items.foreach_get(name, values)
-        return values
+    def _bits(self, items: Any, name: str, width: int, dtype: type) -> Array:
+        """A field's values as whole numbers, in which NaN equals itself. The next read overwrites them."""
+        size = len(items) * width
+        if len(self.kept.scratch) < size:
+            self.kept.scratch = np.empty(2 * size, np.int32)
+        items.foreach_get(name, self.kept.scratch[:size].view(dtype))
+        return self.kept.scratch[:size]
+
+
+def _with_field(kept: list[Kept], index: int, bits: Array) -> list[Kept]:
+    """As one long value, a field is compared fastest."""
+    whole = np.dtype((np.void, bits.nbytes))
+    return [(content, mesh) for content, mesh in kept if content[index].view(whole) == bits.view(whole)]
