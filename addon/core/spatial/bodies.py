@@ -15,16 +15,11 @@ from ..tolerances import STEP_SHARE, TOUCH_SHARE, noise
 from .ordering import BRANCHES, space_order
 from .tree import Tree, build, merged
 
-UNDERSIDE_STRETCH = 6
-
 
 @per_mesh
 def _tree_of(mesh: Mesh) -> Tree:
-    """Heights count for more near the underside, so the boxes are thin where a body touches."""
     low, high = mesh.boxes()
-    centres = low + high
-    centres[2] = UNDERSIDE_STRETCH * np.sqrt((low[2] - mesh.bounds[0, 2]) * mesh.size)
-    return build(low, high, space_order(centres))
+    return build(low, high, space_order(low + high))
 
 
 class Shapes:
