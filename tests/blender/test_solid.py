@@ -150,6 +150,18 @@ def test_a_crate_that_is_partly_in_a_cliff_stays_on_the_ground():
     assert [*place(crate), *axis(crate)] == approx([-0.3, 0, 0.3, 0, 0, 1], abs=1e-3)
 
 
+@pytest.mark.parametrize("nudge", [0, 5e-6])
+def test_rounding_does_not_take_a_prop_off_the_cliff_that_it_is_embedded_in(nudge):
+    land(lambda x, y: np.clip(12 * x, 0, 12))
+    crate = cube(at=(0.02, 0, 20))
+    addon.drop([crate], contact="EMBED", align="FACE")
+    crate.location.x += nudge  # Less than a touching margin into the face, but several margins under it.
+    before = world(crate)
+    assert axis(crate) == approx(np.array([-12, 0, 1]) / np.hypot(12, 1), abs=1e-4)
+    addon.drop([crate], contact="EMBED", align="FACE")
+    assert world(crate) == approx(before, abs=1e-3)
+
+
 def test_a_prop_settles_once_it_is_out_of_a_wall(thick_wall):
     crate = cube(at=(2.7, 0, 1), size=(0.6, 0.6, 0.6))
     crate.rotation_euler = (0.5, 0.3, 0)
@@ -288,6 +300,7 @@ HARD_LEVELS = {
     "a prop of a pile is left a hair deep in a step": [514012, 514028, 514036, 514052, 514068],
     "an embedded prop is held by one whose base is higher": [509538],
     "a slope cuts a prop higher up than a step": [455165],
+    "an embedded prop is on the leaning side of another": range(691755, 691765),
 }
 
 

@@ -145,7 +145,8 @@ def find_floors(
     risen = columns.surfacing(level, stand, headroom)
     floors = columns.floors(risen)
     lift = floors.height - level
-    rows = np.flatnonzero(~(lift <= bodies.margin) & use_feet)
+    depth = lift * floors.normal[:, 2]  # Under a steep face, mere rounding is a long way up.
+    rows = np.flatnonzero(~(depth <= bodies.margin) & use_feet)
     if len(rows):
         asked = bodies[rows]
         points = asked.to_world(asked.shapes.base.feet[asked.shape]).reshape(-1, 3)
