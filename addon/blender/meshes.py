@@ -102,7 +102,7 @@ class MeshReader:
         return alike[-1][1]
 
     def _bits(self, items: Any, name: str, width: int, dtype: type) -> Array:
-        """A field's values as whole numbers, in which NaN equals itself. The next read overwrites them."""
+        """A field's bits, whatever its type. The next read overwrites them."""
         size = len(items) * width
         if len(self.kept.scratch) < size:
             self.kept.scratch = np.empty(2 * size, np.int32)
@@ -111,6 +111,6 @@ class MeshReader:
 
 
 def _with_field(kept: list[Kept], index: int, bits: Array) -> list[Kept]:
-    """As one long value, a field is compared fastest."""
+    """As one long value, a field is compared fastest, and NaN equals itself."""
     whole = np.dtype((np.void, bits.nbytes))
     return [(content, mesh) for content, mesh in kept if content[index].view(whole) == bits.view(whole)]

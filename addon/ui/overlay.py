@@ -2,6 +2,7 @@
 
 import math
 from contextlib import ExitStack
+from functools import lru_cache
 from itertools import combinations, compress, product
 from typing import Any
 
@@ -29,11 +30,9 @@ NORMAL_SHARE = 0.08
 _CORNERS = np.array([(1, *steps) for steps in product((0, 1), repeat=3)])
 EDGE_ENDS = np.array([end for a, b in combinations(_CORNERS, 2) if np.abs(a - b).sum() == 1 for end in (a, b)])
 
-_finding_lines: dict[Any, dict[str, Array]] = {}  # For the filter that was last drawn.
-
 
 def forget_findings() -> None:
-    _finding_lines.clear()
+    _lines_for.cache_clear()
 
 
 def _draw_lines(ends: Array, colour: tuple[float, ...]) -> None:
@@ -51,14 +50,16 @@ def _draw_lines(ends: Array, colour: tuple[float, ...]) -> None:
 def finding_lines(context: Any) -> dict[str, Array]:
     """By severity, the ends (n, 24, 3) of the boxes of listed findings. Deleting a prop ends its findings."""
     state = results(context)
-    key = frozenset(state.severities), state.show_ignored, len(context.view_layer.objects)
-    if key not in _finding_lines:
-        present = {0, *objects_by_uid(context)}  # Zero stands for no other object.
-        rows = [row for row in compress(state.findings, listed(state)) if {row.uid, row.other_uid} <= present]
-        boxes = {kind: [row.box[:] for row in rows if row.severity == kind] for kind in COLOURS}
-        forget_findings()
-        _finding_lines[key] = {kind: EDGE_ENDS @ np.reshape(own, (-1, 4, 3)) for kind, own in boxes.items() if own}
-    return _finding_lines[key]
+    return _lines_for(frozenset(state.severities), state.show_ignored, len(context.view_layer.objects))
+
+
+@lru_cache(maxsize=1)
+def _lines_for(*_: Any) -> dict[str, Array]:
+    """The arguments are whatever tells that they must be made again."""
+    state, present = results(bpy.context), {0, *objects_by_uid(bpy.context)}  # Zero stands for no other object.
+    rows = [row for row in compress(state.findings, listed(state)) if {row.uid, row.other_uid} <= present]
+    boxes = {kind: [row.box[:] for row in rows if row.severity == kind] for kind in COLOURS}
+    return {kind: EDGE_ENDS @ np.reshape(own, (-1, 4, 3)) for kind, own in boxes.items() if own}
 
 
 def _draw_findings() -> None:

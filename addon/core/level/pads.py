@@ -10,7 +10,7 @@ from ..tolerances import refuse_above
 
 CELLS_TO_A_BLEND = 16
 MAX_CELLS = 4_000_000
-PAIRS_AT_ONCE = 1 << 20
+CELLS_AT_ONCE = 1 << 20
 SKEW = 0.3819660113  # Of a cell, so that round coordinates never sit on the lattice's lines.
 QUAD = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 
@@ -63,7 +63,7 @@ def _odds(pad: Pad, cell: float) -> tuple[Array, Array, Array]:
     low, shape = low - 2, high - low + 5
     refuse_above(int(shape.prod(1).sum()), 8 * MAX_CELLS, "points to level", "Use a wider blend, or a shorter curve")
     found = []
-    for run in batches(shape.prod(1), PAIRS_AT_ONCE):
+    for run in batches(shape.prod(1), CELLS_AT_ONCE):
         stretch, place = spread(0 * run, shape[run].prod(1))
         stretch = run[stretch]
         cells = low[stretch].T + np.divmod(place, shape[stretch, 1])
