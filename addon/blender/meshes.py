@@ -29,7 +29,7 @@ class KeptWorld:
 
     def __init__(self) -> None:
         self.forest = Forest()
-        self.meshes: dict[tuple[Any, ...], list[Kept]] = {}
+        self.meshes: dict[tuple[int, int, int], dict[bytes, list[Kept]]] = {}  # By their counts, then by a sample.
         self.triangles = self.in_use = 0
         self.scratch: Array = np.empty(0, np.int32)  # Fresh memory takes longer to get than a mesh takes to compare.
 
@@ -83,10 +83,11 @@ class MeshReader:
             (data.attributes[".corner_vert"].data, "value", 1, np.int32),
             (data.polygons, "loop_start", 1, np.uint32),
         ]
-        positions = self._bits(*fields[0])
-        key = len(positions), len(data.loops), count, positions[:: len(positions) // SAMPLES + 1].tobytes()
-        alike = self.kept.meshes.setdefault(key, [])
-        same = _with_field(alike, 0, positions)
+        of_its_size = self.kept.meshes.setdefault((len(data.vertices), len(data.loops), count), {})
+        same: list[Kept] = []
+        if of_its_size:
+            positions = self._bits(*fields[0])
+            same = _with_field(of_its_size.get(_sample(positions), []), 0, positions)
         for index in (1, 2):
             same = same and _with_field(same, index, self._bits(*fields[index]))
         if same:
@@ -96,10 +97,11 @@ class MeshReader:
             faces = corners.reshape(-1, 3)
         else:
             faces = read_array(data.loop_triangles, "loops", 3, np.uint32).view(np.int32)
-            for_chunks(lambda some: np.copyto(faces[some], corners.take(faces[some])), count)
-        alike.append((content, Mesh(points.reshape(-1, 3).T, faces)))
+            for_chunks(lambda some: corners.take(faces[some].astype(np.intp), out=faces[some], mode="wrap"), count)
+        mesh = Mesh(points.reshape(-1, 3).T, faces)
+        of_its_size.setdefault(_sample(points), []).append((content, mesh))
         self.kept.triangles += count
-        return alike[-1][1]
+        return mesh
 
     def _bits(self, items: Any, name: str, width: int, dtype: type) -> Array:
         """A field's bits, whatever its type. The next read overwrites them."""
@@ -108,6 +110,10 @@ class MeshReader:
             self.kept.scratch = np.empty(2 * size, np.int32)
         items.foreach_get(name, self.kept.scratch[:size].view(dtype))
         return self.kept.scratch[:size]
+
+
+def _sample(positions: Array) -> bytes:
+    return positions[:: len(positions) // SAMPLES + 1].tobytes()
 
 
 def _with_field(kept: list[Kept], index: int, bits: Array) -> list[Kept]:

@@ -1,7 +1,7 @@
 """Running long work: in steps that a caller can show or give up, and on several cores."""
 
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -33,26 +33,22 @@ def stretch(steps: Steps[Result], start: float, end: float) -> Steps[Result]:
             return stop.value
 
 
-def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """The results in order. Blender allows threads only while its own is blocked, so none outlives the call."""
-    items = list(items)
-    if min(len(items), WORKERS) < 2:
+def _at_once(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """The results in order, for at most WORKERS items. Blender forbids threads beside its API, so none outlives this."""
+    if len(items) < 2:
         return [work(item) for item in items]
-    with ThreadPoolExecutor(WORKERS) as pool:
-        return list(pool.map(work, items))
+    with ThreadPoolExecutor(len(items) - 1) as pool:
+        others = pool.map(work, items[1:])
+        return [work(items[0]), *others]
 
 
 def in_rounds(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[list[tuple[Item, Result]]]:
     """The items with their results, one for each core at a time, so that a caller can show progress in between."""
     for some in chunks(len(items), WORKERS):
-        yield list(zip(items[some], in_parallel(work, items[some])))
+        yield list(zip(items[some], _at_once(work, items[some])))
 
 
 def for_chunks(fill: Callable[[slice], object], count: int, size: int = CHUNK) -> None:
     """Call `fill` for each chunk of `size` out of `count`, in any order."""
-    slices = list(chunks(count, size))
-    if len(slices) >= WORTH_THREADS:
-        in_parallel(fill, slices)
-    else:
-        for some in slices:
-            fill(some)
+    pending = iter(list(chunks(count, size)))  # Threads can share a list's iterator, but no generator.
+    _at_once(lambda _: list(map(fill, pending)), range(WORKERS if count > (WORTH_THREADS - 1) * size else 1))

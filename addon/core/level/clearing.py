@@ -14,7 +14,7 @@ from ..place.push import COMPASS, Obstacles
 from ..query.ray import ray
 from ..spatial.bodies import Bodies
 from ..spatial.world import Sight, World
-from ..steps import Steps, in_parallel, in_rounds
+from ..steps import Steps, in_rounds
 from ..tolerances import APART, STEP_SHARE, WALL_COSINE
 from .kinds import TRUNK_SHARE
 from .supports import among_props, find_supports, lower_than
@@ -122,9 +122,8 @@ class Clearing:
 
         obstacles = self._obstacles(bodies, comes_before)
         runs = [rows[run] for run in chunks(len(rows), Mode.batch)]
-        return np.concatenate(
-            [np.empty(0, bool), *in_parallel(lambda run: obstacles.block(bodies[run], self._spacing[run]), runs)]
-        )
+        rounds = in_rounds(lambda run: obstacles.block(bodies[run], self._spacing[run]), runs)
+        return np.concatenate([np.empty(0, bool), *(found for results in rounds for _, found in results)])
 
     def moves(self) -> Steps[Array]:
         """The moves (n, 3) that clear the blocked props; NaN where there is no room."""

@@ -1,5 +1,6 @@
 """A triangle mesh, and what can be measured on one alone."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -32,7 +33,10 @@ class Mesh:
     @cached_property
     def bounds(self) -> Array:
         """Low and high corner, (2, 3)."""
-        return np.array([[axis.min() for axis in self.points], [axis.max() for axis in self.points]], float)
+        count = self.points.shape[1]
+        width = math.isqrt(count)  # In Blender's layout, numpy is only fast over many vertices side by side.
+        rows, rest = self.points[:, count % width :].reshape(3, -1, width), self.points[:, :width]
+        return np.array([np.minimum(rows.min(1), rest).min(1), np.maximum(rows.max(1), rest).max(1)], float)
 
     @property
     def size(self) -> float:

@@ -19,7 +19,8 @@ from .options import Options
 from .props import Outcome, Placements, Props
 
 MAX_PASSES = 4
-LARGEST_BATCH = 3  # Times the mode's own.
+# Times the mode's own. Over smaller batches, threads would only wait for each other.
+SMALLEST_BATCH, LARGEST_BATCH = 0.2, 3
 TURN_CLEARANCE = 3  # Times the way that a turn moves a body: enough to clear any slope that is not a wall.
 SLOPE_SLACK = 1e-5  # Radians; ground exactly as steep as the limit is within it.
 SHAPING = ("contact", "align", "align_factor", "max_tilt", "max_slope")  # The options that a batch must share.
@@ -39,9 +40,9 @@ def place(
     for _, alike in members(shaping[props.rule[bodies.ids]]):
         options = props.options[props.rule[bodies.ids[alike[0]]]]
         batches = [alike]
-        if len(alike) > options.mode.batch:  # Over fewer, threads would only wait for each other.
+        if (threads := min(WORKERS, int(len(alike) / (SMALLEST_BATCH * options.mode.batch)))) > 0:
             rounds = -(-len(alike) // (WORKERS * LARGEST_BATCH * options.mode.batch))
-            batches = np.array_split(alike[plan_order(bodies.origin[alike].T)], rounds * WORKERS)
+            batches = np.array_split(alike[plan_order(bodies.origin[alike].T)], rounds * threads)
 
         def place_some(rows: Array, options: Options = options) -> Placements:
             return _place_batch(world, bodies[rows], options, props.constrain, reach[rows], turn_only)

@@ -149,10 +149,11 @@ def level_sizes(items: int) -> list[int]:
 def build_into(tree: Tree, start: int, low: Array, high: Array, order: Array, first_item: int = 0) -> None:
     """The same in a tree's nodes from `start` on, with the items numbered from `first_item`."""
     boxes, children = np.concatenate([low, -high]).take(order, axis=1), ~(order + first_item)
+    side = np.dtype((np.void, BRANCHES * tree.boxes.itemsize))  # One side of all branches is copied as one value.
     for count in level_sizes(len(order)):
         block = np.full((6, count, BRANCHES), np.nan, tree.boxes.dtype)
         block.reshape(6, -1)[:, : len(children)] = boxes
-        tree.boxes[start : start + count].reshape(-1, 6, BRANCHES)[:] = block.transpose(1, 0, 2)
+        tree.boxes[start : start + count].view(side)[:] = block.view(side)[:, :, 0].T
         tree.children[start:].reshape(-1)[: len(children)] = children
         boxes, children = reduce(np.fmin, block.transpose(2, 0, 1)), np.arange(start, start + count)
         start += count
