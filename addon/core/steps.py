@@ -34,7 +34,7 @@ def stretch(steps: Steps[Result], start: float, end: float) -> Steps[Result]:
 
 
 def _at_once(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """The results in order, for at most WORKERS items. Blender forbids threads beside its API, so none outlives this."""
+    """The results in order, for at most WORKERS items. Blender forbids threads beside its API: none outlives this."""
     if len(items) < 2:
         return [work(item) for item in items]
     with ThreadPoolExecutor(len(items) - 1) as pool:

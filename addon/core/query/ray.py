@@ -43,22 +43,27 @@ class RayHits(NamedTuple):
 def vertical_hits(world: World, points: Array, slack: Array, ids: Array, between: Array | None = None) -> Hits:
     """Every triangle over or under points (n, 2 or 3), or within `slack` (n,) of being so.
 
-    Those that are not `between` two heights (2, n) may be left out.
+    Those that are not `between` two heights (2, n) may be left out. Points (n, k, 2) are searched for in bundles of k,
+    which pays where few triangles lie among them. The queries then count through all n * k.
     """
-    plan = np.ascontiguousarray(points[:, :2].T)
-    low, high = plan - slack, plan + slack
+    plan = np.ascontiguousarray((points if points.ndim == 3 else points[:, None]).T[:2])
+    low, high = plan.min(1) - slack, plan.max(1) + slack
     if between is not None:
-        low, high = np.vstack([low, between[0]]), np.vstack([high, between[1]])
+        low, high = np.concatenate([low, between[:1]]), np.concatenate([high, between[1:]])
     found = [Hits(NO_INDICES, np.empty(0, np.int64), np.empty(0), np.empty((3, 0)))]
-    for query, triangle in regrouped(world.triangles(low, high, ids), PAIRS_AT_ONCE):
-        corners = world.corners(triangle, ids.take(query))
-        weights, spans = plan_sides(corners, plan.take(query, axis=1))
-        over = np.flatnonzero((weights >= -slack.take(query) * spans).all(0))
-        corners, weights = corners.take(over, axis=2), np.maximum(weights.take(over, axis=1), 0)
+    for bundle, triangle in regrouped(world.triangles(low, high, ids), PAIRS_AT_ONCE):
+        corners, lines, reach = world.corners(triangle, ids.take(bundle)), plan.take(bundle, axis=2), slack.take(bundle)
+        start, end = corners[:2].min(1, keepdims=True) - reach, corners[:2].max(1, keepdims=True) + reach
+        line, pair = ((lines >= start) & (lines <= end)).all(0).nonzero()
+        weights, spans = plan_sides(corners[:2].take(pair, axis=2), lines[:, line, pair])
+        (over,) = (weights >= -reach.take(pair) * spans).all(0).nonzero()
+        line, pair = line.take(over), pair.take(over)
+        corners, weights = corners.take(pair, axis=2), np.maximum(weights.take(over, axis=1), 0)
         normal = unit(area_vectors(corners), 0)
         height = ratio((weights * corners[2]).sum(0), weights.sum(0))
-        flat = (np.abs(normal[2]) > VERTICAL_COSINE) & ~np.isnan(height)
-        found.append(Hits(query[over[flat]], triangle[over[flat]], height[flat], normal[:, flat]))
+        (flat,) = ((np.abs(normal[2]) > VERTICAL_COSINE) & ~np.isnan(height)).nonzero()
+        hits = bundle.take(pair) * plan.shape[1] + line, triangle.take(pair), height, normal
+        found.append(Hits(*(field.take(flat, axis=-1) for field in hits)))
     return Hits(*(np.concatenate(field, axis=-1) for field in zip(*found)))
 
 

@@ -197,11 +197,14 @@ class _Search:
         def visit(pair: Array, node: Array) -> Array:
             """One matrix product gives each bound's least value, less what it must not pass."""
             own_terms, boxes = terms.take(pair, axis=0), shapes.boxes_and_lowest.take(node, axis=0)
-            to_beat = np.minimum(self.gap + self.band, FAR).take(body.take(pair))
+            to_beat = np.minimum(self.gap + self.band, FAR).take(own := body.take(pair))
             own_terms[:, 0, 6] -= to_beat
             own_terms[:, 1, 6] -= to_beat
-            passed = all_hold(products(own_terms, boxes) <= 0)
+            values = products(own_terms, boxes)
+            passed = all_hold(values <= 0)
             row, column = np.divmod(np.flatnonzero(passed[:, BRANCHES:]), BRANCHES)
+            lower = values[row, 0, BRANCHES + column] + self.band.take(own.take(row)) < 0
+            row, column = row[lower], column[lower]
             if len(row):
                 try_vertices(pair.take(row), boxes[row, :3, BRANCHES + column].T[:, None])
             return passed[:, :BRANCHES]

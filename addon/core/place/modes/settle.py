@@ -15,7 +15,7 @@ from ...spatial.bodies import Bodies
 from ...spatial.world import World
 from ...tolerances import APART, WALL_COSINE
 from ..balance import balance
-from ..floors import Floors
+from ..floors import Columns, Floors
 from .mode import Constraint
 from .rest import STEEPEST_COSINE, Rest, meets_walls, rest_gaps, slimmed
 
@@ -31,7 +31,6 @@ BACK_OFF_SHARE = 0.7  # The next may then turn this share as far.
 
 class Settle(Rest):
     name, number, description = "SETTLE", 4, "Tip over until the centre of mass is supported. For rubble"
-    batch = Rest.batch // 2
     tumbles = True
     travel = 0.6  # So that nothing rolls away.
 
@@ -43,7 +42,7 @@ class Settle(Rest):
         centre, radius = resting.centres.T[:2], (0.5 + self.travel) * resting.size
         by_walls = floors.layered[rows] | meets_walls(world, centre - radius, centre + radius, resting.ids)
         first = _Stops.found(resting, np.arange(len(rows)), np.zeros(len(rows)), point, normal)
-        tipped = _tipped(world, resting, first, self.travel, by_walls)
+        tipped = _tipped(world, resting, first.joined(_Stops.under_corners(world, resting)), self.travel, by_walls)
         return bodies.replaced(rows, constrain(resting, tipped, resting.base_centres))
 
 
@@ -59,6 +58,20 @@ class _Stops(NamedTuple):
     def found(cls, bodies: Bodies, body: Array, gap: Array, point: Array, normal: Array) -> "_Stops":
         local = apply(bodies.inverse[body], point + gap[:, None] * UP - bodies.origin[body])
         return cls(body, local, normal, dot(normal.T, point.T))
+
+    @classmethod
+    def under_corners(cls, world: World, bodies: Bodies) -> "_Stops":
+        """The floors under the outermost vertices, which spare the first trials from finding those one by one."""
+        corners = slimmed(bodies).to_world(bodies.shapes.extreme_points[bodies.shape])
+        body, point = np.arange(len(bodies)).repeat(corners.shape[1]), corners.reshape(-1, 3)
+        columns = Columns(world, point, np.zeros(len(body)), bodies.ids[body])
+        floors = columns.floors(columns.standing(point[:, 2] + bodies.margin[body]))
+        gap = point[:, 2] - floors.height
+        stops = cls.found(bodies, body, gap, point - gap[:, None] * UP, floors.normal)
+        return stops.at((floors.triangle >= 0) & (floors.normal[:, 2] >= WALL_COSINE))
+
+    def joined(self, others: "_Stops") -> "_Stops":
+        return _Stops(*map(np.concatenate, zip(self, others)))
 
     def at(self, kept: Array) -> "_Stops":
         return _Stops(*(field.compress(kept, axis=0) for field in self))
@@ -101,7 +114,7 @@ def _tipped(world: World, bodies: Bodies, stops: _Stops, travel: float, by_walls
         unsure[rows] = ~(landed | swept[rows])
         # The sweep has found all that really touches, so any older stop that seems to is out of date.
         stops = stops.at(~landed[stops.body] | (stops.measured(bodies[rows])[1] > band[stops.body]))
-        stops = _Stops(*map(np.concatenate, zip(stops, _Stops.found(trial, *touch.close))))
+        stops = stops.joined(_Stops.found(trial, *touch.close))
     return bodies
 
 
