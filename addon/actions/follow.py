@@ -43,7 +43,7 @@ def follow(
 def unfollow(objects: Iterable[Object]) -> list[Object]:
     """Give baked props their original animation back. Returns those that had been baked."""
     chosen = as_objects(objects)
-    baked = [obj for obj in dict.fromkeys(chosen + Family().roots(chosen)) if storage.has(obj, storage.BAKE)]
+    baked = storage.having(dict.fromkeys(chosen + Family().roots(chosen)), storage.BAKE)
     for obj in baked:
         storage.require_editable(obj)
         bake.require_changeable(obj)

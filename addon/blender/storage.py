@@ -6,7 +6,7 @@ The formats are described in docs/internals.md.
 
 import json
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -200,16 +200,19 @@ def read(holder: ID, key: str, notes: list[str] | None = None) -> Any:
 
 def store(holder: ID, key: str, value: Any) -> None:
     """Set a custom property; None removes it."""
-    _replace(holder, key, value)
-    if holder.override_library is not None:  # False stands for None, or the library's own value would come back.
-        _replace(_mirror(holder), key, False if value is None else value)
+    store_each(key, [(holder, value)])
 
 
-def _replace(holder: Any, key: str, value: Any) -> None:
-    if key in holder:  # Blender writes an array over an old one without looking at that one's length.
-        del holder[key]
-    if value is not None:
-        holder[key] = value
+def store_each(key: str, entries: Iterable[tuple[Any, Any]]) -> None:
+    """The same for many holders, each with its value."""
+    may_be_overrides = bool(bpy.data.libraries)
+    for holder, value in entries:
+        if key in holder:  # Blender writes an array over an old one without looking at that one's length.
+            del holder[key]
+        if value is not None:
+            holder[key] = value
+        if may_be_overrides and getattr(holder, "override_library", None):
+            store(_mirror(holder), key, False if value is None else value)  # Or the library's value would come back.
 
 
 def _mirror(override: ID) -> Any:
@@ -239,6 +242,10 @@ def recall_overrides() -> None:
 
 
 has: Callable[[Any, str], bool] = operator.contains  # Ten times as fast as `get`, which tells in a large scene.
+
+
+def having(objects: Iterable[Any], key: str) -> list[Object]:
+    return [obj for obj in objects if key in obj]
 
 
 def rule_holder(obj: Object) -> ID | None:

@@ -35,11 +35,13 @@ class Table:
             self._rows = order[np.searchsorted(every[order], self._uids)]
 
     def read(self, name: str, width: int = 3, dtype: type = np.float32) -> Array:
-        if self._bulk:
-            values = read_array(bpy.data.objects, name, width, dtype, self._count)[self._rows]
-        else:
-            values = np.array([getattr(obj, name)[:] for obj in self.objects], dtype).reshape(-1, width)
+        values = self._as_stored(name, width, dtype)
         return values.astype(np.float64) if dtype is np.float32 else values
+
+    def _as_stored(self, name: str, width: int, dtype: type) -> Array:
+        if self._bulk:
+            return read_array(bpy.data.objects, name, width, dtype, self._count).take(self._rows, axis=0)
+        return np.array([getattr(obj, name)[:] for obj in self.objects], dtype).reshape(-1, width)
 
     def write(self, name: str, rows: Array, values: Array) -> None:
         """Set a float property (k, width) of some rows. Blender may not notice until the objects are tagged."""
@@ -54,5 +56,5 @@ class Table:
 
     def matrices(self, name: str = "matrix_world") -> Array:
         """(n, 4, 4). In bulk, Blender hands them over column by column."""
-        matrices = self.read(name, 16).reshape(-1, 4, 4)
-        return np.ascontiguousarray(matrices.transpose(0, 2, 1)) if self._bulk else matrices
+        matrices = self._as_stored(name, 16, np.float32).reshape(-1, 4, 4)
+        return (matrices.transpose(0, 2, 1) if self._bulk else matrices).astype(np.float64, order="C")

@@ -84,8 +84,8 @@ def _among(objects: list[Object], chosen: set[Object]) -> Array:
 
 def never_ground(family: Family, but: Source | None = None) -> set[Object]:
     """Objects that are flagged, in a flagged collection, or children of those. A named terrain is exempt."""
-    marked = [obj for obj in family.objects if storage.has(obj, storage.NEVER_GROUND)]
-    marked = [obj for obj in marked if obj[storage.NEVER_GROUND] and obj != but]
+    flagged = storage.having(family.objects, storage.NEVER_GROUND)
+    marked = [obj for obj in flagged if obj[storage.NEVER_GROUND] and obj != but]
     for collection in bpy.data.collections:
         if collection.get(storage.NEVER_GROUND) and collection != but:
             marked += collection.all_objects

@@ -251,13 +251,13 @@ class Edit:
         poses = self.last.new_poses(ends, self.axis, placements, selection.ground_tags(placements.part))
         poses = self.last.only_turned(poses, selection.matrices) if only_turned else poses
         rows = np.flatnonzero(placements.placed & ~self.props.passenger & chosen & (selection.instance < 0))
-        for row, pose in zip(rows.tolist(), np.ascontiguousarray(poses[rows])):
-            group = groups[row]
-            storage.store(group[0], storage.POSE, pose)
-            for obj in () if only_turned else group:
-                storage.store(obj, storage.PLACED, self._records[row])
-            if len(group) > 1 and not only_turned:
-                store_anchors(group, world[selection.leader[row] :][: len(group)])
+        listed, records = rows.tolist(), self._records
+        storage.store_each(storage.POSE, zip([groups[row][0] for row in listed], np.ascontiguousarray(poses[rows])))
+        if not only_turned:
+            storage.store_each(storage.PLACED, ((obj, records[row]) for row in listed for obj in groups[row]))
+            for row in listed:
+                if len(groups[row]) > 1:
+                    store_anchors(groups[row], world[selection.leader[row] :][: len(groups[row])])
 
 
 def _keeping_aim(options: Options) -> Options:

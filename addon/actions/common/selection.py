@@ -54,9 +54,7 @@ class Selection:
         self.notes: list[str] = []
         self.passengers: list[Object] = []  # Not selected, but riding on props that are.
         self.carriers: dict[Object, Object] = {}
-        self._left_out = [
-            Skipped(obj, "it is a collision marker") for obj in objects if storage.has(obj, storage.MARKER)
-        ]
+        self._left_out = [Skipped(obj, "it is a collision marker") for obj in storage.having(objects, storage.MARKER)]
         self._chosen = [obj for obj in objects if not storage.has(obj, storage.MARKER)] if self._left_out else objects
         self._settings_of, self._ground, self._together = settings_of, ground, together
         self._with_terrain = cache(self._resolved)

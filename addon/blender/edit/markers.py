@@ -23,7 +23,7 @@ class Marker:
 
 
 def existing() -> list[bpy.types.Object]:
-    return [obj for obj in current.scene().objects if storage.has(obj, storage.MARKER) and obj.library is None]
+    return [obj for obj in storage.having(current.scene().objects, storage.MARKER) if obj.library is None]
 
 
 def replace(markers: Sequence[Marker]) -> list[bpy.types.Object]:

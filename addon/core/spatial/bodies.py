@@ -226,7 +226,7 @@ class Bodies:
     @cached_property
     def bounds(self) -> Array:
         """Local boxes (n, 2, 3)."""
-        return self.shapes.bounds[self.shape]
+        return self.shapes.bounds.take(self.shape, axis=0)
 
     @cached_property
     def boxes(self) -> tuple[Array, Array]:
