@@ -183,6 +183,13 @@ def flagged(indices: Array | list[int], count: int) -> Array:
     return mask
 
 
+def rows_and_columns(mask: Array | np.bool_) -> Pairs:
+    """Where a mask (r, c) is set. This takes a third of the time of `np.nonzero`."""
+    (flat,) = mask.ravel().nonzero()
+    row = flat // (width := np.size(mask, 1))
+    return row, flat - row * width
+
+
 def members(labels: Array) -> Iterator[tuple[int, Array]]:
     """Each distinct label with the indices that carry it."""
     if len(labels):

@@ -33,11 +33,11 @@ def stretch(steps: Steps[Result], start: float, end: float) -> Steps[Result]:
             return stop.value
 
 
-def _at_once(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """The results in order, for at most WORKERS items. Blender forbids threads beside its API: none outlives this."""
-    if len(items) < 2:
+def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """The results in order, for a few items. Blender forbids threads beside its API, so none outlives the call."""
+    if min(len(items), WORKERS) < 2:
         return [work(item) for item in items]
-    with ThreadPoolExecutor(len(items) - 1) as pool:
+    with ThreadPoolExecutor(WORKERS - 1) as pool:
         others = pool.map(work, items[1:])
         return [work(items[0]), *others]
 
@@ -45,10 +45,10 @@ def _at_once(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Resu
 def in_rounds(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[list[tuple[Item, Result]]]:
     """The items with their results, one for each core at a time, so that a caller can show progress in between."""
     for some in chunks(len(items), WORKERS):
-        yield list(zip(items[some], _at_once(work, items[some])))
+        yield list(zip(items[some], in_parallel(work, items[some])))
 
 
 def for_chunks(fill: Callable[[slice], object], count: int, size: int = CHUNK) -> None:
     """Call `fill` for each chunk of `size` out of `count`, in any order."""
     pending = iter(list(chunks(count, size)))  # Threads can share a list's iterator, but no generator.
-    _at_once(lambda _: list(map(fill, pending)), range(WORKERS if count > (WORTH_THREADS - 1) * size else 1))
+    in_parallel(lambda _: list(map(fill, pending)), range(WORKERS if count > (WORTH_THREADS - 1) * size else 1))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import NO_INDICES, Array, arg_least, determinants, distinct, dot, unit
+from ..arrays import NO_INDICES, Array, arg_least, determinants, distinct, dot, rows_and_columns, unit
 from ..mesh.gaps import overlay_contacts, overlay_gaps
 from ..mesh.mesh import area_vectors
 from ..place.modes.rest import STEEPEST_COSINE, slimmed
@@ -63,7 +63,7 @@ def find_supports(world: World, props: Props, bodies: Bodies, band: Array) -> Su
         for near in near_world(world, slimmed(mode.contact_shapes(own)), reach):
             gaps, along = overlay_gaps(near.own, near.other)
             slack, widest = reach[near.row] / STEEPEST_COSINE, np.fmax.reduce(gaps)
-            place, pair = np.nonzero((gaps <= slack) & (widest >= -slack))
+            place, pair = rows_and_columns((gaps <= slack) & (widest >= -slack))
             gap, row, mine, theirs = gaps[place, pair], near.row[pair], near.own[:, :, pair], near.other[:, :, pair]
             point, normal = overlay_contacts(mine, theirs, place, gap, along[np.maximum(place - 6, 0), pair])
             outward, ground = unit(area_vectors(theirs), 0), ~world.is_prop(near.other_face[pair])

@@ -85,7 +85,13 @@ class Mesh:
         return self.faces.compress(meets, axis=0)
 
     def exact(self) -> "Mesh":
-        return Mesh(np.ascontiguousarray(self.points, float), self.faces)
+        return self.moved(np.zeros(3))
+
+    def moved(self, step: Array) -> "Mesh":
+        """In double precision."""
+        mesh = Mesh(np.add(self.points, step[:, None], order="C"), self.faces)
+        vars(mesh)["bounds"] = self.bounds + step
+        return mesh
 
     def flipped(self) -> "Mesh":
         return Mesh(self.points, self.faces[:, ::-1].copy())
@@ -95,7 +101,7 @@ class Mesh:
         if len(matrices) == 1 and (matrices[0] == np.eye(4)).all():
             return self
         linear = matrices[:, :3, :3]
-        points = np.einsum("nij,jv->inv", linear, self.exact().points)
+        points = np.einsum("nij,jv->inv", linear, np.ascontiguousarray(self.points, float))
         points += matrices[:, :3, 3].T[:, :, None]
         mirrored = np.linalg.det(linear) < 0
         if len(matrices) == 1:

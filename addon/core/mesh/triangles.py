@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import NEXT, TINY, Array, cross, dot, length, ratio, unit
+from ..arrays import NEXT, TINY, Array, cross, dot, length, ratio, rows_and_columns, unit
 from ..tolerances import ROUNDING
 from .mesh import area_vectors
 
@@ -22,7 +22,7 @@ def piercings(edges_of: Array, triangles: Array, flat: Array | float) -> tuple[A
     """
     distance, _ = plane_distances(edges_of, triangles)
     distance[np.abs(distance) <= flat] = 0
-    edge, pair = np.nonzero(np.sign(distance) != np.sign(distance[NEXT]))
+    edge, pair = rows_and_columns(np.sign(distance) != np.sign(distance[NEXT]))
     end = np.take(NEXT, edge)
     start_distance, end_distance = distance[edge, pair], distance[end, pair]
     # Written the same from either end, so that two triangles that share the edge agree to the last bit.
@@ -105,10 +105,10 @@ def closest_points(a: Array, b: Array) -> tuple[Array, Array]:
 
 def plan_sides(corners: Array, points: Array) -> tuple[Array, Array]:
     """Seen from above, the unscaled barycentric weights (3, n) of points (2 or 3, n), and the opposite edges' spans."""
-    x, y = corners[:2] - points[:2, None]
-    next_x, next_y = x[NEXT], y[NEXT]
-    sides = x * next_y - y * next_x
-    return (sides * np.sign(sides.sum(0)))[NEXT], (np.abs(next_x - x) + np.abs(next_y - y))[NEXT]
+    around = corners[:2].take([*NEXT, NEXT[0]], axis=1) - points[:2, None]
+    start, end = around[:, :3], around[:, 1:]
+    sides = start[0] * end[1] - start[1] * end[0]
+    return sides * np.sign(sides.sum(0)), np.abs(end - start).sum(0)
 
 
 def ray_times(start: Array, direction: Array, corners: Array) -> tuple[Array, Array]:

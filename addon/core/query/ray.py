@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import NO_INDICES, UP, Array, apply, flagged, ratio, unit
+from ..arrays import NO_INDICES, UP, Array, apply, flagged, ratio, rows_and_columns, unit
 from ..mesh.mesh import area_vectors
 from ..mesh.triangles import plan_sides, ray_times
 from ..rotation import turn_between
@@ -54,9 +54,10 @@ def vertical_hits(world: World, points: Array, slack: Array, ids: Array, between
     for bundle, triangle in regrouped(world.triangles(low, high, ids), PAIRS_AT_ONCE):
         corners, lines, reach = world.corners(triangle, ids.take(bundle)), plan.take(bundle, axis=2), slack.take(bundle)
         start, end = corners[:2].min(1, keepdims=True) - reach, corners[:2].max(1, keepdims=True) + reach
-        line, pair = ((lines >= start) & (lines <= end)).all(0).nonzero()
-        weights, spans = plan_sides(corners[:2].take(pair, axis=2), lines[:, line, pair])
-        (over,) = (weights >= -reach.take(pair) * spans).all(0).nonzero()
+        line, pair = rows_and_columns(((lines >= start) & (lines <= end)).all(0))
+        lines = lines.reshape(2, -1).take(line * len(bundle) + pair, axis=1)
+        weights, spans = plan_sides(corners[:2].take(pair, axis=2), lines)
+        over = np.flatnonzero((weights >= -reach.take(pair) * spans).all(0))
         line, pair = line.take(over), pair.take(over)
         corners, weights = corners.take(pair, axis=2), np.maximum(weights.take(over, axis=1), 0)
         normal = unit(area_vectors(corners), 0)
@@ -95,7 +96,7 @@ def _cast(solids: Solids, body: Array, points: Array, directions: Array) -> Iter
         tree.walk(np.arange(len(body)), roots, tree.ray_test(start, step)), PAIRS_AT_ONCE // RUN
     ):
         time, behind = ray_times(start[:, None, ray], step[:, None, ray], faces_of(leaf))
-        face, row = np.nonzero(np.isfinite(time))
+        face, row = rows_and_columns(np.isfinite(time))
         yield ray[row], time[face, row], behind[face, row]
 
 

@@ -16,12 +16,11 @@ from ..arrays import (
     Array,
     Pairs,
     apply,
-    arg_least,
-    columns_of,
     dot,
     least,
     length,
     products,
+    rows_and_columns,
     transformed,
     unit,
     world_boxes,
@@ -30,7 +29,7 @@ from ..mesh.gaps import THIN, overlay_contacts, overlay_gaps
 from ..mesh.mesh import area_vectors
 from ..spatial.bodies import Bodies
 from ..spatial.ordering import BRANCHES
-from ..spatial.tree import all_hold, regrouped
+from ..spatial.tree import WORDS, all_hold, regrouped
 from ..spatial.world import World
 from ..tolerances import PAIRS_AT_ONCE, ROUNDING
 from .ray import vertical_hits
@@ -112,7 +111,7 @@ class _Search:
         self.bodies = (
             bodies if sign > 0 else bodies.posed(bodies.linear * self.flip[:, None], bodies.origin * self.flip)
         )
-        self.reach = np.broadcast_to(reach, len(bodies))
+        self.reach = np.full(len(bodies), reach, float)
         self.keeps_close = band is not None
         self.band = -NO_BETTER_SHARE * bodies.size if band is None else band
         self.gap = np.full(len(bodies), np.inf)
@@ -123,15 +122,13 @@ class _Search:
         axis = np.abs(unit(self.bodies.inverse)[:, :, 2]).argmax(1)
         underside = self.bodies.inverse[np.arange(len(bodies)), axis]
         underside = underside / underside[:, 2:]
-        self.poses = np.column_stack(
-            [self.bodies.linear.transpose(0, 2, 1).reshape(-1, 9), self.bodies.origin, underside]
-        )
+        self.poses = np.concatenate([self.bodies.linear.T.reshape(9, -1), self.bodies.origin.T, underside.T]).copy()
         # That face and the upright planes along the other two axes hold all that the body sweeps.
         edges = self.bodies.linear[np.arange(len(bodies))[:, None], :, (axis[:, None] + (1, 2)) % 3]
         ways = np.concatenate([underside[:, None], edges[:, :, [1, 0, 2]] * (1, -1, 0)], axis=1)
         low, high = world_boxes(self.bodies.bounds, ways @ self.bodies.linear, apply(ways, self.bodies.origin))
         slack = ROUNDING * (np.abs(low) + np.abs(high))
-        self.slabs = np.column_stack([ways.transpose(0, 2, 1).reshape(-1, 9), low - slack, high + slack])
+        self.slabs = np.concatenate([ways.T.reshape(9, -1), (low - slack).T, (high + slack).T[1:]]).copy()
 
     def candidates(self, top: Array | float, floor: Array | None = None) -> Iterable[Pairs]:
         bodies = self.bodies
@@ -162,11 +159,11 @@ class _Search:
         for body, triangle in pairs:
             corners = self.world.corners(triangle, self.bodies.ids[body])
             corners[2] *= self.sign
-            slabs = columns_of(self.slabs, body)
+            slabs = self.slabs.take(body, axis=1)
             along = dot(slabs[:9].reshape(3, 3, 1, -1), corners[:, None])
             nearest, farthest = along.max(1), along[1:].min(1)
             at_least = slabs[9] - nearest[0]
-            waiting = np.flatnonzero((nearest[1:] >= slabs[10:12]).all(0) & (farthest <= slabs[13:]).all(0))
+            waiting = np.flatnonzero((nearest[1:] >= slabs[10:12]).all(0) & (farthest <= slabs[12:]).all(0))
             while len(waiting := waiting[at_least[waiting] <= (self.gap + np.abs(self.band)).take(body[waiting])]):
                 own = body[waiting]
                 front = least(own, at_least[waiting], len(self.gap)) + FRONT_SHARE * self.bodies.size
@@ -177,17 +174,17 @@ class _Search:
 
     def _descend(self, body: Array, triangle: Array, corners: Array) -> None:
         shapes = self.bodies.shapes
-        pose = columns_of(self.poses, body)
+        pose = self.poses.take(body, axis=1)
         bounds, upward = _bounds(corners - pose[9:12, None], pose[:9].reshape(3, 3, -1).transpose(1, 0, 2), pose[12:])
         slack = THIN * self.bodies.size.take(body)
-        terms = np.concatenate([np.maximum(bounds[:, :3], 0), np.maximum(-bounds[:, :3], 0), bounds[:, 3:]], axis=1)
-        terms[2:, 6] -= slack
+        terms = np.empty((5, 7, len(body)))  # Times a box, as low and minus high over a one: the least values in it.
+        np.subtract(np.maximum(bounds[:, :3], 0, out=terms[:, :3]), bounds[:, :3], out=terms[:, 3:6])
+        terms[:2, 6], terms[2:, 6] = bounds[:2, 3], bounds[2:, 3] - slack
         terms = np.ascontiguousarray(terms.transpose(2, 0, 1))
 
         def try_vertices(pair: Array, vertex: Array) -> None:
-            gap, _, *outside = _values(bounds.take(pair, axis=2), vertex)[:, 0]
-            own = body.take(pair)
-            over = (np.max(outside, 0) < 0) & (upward[2, pair] > PLANE_COSINE)
+            values, own = _values(bounds.take(pair, axis=2), vertex)[:, 0], body.take(pair)
+            gap, over = values[0], (values[2:].max(0) < 0) & (upward[2, pair] > PLANE_COSINE)
             kept = np.flatnonzero(over & (gap < self.gap[own]) & (gap >= -self.reach[own]))
             pair, gap = pair[kept], gap[kept]
             point = transformed(pose[:12, pair].reshape(4, 3, -1).transpose(1, 0, 2), vertex[:, :, kept])[:, 0]
@@ -201,13 +198,13 @@ class _Search:
             own_terms[:, 0, 6] -= to_beat
             own_terms[:, 1, 6] -= to_beat
             values = products(own_terms, boxes)
-            passed = all_hold(values <= 0)
-            row, column = np.divmod(np.flatnonzero(passed[:, BRANCHES:]), BRANCHES)
+            entered, touched = all_hold(values <= 0).view(WORDS[BRANCHES]).T.copy().view(bool)
+            row, column = rows_and_columns(touched.reshape(-1, BRANCHES))
             lower = values[row, 0, BRANCHES + column] + self.band.take(own.take(row)) < 0
             row, column = row[lower], column[lower]
             if len(row):
                 try_vertices(pair.take(row), boxes[row, :3, BRANCHES + column].T[:, None])
-            return passed[:, :BRANCHES]
+            return entered.reshape(-1, BRANCHES)
 
         leaves = shapes.tree.search(visit, len(body), self.bodies.shape.take(body))
         for pair, face in regrouped(leaves, PAIRS_AT_ONCE):
@@ -219,15 +216,15 @@ class _Search:
 
     def _measure(self, body: Array, triangle: Array, prop: Array, ground: Array) -> None:
         gaps, along = overlay_gaps(prop, ground)
-        place, pair = np.nonzero(self._promising(body, gaps))
+        place, pair = rows_and_columns(self._promising(body, gaps))
         gap = gaps[place, pair]
         if self.counts is None and len(gap):  # Only those near the new best need a point and a normal.
             own = body[pair]
-            near = gap <= gap[arg_least(own, gap, len(self.gap))[own]] + np.maximum(self.band[own], 0)
+            (near,) = (gap <= (least(own, gap, len(self.gap)) + np.maximum(self.band, 0))[own]).nonzero()
             place, pair, gap = place[near], pair[near], gap[near]
         if len(gap):
             share = along[np.maximum(place - 6, 0), pair]
-            point, normal = overlay_contacts(prop[:, :, pair], ground[:, :, pair], place, gap, share)
+            point, normal = overlay_contacts(prop.take(pair, axis=2), ground.take(pair, axis=2), place, gap, share)
             self._offer(body[pair], triangle[pair], gap, point, normal)
 
     def _promising(self, body: Array, gap: Array) -> Array:
@@ -240,9 +237,9 @@ class _Search:
         if self.keeps_close:
             self.close.append((body, gap, point, normal))
         np.minimum.at(self.gap, body, gap)
-        best = gap == self.gap[body]
-        self.point[:, body[best]], self.normal[:, body[best]] = point[:, best], normal[:, best]
-        self.triangle[body[best]] = triangle[best]
+        (best,) = (gap == self.gap[body]).nonzero()
+        body = body[best]
+        self.point[:, body], self.normal[:, body], self.triangle[body] = point[:, best], normal[:, best], triangle[best]
 
     def result(self) -> Touch:
         body, gap, *rest = (np.concatenate(field, axis=-1) for field in zip(*self.close))
@@ -271,13 +268,14 @@ def _bounds(corners: Array, linear: Array, underside: Array) -> tuple[Array, Arr
     winding = np.where(normal[2] < 0, -1.0, 1.0)
     normal = unit(normal * winding, 0)
     sloped = normal[2] > PLANE_COSINE
-    world = np.zeros((5, 3, corners.shape[2]))
-    world[0, :2], world[0, 2] = normal[:2] * (sloped / np.maximum(normal[2], PLANE_COSINE)), 1
-    world[1] = underside
-    edge = corners[:2, NEXT] - corners[:2]
+    plan = np.empty((5, 2, corners.shape[2]))  # Their gradients there. Only the first two rise with Z, and by one.
+    plan[0], plan[1] = normal[:2] * (sloped / np.maximum(normal[2], PLANE_COSINE)), underside[:2]
+    edge = corners[:2].take(NEXT, axis=1) - corners[:2]
     edge *= winding / np.maximum(length(edge, 0), TINY)
-    world[2:, 0], world[2:, 1] = edge[1], -edge[0]
-    terms = np.empty((5, 4, corners.shape[2]))
-    np.einsum("fin,ian->fan", world, np.ascontiguousarray(linear), out=terms[:, :3])
-    terms[:, 3] = -np.einsum("fin,icn->fcn", world, corners).max(1)
+    plan[2:, 0], plan[2:, 1] = edge[1], -edge[0]
+    terms, at_corners = np.empty((5, 4, corners.shape[2])), np.einsum("fin,icn->fcn", plan, corners[:2])
+    np.einsum("fin,ian->fan", plan, linear[:2], out=terms[:, :3])
+    terms[:2, :3] += linear[2]
+    at_corners[:2] += corners[2]
+    terms[:, 3] = -at_corners.max(1)
     return terms, normal

@@ -116,7 +116,7 @@ class Bodies:
     def standing(cls, mesh: Mesh) -> "Bodies":
         """One body for a mesh in world space. Its origin is the mesh's centre."""
         centre = mesh.bounds.mean(0)
-        shapes = Shapes([Mesh(mesh.points - centre[:, None], mesh.faces)])
+        shapes = Shapes([mesh.moved(-centre)])
         return cls(shapes, np.zeros(1, int), np.eye(3)[None], centre[None], np.zeros(1, int))
 
     def __len__(self) -> int:

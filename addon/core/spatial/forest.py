@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..arrays import CHUNK, NO_INDICES, Array, Pairs, chunks, products
+from ..arrays import CHUNK, NO_INDICES, Array, Pairs, chunks, products, rows_and_columns
 from ..mesh.mesh import Mesh
 from ..steps import for_chunks
 from .ordering import BRANCHES, space_order
@@ -102,7 +102,7 @@ class Forest:
                     by_run, rows = rows.reshape(3 * RUN, -1, 4).transpose(1, 0, 2), np.empty_like(rows)
                     products(by_run, turns.take(own[some], axis=0), rows.reshape(3 * RUN, -1, 4).transpose(1, 0, 2))
                 meets = ((rows.min(0) <= end) & (rows.max(0) >= start)).view(np.uint32)[:, :, 0] == ALL_FOUR
-                row, place = np.divmod(np.flatnonzero(meets.T), RUN)
+                row, place = rows_and_columns(meets.T)
                 yield own[some].take(row), run[some].take(row) * RUN + place
 
     def _run_rows(self, run: Array) -> Array:

@@ -6,7 +6,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from ..arrays import NO_INDICES, TINY, Array, Boxes, Pairs, columns_of, products
+from ..arrays import NO_INDICES, TINY, Array, Boxes, Pairs, columns_of, products, rows_and_columns
 from ..tolerances import MAX_COORDINATE
 from .ordering import BRANCHES, curve_order
 
@@ -92,8 +92,7 @@ class Tree:
 
 def all_hold(flags: Array) -> Array:
     """Flags (n, tests, 4 or 8) reduced over the tests. Each test's flags are read as one number, which is faster."""
-    words = flags.view(WORDS[flags.shape[2]])
-    return np.bitwise_and.reduce(words.transpose(1, 0, 2).copy()).view(bool)
+    return reduce(np.bitwise_and, flags.view(WORDS[flags.shape[2]]).transpose(1, 0, 2)).view(bool)
 
 
 class BoxIndex:
@@ -115,7 +114,7 @@ class BoxIndex:
         near = np.flatnonzero(((self.low <= end) & (self.high >= start)).all(0))
         if low.shape[1] * len(near) < WORTH_A_TREE:
             start, end = self.low.take(near, axis=1)[:, None], self.high.take(near, axis=1)[:, None]
-            query, box = np.nonzero(((start <= high[:, :, None]) & (end >= low[:, :, None])).all(0))
+            query, box = rows_and_columns(((start <= high[:, :, None]) & (end >= low[:, :, None])).all(0))
             yield query, near[box]
             return
         in_box, met = self.tree.box_test(low, high), np.zeros(low.shape[1], int)

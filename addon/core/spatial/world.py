@@ -84,7 +84,8 @@ class Parts:
         groups = [(self.meshes[index], rows) for index, rows in members(self.mesh)]
         refuse_above(sum(len(mesh) * len(own) for mesh, own in groups), MAX_GROUND_TRIANGLES, "triangles")
         whole = joined([mesh.copies(self.matrices[own]) for mesh, own in groups])
-        return whole, np.concatenate([NO_INDICES, *(np.repeat(own, len(mesh)) for mesh, own in groups)], dtype=np.int32)
+        owners = (np.broadcast_to(own[:, None], (len(own), len(mesh))) for mesh, own in groups)
+        return whole, np.concatenate([NO_INDICES, *owners], axis=None, dtype=np.int32)
 
 
 class World:
@@ -141,7 +142,7 @@ class World:
                 tree = parts.index.tree
                 found = tree.search(tree.turned_box_test(self.frames[ids].transpose(1, 2, 0), low, high), len(ids))
             for query, part in found:
-                seen = slice(None) if sees is None else sees(ids[query], part)
+                seen = slice(None) if sees is None else np.flatnonzero(sees(ids[query], part))
                 yield query[seen], part[seen] + start
 
     def triangles(self, low: Array, high: Array, ids: Array) -> Iterator[Pairs]:
