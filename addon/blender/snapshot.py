@@ -194,7 +194,7 @@ class Snapshot:
     def broken(self) -> Array:
         """The parts (n,) with coordinates that are NaN, infinite or absurdly large."""
         sound = np.array([(np.abs(mesh.bounds) < MAX_COORDINATE).all() for mesh in self.meshes], bool)
-        return ~(sound[self.mesh] & (np.abs(self.matrices).reshape(-1, 16) @ np.ones(16) < MAX_COORDINATE))
+        return ~(sound[self.mesh] & (np.einsum("nij->n", np.abs(self.matrices)) < MAX_COORDINATE))
 
     @cached_property
     def boxes(self) -> tuple[Array, Array]:

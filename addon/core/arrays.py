@@ -2,6 +2,7 @@
 
 Hot loops keep the batch on the last axis, as in (3, n), because numpy is slow over short inner axes.
 Arrays that are read with `take` must be C-contiguous, or every call copies them whole.
+One large matrix product wakes OpenBLAS's threads, which then spin on the cores that ours need: use `einsum` for those.
 """
 
 import threading
