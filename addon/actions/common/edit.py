@@ -17,11 +17,11 @@ from ...blender.storage import Settings
 from ...core.arrays import UP, Array, apply, flagged, length, magnitudes
 from ...core.level.arrange import arrange
 from ...core.level.kinds import PRESETS
-from ...core.mesh.upright import axis_tilts
+from ...core.mesh.upright import AXES
 from ...core.place.options import UP_AXES, Options
 from ...core.place.props import Placements, Props
 from ...core.place.toward import aimed
-from ...core.rotation import axis_angle
+from ...core.rotation import axis_angle, tilt_of
 from ...core.spatial.bodies import Bodies
 from ...core.spatial.tree import meeting_boxes
 from ...core.spatial.world import World
@@ -138,7 +138,7 @@ class Edit:
 
     def resumed(self) -> Props:
         """The props as their last drop has them start, with their random yaws."""
-        tilt = axis_tilts(self._start[:, :3, :3])[np.arange(len(self.axis)), self.axis]
+        tilt = tilt_of(apply(self._start[:, :3, :3], AXES[self.axis]))
         props = self.last.resumed(self.props, self.world, self.selection.ground_tags, tilt, self._records)
         angles = props.each("random_yaw").astype(float)
         for row in np.flatnonzero(angles):  # Each depends on its name and seed, and not on what else is selected.

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...core.arrays import Array, apply, magnitudes, unit
+from ...core.arrays import Array, apply, unit
 from ...core.place.props import Props
 from ...core.rotation import turn_between, up_of
 from ...core.spatial.bodies import Bodies
@@ -77,8 +77,9 @@ class Freedom:
     def __init__(self, transforms: Transforms, leader: Array, props: Props) -> None:
         self._transforms, self._leader, self._props = transforms, leader, props
         self._shown, frame = props.in_world(props.shown), transforms.frame[leader]
-        metric, locks = frame.transpose(0, 2, 1) @ frame, transforms.rotation_locks[leader]
-        stretched = magnitudes(metric / metric[:, :1, :1] - np.eye(3)).max((0, 1)) > STRETCH_SHARE
+        axes, locks = np.ascontiguousarray(frame.T), transforms.rotation_locks[leader]
+        metric = np.einsum("ain,bin->abn", axes, axes)
+        stretched = np.abs(metric / metric[0, 0] - np.eye(3)[:, :, None]).max((0, 1)) > STRETCH_SHARE
         limits = np.zeros((4, len(props)), bool)  # Instances come last, and have no leader.
         limits[:, : len(leader)] = stretched, locks.any(1), locks[:, 2], transforms.location_locks[leader].any(1)
         self._stretched, self.turn_locked, self.heading_locked, _ = limits

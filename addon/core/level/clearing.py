@@ -8,7 +8,6 @@ import numpy as np
 from ..arrays import UP, Array, among, chunks, flagged, length, pair_keys, unit
 from ..collide.penetration import neighbours
 from ..place.floors import Columns, Floors, sunk_reach
-from ..place.modes.mode import Mode
 from ..place.props import Props
 from ..place.push import COMPASS, Obstacles
 from ..query.ray import ray
@@ -20,6 +19,7 @@ from .kinds import TRUNK_SHARE
 from .supports import among_props, find_supports, lower_than
 
 MAX_PUSH = 8  # In the prop's own sizes.
+TRIALS_AT_ONCE = 2048  # Poses that a thread tests between two steps.
 MAX_TURNS = 64  # Rounds in which crowded props take their places, the more important first.
 OTHER_FLOOR_COST = 2  # In sizes: a prop goes this much further to stay on the level of its floor.
 
@@ -121,7 +121,7 @@ class Clearing:
             return among_these[other] & ((self._rank[other] < self._rank[own]) | under)
 
         obstacles = self._obstacles(bodies, comes_before)
-        runs = [rows[run] for run in chunks(len(rows), Mode.batch)]
+        runs = [rows[run] for run in chunks(len(rows), TRIALS_AT_ONCE)]
         rounds = in_rounds(lambda run: obstacles.block(bodies[run], self._spacing[run]), runs)
         return np.concatenate([np.empty(0, bool), *(found for results in rounds for _, found in results)])
 
@@ -133,7 +133,7 @@ class Clearing:
             if not len(rows):
                 break
             obstacles = self._obstacles(self._ended.moved(np.nan_to_num(moves)), lambda _, other: ~waiting[other])
-            runs = np.array_split(rows, -(-len(rows) * len(COMPASS) // Mode.batch))
+            runs = np.array_split(rows, -(-len(rows) * len(COMPASS) // TRIALS_AT_ONCE))
             for results in in_rounds(partial(self._shortest, obstacles), runs):
                 for run, found in results:
                     moves[run] = found

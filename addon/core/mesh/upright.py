@@ -22,7 +22,7 @@ def _frames() -> Array:
 FRAMES = _frames()
 
 
-def axis_tilts(linear: Array) -> Array:
+def _axis_tilts(linear: Array) -> Array:
     """The angles (n, 6) between each local axis and world up."""
     axes = unit(linear, 1)
     tilt = np.arctan2(np.hypot(axes[:, 0], axes[:, 1]), axes[:, 2])
@@ -31,7 +31,7 @@ def axis_tilts(linear: Array) -> Array:
 
 def choose_axes(linear: Array, remembered: Array, remembered_tilt: Array) -> Array:
     """Indices (n,) into AXES: the remembered one, where it is not -1 and the prop has not been turned over."""
-    tilts = axis_tilts(linear)
+    tilts = _axis_tilts(linear)
     now = tilts[np.arange(len(linear)), remembered]
     untouched = np.abs(now - remembered_tilt) <= EXACTLY_UP
     kept = untouched | ((now <= remembered_tilt + TURNED_OVER) & (tilts.min(1) > EXACTLY_UP))

@@ -19,8 +19,6 @@ from .options import Options
 from .props import Outcome, Placements, Props
 
 MAX_PASSES = 4
-# Times the mode's own. Over smaller batches, threads would only wait for each other.
-SMALLEST_BATCH, LARGEST_BATCH = 0.2, 3
 TURN_CLEARANCE = 3  # Times the way that a turn moves a body: enough to clear any slope that is not a wall.
 SLOPE_SLACK = 1e-5  # Radians; ground exactly as steep as the limit is within it.
 SHAPING = ("contact", "align", "align_factor", "max_tilt", "max_slope")  # The options that a batch must share.
@@ -39,9 +37,9 @@ def place(
     shaping = np.array([numbers.setdefault(attrgetter(*SHAPING)(each), len(numbers)) for each in props.options])
     for _, alike in members(shaping[props.rule[bodies.ids]]):
         options = props.options[props.rule[bodies.ids[alike[0]]]]
-        batches = [alike]
-        if (threads := min(WORKERS, int(len(alike) / (SMALLEST_BATCH * options.mode.batch)))) > 0:
-            rounds = -(-len(alike) // (WORKERS * LARGEST_BATCH * options.mode.batch))
+        batches, (fewest, most) = [alike], options.mode.batch
+        if threads := min(WORKERS, len(alike) // fewest):
+            rounds = -(-len(alike) // (WORKERS * most))
             batches = np.array_split(alike[plan_order(bodies.origin[alike].T)], rounds * threads)
 
         def place_some(rows: Array, options: Options = options) -> Placements:
