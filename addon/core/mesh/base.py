@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import NEXT, Array, ratio, unit
+from ..arrays import NEXT, Array, length, ratio, unit
 from .mesh import Mesh, area_vectors, per_mesh
 
 BASE_SHARE = 0.05  # The base reaches this far up the prop's height, or its width if that is less.
@@ -33,6 +33,13 @@ def base_of(mesh: Mesh) -> Base:
     start, end = low[:2].min(1), low[:2].max(1)
     feet = low[:, (DIAGONALS @ low[:2] - low[2]).argmax(1)].T
     return Base(np.append((start + end) / 2, bottom), (end - start) / 2, feet)
+
+
+@per_mesh
+def underside_point(mesh: Mesh) -> Array:
+    """The middle (3,) of the face that is nearest to the base's centre."""
+    middles = mesh.corners().mean(1)
+    return middles[:, length(middles - base_of(mesh).centre[:, None], 0).argmin()]
 
 
 @per_mesh

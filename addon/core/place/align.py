@@ -18,6 +18,7 @@ CREASE_COSINE = 0.5  # Faces that meet at a sharper angle are not smoothed toget
 PATTERN = np.array([(1, 0), (0, 1), (1, 1), (1, -1), (-1, 0), (0, -1), (-1, -1), (-1, 1)], float)
 INSET = 0.97  # Keeps the points off a wall or ledge that the base only abuts.
 NARROWEST_SHARE = 0.1  # A pointed base is sampled over this share of the prop's width.
+WALL_GRADE = np.tan(np.arccos(WALL_COSINE))
 FEW_FACES = 32  # So many are gathered sooner than each point of the pattern is searched for.
 
 
@@ -83,17 +84,17 @@ def footprint_normals(world: World, upright: Bodies, pivots: Array, floors: Floo
 def _heights(world: World, bodies: Bodies, pivots: Array, floors: Floors, offsets: Array, step: Array) -> Array:
     """Heights (8, n) above each floor at offsets (2, 8, n). Past a wall or a drop, the floor's plane goes on."""
     count, points = len(bodies), len(PATTERN)
-    distance = length(offsets, 0)
-    within = step + bodies.margin + distance.max(0) * floors.steepest_grades
+    distance, gradient = length(offsets, 0), -floors.normal.T[:2] / floors.normal[:, 2]
+    grade = length(gradient, 0)
+    within = step + bodies.margin + distance.max(0) * np.maximum(grade, WALL_GRADE)
     between = floors.height + np.array([-within, within])
     bundles = 1 if _lie_on_few_faces(world, floors, bodies.ids, distance.max(0)) else points
     samples = (pivots.T[:2, None] + offsets).T.reshape(-1, points // bundles, 2)
     hits = vertical_hits(world, samples, *(each.repeat(bundles, -1) for each in (bodies.noise, bodies.ids, between)))
-    gradient = -floors.normal.T[:2] / floors.normal[:, 2]
     body, distance = hits.query // points, distance.T.ravel()[hits.query]
     rise = hits.height - floors.height[body]
     # Only slopes explain a big difference in height. Between level surfaces it is another storey.
-    slope = np.maximum(length(gradient, 0)[body], length(hits.normal[:2], 0) / np.abs(hits.normal[2]))
+    slope = np.maximum(grade[body], np.minimum(length(hits.normal[:2], 0) / np.abs(hits.normal[2]), WALL_GRADE))
     near = floors.is_floor(body, hits.normal) & (np.abs(rise) <= (step + bodies.margin)[body] + distance * slope)
     found = -least(hits.query[near], -rise[near], count * points).reshape(count, points).T
     # The pivot may be on the bevel of a step, whose slope says nothing about the floor around it.
@@ -102,10 +103,11 @@ def _heights(world: World, bodies: Bodies, pivots: Array, floors: Floors, offset
 
 
 def _lie_on_few_faces(world: World, floors: Floors, ids: Array, radius: Array) -> bool:
-    """Whether footprints with these radii (n,) would mostly do so, if all faces were as large as their floors."""
+    """Whether footprints with these radii (n,) would mostly do so, if all faces were as wide as their floors."""
     rows = np.flatnonzero(floors.triangle >= 0)
-    areas = np.abs(area_vectors(world.corners(floors.triangle[rows], ids[rows]))[2]) / 2
-    return bool(((2 * radius[rows]) ** 2 / np.maximum(areas, TINY)).sum() < FEW_FACES * len(rows))
+    corners = world.corners(floors.triangle[rows], ids[rows])
+    width = np.abs(area_vectors(corners)[2]) / length(corners[:2, NEXT] - corners[:2], 0).max(0)
+    return bool(((2 * radius[rows] / np.maximum(width, TINY)) ** 2).sum() < FEW_FACES * len(rows))
 
 
 def _supporting_rises(heights: Array) -> Array:

@@ -1,6 +1,6 @@
 """Sweep: the exact first touch of bodies that move along -Z, by branch and bound. `World.turned` gives any direction.
 
-A few low vertices give each body a first gap. Every ground triangle that could beat it then walks
+Two low points give each body a first gap. Every ground triangle that could beat it then walks
 down the body's tree, and leaves a branch as soon as a bound shows that nothing in it can be closer.
 """
 
@@ -34,7 +34,6 @@ from ..spatial.world import World
 from ..tolerances import PAIRS_AT_ONCE, ROUNDING
 from .ray import vertical_hits
 
-SEEDS = 4
 FRONT_SHARE = 0.25  # Of a body's size: how far behind the nearest triangle the others that go with it may be.
 WORTH_WAITING = 1000  # Fewer triangles than this are tried sooner than put off.
 FAR = 1e30  # Stands in for an infinite gap in a matrix product.
@@ -142,12 +141,14 @@ class _Search:
         return regrouped(self.world.triangles(low, high, bodies.ids), PAIRS_AT_ONCE)
 
     def _seed(self, top: Array, floor: Array | None) -> None:
-        extreme_points = self.bodies.to_world(self.bodies.shapes.extreme_points[self.bodies.shape])
-        lowest = extreme_points[:, :, 2].argsort(1)[:, :SEEDS, None]
-        points = np.take_along_axis(extreme_points, lowest, axis=1).reshape(-1, 3)
-        heights = None if floor is None else np.repeat([floor - self.bodies.size / 2, top], SEEDS, axis=1)
-        hits = vertical_hits(self.world, points, np.zeros(len(points)), self.bodies.ids.repeat(SEEDS), heights)
-        body, point = hits.query // SEEDS, points[hits.query].T
+        """From the lowest corner, and from under the middle, since in a stack all corners may overhang."""
+        bodies, shapes = self.bodies, self.bodies.shapes
+        corners = bodies.to_world(shapes.extreme_points[bodies.shape])
+        lowest = corners[np.arange(len(bodies)), corners[:, :, 2].argmin(1)]
+        points = np.stack([lowest, bodies.to_world(shapes.underside_points[bodies.shape])], axis=1).reshape(-1, 3)
+        heights = None if floor is None else np.repeat([floor - bodies.size / 2, top], 2, axis=1)
+        hits = vertical_hits(self.world, points, np.zeros(len(points)), bodies.ids.repeat(2), heights)
+        body, point = hits.query // 2, points[hits.query].T
         gap = point[2] - self.sign * hits.height
         point[2] -= gap
         kept = np.flatnonzero(self._promising(body, gap) & (point[2] <= top[body]))

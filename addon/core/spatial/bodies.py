@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import TINY, Array, apply, chunks, inverted, length, spread, transformed, world_boxes
-from ..mesh.base import DIAGONALS, Base, base_of, has_stem, sole_of
+from ..mesh.base import DIAGONALS, Base, base_of, has_stem, sole_of, underside_point
 from ..mesh.mesh import Mesh, centre_of_mass, joined, per_mesh
 from ..mesh.upright import FRAMES, choose_frames, stood_up
 from ..mesh.wheels import find_wheels
@@ -72,6 +72,10 @@ class Shapes:
         upward = np.column_stack([DIAGONALS, np.ones(4)])
         tops = [mesh.points[:, (upward @ mesh.points).argmax(1)].T for mesh in self.meshes]
         return np.concatenate([self.base.feet, tops], axis=1)
+
+    @cached_property
+    def underside_points(self) -> Array:
+        return np.array([underside_point(mesh) for mesh in self.meshes])
 
     @cached_property
     def centres_of_mass(self) -> Array:

@@ -92,7 +92,8 @@ class Tree:
 
 def all_hold(flags: Array) -> Array:
     """Flags (n, tests, 4 or 8) reduced over the tests. Each test's flags are read as one number, which is faster."""
-    return reduce(np.bitwise_and, flags.view(WORDS[flags.shape[2]]).transpose(1, 0, 2)).view(bool)
+    words = flags.view(WORDS[flags.shape[2]])
+    return np.bitwise_and.reduce(words.transpose(1, 0, 2).copy()).view(bool)
 
 
 class BoxIndex:
