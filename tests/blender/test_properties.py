@@ -181,6 +181,7 @@ HARD_HEAPS = {
     "turned into its support": 10768,
     "turned into a second support": 10976,
     "turned away from its support": 19864,
+    "on the edge of a loose triangle": 190,
 }
 
 

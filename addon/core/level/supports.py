@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import NO_INDICES, Array, arg_least, determinants, distinct, dot, rows_and_columns, unit
+from ..arrays import NO_INDICES, UP, Array, arg_least, determinants, distinct, dot, length, rows_and_columns, unit
 from ..mesh.gaps import overlay_contacts, overlay_gaps
 from ..mesh.mesh import area_vectors
 from ..place.modes.rest import STEEPEST_COSINE, slimmed
@@ -70,8 +70,10 @@ def find_supports(world: World, props: Props, bodies: Bodies, band: Array) -> Su
             inward = area_vectors(mine) * -handed[row] * (own.extent[row, 2] > reach[row])  # A sheet has no inside.
             upward = (outward[2] > 0) | ground  # Ground may have flipped normals.
             touches = np.abs(gap * normal[2]) <= reach[row]
-            # Two edges that cross give a normal even where they belong to faces that look away from it.
-            touches &= (place < 6) | (((dot(outward, normal) > 0) | ground) & (dot(inward, normal) >= 0))
+            # Near its end, an edge gives a normal that says nothing of the surface, unless its face looks that way.
+            arms = np.concatenate([mine - gap * UP[:, None, None], theirs], axis=1) - point[:, None]
+            facing = ((dot(outward, normal) > 0) | ground) & (dot(inward, normal) >= 0)
+            touches &= (place < 6) | facing | (length(arms, 0).min(0) > reach[row])
             touches |= upward & (gap < 0) & (widest[pair] > own.margin[row])
             side = dot(mine.mean(1) - theirs.mean(1), normal) - gap * normal[2]
             above = np.where(np.abs(side) > own.margin[row], side > 0, upward & (inward[2] >= 0))
