@@ -66,6 +66,18 @@ def test_a_wall_prop_goes_to_a_wall_if_there_is_one_near():
     assert height(far) == approx(0.2, abs=TOUCH)
 
 
+def test_a_wall_prop_that_fell_stays_down_though_it_now_sees_a_wall():
+    land()
+    cube("Kerb", (2.1, 0, 0.25), (0.2, 6, 0.5))
+    painting = cube("Painting", (0, 0, 1.5), (0.1, 0.6, 0.4))
+    for _ in range(2):
+        addon.drop([painting], **AUTO)
+        assert world(painting)[:3, 3] == approx((0, 0, 0.2), abs=TOUCH)
+    painting.location.x = 1
+    addon.drop([painting], **AUTO)
+    assert world(painting)[:3, 3] == approx((1.95, 0, 0.2), abs=TOUCH)
+
+
 def test_one_click_changes_the_kind_of_all_copies():
     first, second, other = cube("Thing"), cube("Thing"), cube("Thing")
     second.data = first.data

@@ -45,6 +45,14 @@ def test_a_sign_goes_flat_on_a_wall_and_follows_it():
     assert place(sign)[0] == approx(4.43, abs=TOUCH)
 
 
+def test_a_sign_goes_to_a_wall_that_it_can_reach_and_not_past_a_nearer_post():
+    room()
+    cube("Post", (-0.5, 0.8, 1.5), (0.5, 0.5, 3))
+    sign = cube("Sign", (0.8, 0, 1.5), (0.1, 0.4, 0.4))
+    addon.drop([sign], toward="WALL")
+    assert place(sign) == approx((3.95, 0, 1.5), abs=TOUCH)
+
+
 def test_a_sign_on_a_house_and_a_book_on_a_shelf_stay_there_when_all_are_dropped_again():
     ground, house, shelf = land(), cube("House", (0, 0, 3), (4, 4, 3)), cube("Shelf", (3, 0, 2), (0.4, 1, 0.1))
     book = cube("Book", (2.2, 0, 2.5), (0.2, 0.2, 0.2))

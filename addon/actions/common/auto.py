@@ -25,7 +25,7 @@ from ...core.place.toward import has_surface
 from ...core.spatial.bodies import Bodies
 from ...core.spatial.world import World
 from ...core.tolerances import STEP_SHARE
-from .last_drop import LastDrop
+from .last_drop import LastDrop, is_where_placed
 from .report import metres
 from .selection import Selection
 
@@ -106,12 +106,13 @@ def kinds_of(objects: list[Object], bodies: Bodies, family: Family) -> list[Kind
 def resolved(selection: Selection, bodies: Bodies, mounting: bool) -> list[Settings]:
     """The settings with AUTO replaced by each prop's preset.
 
-    A prop for a wall or ceiling is a plain one if it has none near, or without `mounting`.
+    A prop for a wall or ceiling falls like a plain one if it has none near, or without `mounting`. It then stays
+    down until it is moved, though from there it may see a wall.
     """
 
     @cache
-    def for_kind(own: Settings, kind: str, roots: bool) -> Settings:
-        preset, options = PRESETS[kind], own.options
+    def for_kind(own: Settings, kind: str, roots: bool, plain: bool = False) -> Settings:
+        preset, options = PRESETS["PROP" if plain else kind], own.options
         changes: dict[str, Any] = {"align": preset.options.align} if options.align == AUTO else {}
         if options.contact == AUTO:
             changes["contact"] = "ORIGIN" if roots else preset.options.contact
@@ -138,9 +139,15 @@ def resolved(selection: Selection, bodies: Bodies, mounting: bool) -> list[Setti
             np.flatnonzero((bodies.size > 0) & [each.options.toward == "DOWN" for each in found]),
         )
         world = selection.world().with_props(bodies[falling], lambda own, _: unnamed[own])  # Those are placed first.
-        for row in own.ids[~(has_surface(world, own, toward, NEAR_SIZES * own.size) & mounting)].tolist():
-            found[row] = for_kind(settings[row], "PROP", False)
+        for row, near in zip(rows, has_surface(world, own, toward, NEAR_SIZES * own.size) & mounting):
+            if not near or _lies_as_it_fell(selection.leaders[row], found[row].kind):
+                found[row] = for_kind(settings[row], found[row].kind, False, plain=True)
     return found
+
+
+def _lies_as_it_fell(obj: Object, kind: str | None) -> bool:
+    record = storage.read(obj, storage.PLACED, [])
+    return record is not None and (record.kind, record.options.toward) == (kind, "DOWN") and is_where_placed(obj)
 
 
 def foliage_among(snapshot: Snapshot, parts: Array) -> Array:

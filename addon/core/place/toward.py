@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import UP, Array, apply, arg_least, flagged, inverted, length, members, unit
+from ..arrays import UP, Array, apply, arg_least, cross, flagged, inverted, length, members, unit
 from ..mesh.mesh import POINT
 from ..mesh.upright import AXES
 from ..query.distance import distance
@@ -76,13 +76,19 @@ def has_surface(world: World, bodies: Bodies, toward: str, limit: Array) -> Arra
 
 
 def _walls_in_sight(world: World, bodies: Bodies) -> tuple[Array, Array, RayHits]:
-    """The level rays from the bodies' middles that meet a wall: their bodies (k,), directions (k, 3) and hits."""
+    """The level rays from the bodies' middles that meet a wall: their bodies (k,), directions (k, 3) and hits.
+
+    A body goes square to its wall, so a place that it would pass by does not count.
+    """
     angle = np.arange(WALL_RAYS) * 2 * np.pi / WALL_RAYS
     ways = np.tile(np.column_stack([np.cos(angle), np.sin(angle), 0 * angle]), (len(bodies), 1))
     body = np.repeat(np.arange(len(bodies)), WALL_RAYS)
     hits = ray(world, bodies.centres[body], ways, bodies.ids[body])
-    steep = np.flatnonzero((hits.part >= 0) & is_wall(hits.normal.T))
-    return body[steep], ways[steep], RayHits(*(each[steep] for each in hits))
+    met = np.flatnonzero((hits.part >= 0) & is_wall(hits.normal.T))
+    along = unit(cross(hits.normal[met].T, UP[:, None]).T)
+    half = np.abs(apply(bodies.box_edges()[body[met], 1:], along)).sum(1) / 2
+    met = met[hits.distance[met] * (np.abs((ways[met] * along).sum(1)) - np.pi / WALL_RAYS) <= half]
+    return body[met], ways[met], RayHits(*(each[met] for each in hits))
 
 
 def _wall_normals(world: World, bodies: Bodies, offset: Array) -> Array:
