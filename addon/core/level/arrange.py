@@ -22,8 +22,8 @@ from .pile import Simulation, pile
 from .supports import among_props, find_supports, riders
 
 MAX_LANDINGS = 8  # Of one prop, as those under it move.
-CLEARING_ROUNDS = 5
-SPARE_SHARE = 0.002  # Of a prop's size: extra room for one that its new tilt took back into an obstacle.
+# Of a prop's size: extra room in each round, for one that its new tilt took back into an obstacle.
+SPARE_SHARES = 0, 0.002, 0.008, 0.02, 0.06, 0.2, 0.5
 
 
 def arrange(
@@ -189,12 +189,12 @@ def _push_clear(world: World, solids: World, props: Props, placements: Placement
     shown, count = props.shown, len(props)
     wanting = props.each("push_clear") & ~props.each("mode.simulated") & ~props.passenger & placements.placed & free
     suspect = np.ones(count, bool)
-    for done in range(CLEARING_ROUNDS + 1 if wanting.any() else 0):
+    for done, spare in enumerate((*SPARE_SHARES, None) if wanting.any() else ()):
         ended = placements.of(shown)
-        clearing = Clearing(solids, props, ended, placements.shift, wanting, suspect, done * SPARE_SHARE * done)
-        if not clearing.blocked.any() or done == CLEARING_ROUNDS:
+        clearing = Clearing(solids, props, ended, placements.shift, wanting, suspect)
+        if not clearing.blocked.any() or spare is None:
             return clearing.blocked
-        moves = yield from stretch(clearing.moves(), 1 - 0.5**done, 1 - 0.5 ** (done + 1))
+        moves = yield from stretch(clearing.moves(spare), 1 - 0.5**done, 1 - 0.5 ** (done + 1))
         if np.isnan(moves).any():
             return np.isnan(moves[:, 0])
         pushed = length(moves) > 0

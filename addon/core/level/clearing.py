@@ -60,13 +60,13 @@ class Clearing:
     """Of two props that overlap, the one that was already there stays, or else the larger."""
 
     def __init__(
-        self, solids: World, props: Props, ended: Bodies, shift: Array, wanting: Array, suspect: Array, spare: float
+        self, solids: World, props: Props, ended: Bodies, shift: Array, wanting: Array, suspect: Array
     ) -> None:
-        """`shift` (n,) is how far each has been sunk on purpose, and `spare` a share of its size to go further.
+        """`shift` (n,) is how far each has been sunk on purpose.
 
         Of the props that are `wanting` (n,) to be clear, all but the `suspect` (n,) are known to be.
         """
-        self._solids, self._props, self._ended, self._spare = solids, props, ended, spare
+        self._solids, self._props, self._ended = solids, props, ended
         self._spacing, count = props.each("spacing").astype(float), len(props)
         there = ~wanting | (props.undisturbed & (props.shown.travel_to(ended) <= APART * ended.margin))
         self._rank = np.argsort(np.lexsort((*ended.origin.T, -np.round(np.log1p(ended.size), 3), ~there)))
@@ -125,8 +125,8 @@ class Clearing:
         rounds = in_rounds(lambda run: obstacles.block(bodies[run], self._spacing[run]), runs)
         return np.concatenate([np.empty(0, bool), *(found for results in rounds for _, found in results)])
 
-    def moves(self) -> Steps[Array]:
-        """The moves (n, 3) that clear the blocked props; NaN where there is no room."""
+    def moves(self, spare: float) -> Steps[Array]:
+        """The moves (n, 3) that clear the blocked props, with a share of their size to spare; NaN with no room."""
         moves, waiting = np.zeros((len(self._props), 3)), self.blocked.copy()
         for _ in range(MAX_TURNS):
             rows = np.flatnonzero(waiting)
@@ -134,7 +134,7 @@ class Clearing:
                 break
             obstacles = self._obstacles(self._ended.moved(np.nan_to_num(moves)), lambda _, other: ~waiting[other])
             runs = np.array_split(rows, -(-len(rows) * len(COMPASS) // TRIALS_AT_ONCE))
-            for results in in_rounds(partial(self._shortest, obstacles), runs):
+            for results in in_rounds(partial(self._shortest, obstacles, spare), runs):
                 for run, found in results:
                     moves[run] = found
                 yield 1 - len(rows) / np.count_nonzero(self.blocked)
@@ -145,8 +145,11 @@ class Clearing:
         moves[waiting] = np.nan
         return moves
 
-    def _shortest(self, obstacles: Obstacles, rows: Array) -> Array:
+    def _shortest(self, obstacles: Obstacles, spare: float, rows: Array) -> Array:
         own, spacing = self._ended[rows], self._spacing[rows]
         penalty = partial(detours, obstacles.world, own)
         moves = obstacles.exits(own, obstacles.compass(own), spacing, MAX_PUSH * own.size + spacing, penalty)
-        return moves + unit(moves) * self._spare * own.size[:, None]
+        found = np.flatnonzero(length(moves) > 0)
+        out, further = own[found].moved(moves[found]), unit(moves[found]) * spare * own.size[found, None]
+        moves[found] += obstacles.glide(out, further)[0]
+        return moves

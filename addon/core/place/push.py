@@ -92,7 +92,10 @@ class Obstacles:
     def block(self, bodies: Bodies, spacing: Array) -> Array:
         """Which bodies (n,) are not clear."""
         body, _, within = self.cuts(bodies)
-        blocked = flagged(body, len(bodies)) | within
+        # Shrinking takes a table's top down into what holds it up, so a cut must outlast a hair's lift.
+        cut = np.unique(body)
+        body, _, lifted_within = self.cuts(bodies[cut].raised(2 * APART * bodies.margin[cut]))
+        blocked = flagged(cut[flagged(body, len(cut)) | lifted_within], len(bodies)) | within
         return blocked | np.isfinite(self.crowding(bodies, spacing * ~blocked).distance) if spacing.any() else blocked
 
     def exits(self, bodies: Bodies, ways: Array, spacing: Array, limit: Array, accept: Sight | None = None) -> Array:
@@ -119,6 +122,7 @@ class Obstacles:
             view, seen, _ = self._along(trial, -ways[rows])
             stride = np.maximum(-sweep(view, seen, among=(body, triangle)).gap, 0)
             cut = flagged(body, len(rows))
+            stride = np.maximum(stride, cut * gone[rows] * march / MAX_MARCHES)  # Fine detail gives only short strides.
             stride = np.where(within, INSIDE_STRIDE * trial.size, stride + cut * APART * trial.margin)
             if spacing.any():
                 near = self.crowding(trial, spacing[owner[rows]] * (stride == 0))
