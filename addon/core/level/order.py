@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import NO_INDICES, UP, Array, Pairs, among, distinct, flagged, pair_keys, smallest_few
+from ..arrays import NO_INDICES, UP, Array, Pairs, among, distinct, flagged, greatest, pair_keys, smallest_few
 from ..place.props import Props
 from ..query.overlap import cutting
 from ..query.ray import first_hits
@@ -38,11 +38,12 @@ class StackOrder:
         upper, lower = (side[self.above(upper, lower)] for side in (upper, lower))
         tangled = self._are_tangled(props, upper, lower) if len(upper) else np.zeros(0, bool)
         self._tangled = np.sort(pair_keys(upper[tangled], lower[tangled], count))
-        carried = np.flatnonzero(props.carrier >= 0)
-        forced = gathered([self._rugs(props), (carried, props.carrier[carried])])
+        upper, lower, carried = upper[~tangled], lower[~tangled], np.flatnonzero(props.carrier >= 0)
+        on_rugs = self._rugs(props, greatest(upper, self.level[lower], count))
+        forced = gathered([on_rugs, (carried, props.carrier[carried])])
         self._forced = np.sort(pair_keys(*forced, count))
         # Each upper prop waits for its lower ones.
-        self.upper, self.lower = gathered([(upper[~tangled], lower[~tangled]), forced])
+        self.upper, self.lower = gathered([(upper, lower), forced])
         self.is_flat = not len(forced[0]) and not (self.level[self.climbs].max(initial=-np.inf) > self._bottom.min())
 
     def above(self, upper: Array, lower: Array) -> Array:
@@ -112,8 +113,11 @@ class StackOrder:
             pairs = pairs[cutting(unsunk[upper[pairs]].raised(lift), shown[lower[pairs]])] if len(pairs) else pairs
         return flagged(pairs, len(upper))
 
-    def _rugs(self, props: Props) -> Pairs:
-        """(upper, lower) for props that are to be clear, and so step onto a flat one that starts beside their feet."""
+    def _rugs(self, props: Props, beneath: Array) -> Pairs:
+        """(upper, lower) for props that are to be clear, and so step onto a flat one that starts beside their feet.
+
+        `beneath` (n,) is the highest level of what each is above. If that is theirs, the two would climb each other.
+        """
         extent, wanting = self._shown.extent, self.climbs & props.each("push_clear")
         flat = extent[:, 2] < RUG_SHARE * extent[:, :2].min(1)
         rugs, rows = np.flatnonzero(flat & self._bears), np.flatnonzero(wanting & ~flat)
@@ -124,4 +128,5 @@ class StackOrder:
         upper, lower = meeting_boxes(feet, (self._low[rugs], self._high[rugs]))
         upper, lower = rows[upper], rugs[lower]
         low_enough = (extent[lower, 2] < STEP_SHARE * extent[upper, 2]) & (self._way[upper] == self._way[lower])
+        low_enough &= beneath[lower] < self.level[upper]
         return upper[low_enough], lower[low_enough]
