@@ -66,7 +66,7 @@ class Audit:
         self._props = replace(props, options=[each.unturned() for each in props.options], constrain=unconstrained)
         self._slack = standard.tolerance + 2 * props.shown.margin
         plant = standard.kinds == "TREE"
-        self._holds: Sight = lambda own, other: ~(standard.sealed[own] & plant[other])
+        self._holds: Sight = lambda own, other: ~(standard.sealed[own] & plant[other]) | standard.as_placed[own]
         self._all = among_props(world, props, props.shown, self._holds)
 
     def _among_lower(self, also: Array = NO_INDICES) -> World:

@@ -9,7 +9,7 @@ from ...spatial.world import World, parts_of
 from ...tolerances import APART, SUNK_SHARE
 from ..floors import SAME_SLOPE_COSINE, Columns, Floors, sunk_reach
 from .mode import Mode
-from .rest import slimmed
+from .rest import Rest, slimmed
 
 DEEPEST_SHARE = 3.0  # A hollow deeper than this many base widths is a drop beside the prop, not under it.
 
@@ -73,5 +73,9 @@ def embed_gaps(world: World, bodies: Bodies, floors: Floors) -> tuple[Array, Arr
     hidden = found[~in_daylight(found, point[found], gap[found])]
     if len(hidden):
         gap[hidden], point[hidden] = search(hidden, check_each=True)
-    missed = np.where(floors.triangle >= 0, 0, np.inf)
-    return to_floor + np.where(np.isfinite(gap), gap, missed), point
+    # With none of its base over its floor, as when a table straddles a post, it stops at its first touch.
+    astride = np.flatnonzero(~np.isfinite(gap) & (floors.triangle >= 0))
+    gap[~np.isfinite(gap)] = np.inf
+    if len(astride):
+        gap[astride], point[astride] = Rest().fall(world, bodies[astride], floors.at(astride))
+    return to_floor + gap, point
