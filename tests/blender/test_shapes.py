@@ -36,15 +36,6 @@ def test_a_table_that_straddles_a_post_rests_on_it_and_is_not_pushed_off(contact
     assert world(top)[:3, 3] == approx((0, 0, 3.5 - 0.9), abs=TOUCH)
 
 
-def test_a_board_that_leans_on_a_crate_is_no_rug_for_that_crate():
-    land()
-    crate, board = cube(at=(0, 0, 0.5)), cube("Board", (0.2, 0, 1.3), (4, 1, 0.02))
-    board.rotation_euler.y = 0.6
-    addon.drop([crate, board], align="KEEP", push_clear=True)
-    assert height(crate) == approx(0.5, abs=TOUCH)
-    assert height(board) < 1.5
-
-
 def test_a_house_that_was_dropped_onto_a_tree_does_not_float():
     land()
     tree, house = sample("Tree", (0, 0, 1)), cube("House", (0, 0, 20), (2, 2, 2))

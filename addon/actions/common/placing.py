@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Object
 
+from ...blender.storage import Settings
 from ...core.arrays import NO_INDICES, Array, flagged
+from ...core.level.kinds import PRESETS
 from ...core.steps import Steps, finish
 from .carry import with_riders
 from .edit import Edit
@@ -44,9 +46,14 @@ def placing(
 
 def _going_second(edit: Edit) -> Array:
     """The props (k,) that depend on where the others end: instances of those, and what may be mounted on them."""
-    mounted = {each for each in set(edit.settings) if each.options.toward in MOUNTING and each.terrain is None}
+    mounted = {each for each in set(edit.settings) if each.terrain is None and _may_be_mounted(each)}
     rows = [row for row, each in enumerate(edit.settings) if each in mounted] if mounted else []
     for later in (np.union1d(edit.selection.echoing, np.array(rows, int)), edit.selection.echoing):
         if len(later) < np.count_nonzero(~edit.props.passenger):
             return later
     return NO_INDICES
+
+
+def _may_be_mounted(settings: Settings) -> bool:
+    """One of a kind that found no wall counts too, or it would stack otherwise in a second drop."""
+    return settings.options.toward in MOUNTING or PRESETS[settings.kind or "PROP"].options.toward in MOUNTING
