@@ -179,9 +179,8 @@ class Inspection:
         self.edit = edit = Edit(selection, judging=True)
         self.props = edit.resumed()
         tolerance = metres(TOLERANCE_METRES) if criteria.tolerance is None else criteria.tolerance
-        as_placed = np.array([storage.was_placed(obj) and is_where_placed(obj) for obj in edit.leaders])
-        in_row = as_placed & [storage.has(obj, storage.ROW_PLACE) for obj in edit.leaders]
-        self.standard = Standard(tolerance, criteria.buried, criteria.clearance, edit.kinds, as_placed, in_row)
+        in_row = edit.as_placed & [storage.has(obj, storage.ROW_PLACE) for obj in edit.leaders]
+        self.standard = Standard(tolerance, criteria.buried, criteria.clearance, edit.kinds, edit.as_placed, in_row)
         # A lamp or camera belongs in the air, unless it has been told to stand on the ground.
         points = np.flatnonzero(self.props.shown.size == 0).tolist()
         self._free = {row for row in points if not storage.is_known_prop(edit.leaders[row])}

@@ -41,5 +41,6 @@ def test_a_house_that_was_dropped_onto_a_tree_does_not_float():
     tree, house = sample("Tree", (0, 0, 1)), cube("House", (0, 0, 20), (2, 2, 2))
     addon.drop([tree, house], align="KEEP")
     assert not addon.check([tree, house]).errors
+    assert not addon.check([house]).errors
     house.location.x += 0.01
     assert [each.kind for each in addon.check([tree, house]).errors] == ["FLOATING"]

@@ -29,7 +29,7 @@ from ...core.steps import Steps
 from ...core.tolerances import FLOAT32_STEP
 from .auto import NEAR_SIZES, kinds_of, narrowed_for_kinds, resolved
 from .instances import InstanceSeats
-from .last_drop import LastDrop
+from .last_drop import LastDrop, is_where_placed
 from .selection import Selection
 
 AIMED_TYPES = {"CAMERA", "LIGHT", "SPEAKER"}
@@ -77,7 +77,9 @@ class Edit:
         if judging:
             found = kinds_of(selection.models, bodies, selection.family)
             self.kinds = np.array([own.kind or kind for own, (kind, _) in zip(self.settings, found)])
-            self.automatic |= np.isin(self.kinds, [kind for kind, preset in PRESETS.items() if preset.rooted])
+            self.as_placed = np.array([storage.was_placed(obj) and is_where_placed(obj) for obj in self.leaders])
+            rooted = np.isin(self.kinds, [kind for kind, preset in PRESETS.items() if preset.rooted])
+            self.automatic |= rooted & ~self.as_placed  # A crown holds up only what was dropped on it.
             props.foliage[:] = self.kinds == "TREE"
         self.world, self.solids = self._worlds(props, roaming)
 
