@@ -317,3 +317,11 @@ def test_random_levels_keep_the_four_promises(numbers):
     counts, misses = random_levels.misses(numbers)
     assert [detail for _, _, detail in misses] == []
     assert counts["skipped"] <= counts["props"] / 20
+
+
+@pytest.mark.parametrize("higher", [1e-7, 0.2])
+def test_props_that_start_in_each_other_do_not_ride_on_each_other(higher):
+    land()
+    wide, tall = cube("Wide", (0, 0, 3.25), (2, 2, 0.5)), cube("Tall", (0.2, 0, 3.5 + higher), (0.6, 0.6, 1))
+    addon.drop([wide, tall], carry=True)
+    assert (height(wide), height(tall)) == approx((0.25, 0.5), abs=TOUCH)
