@@ -65,7 +65,7 @@ def test_each_of_two_near_pads_keeps_its_own_height():
 
 @seeded
 def test_no_props_wait_for_each_other_in_a_ring(rng):
-    """Some are flat enough to be rugs, and lean on the others."""
+    """Some are flat enough to be rugs, and lean on the others. Some ride on others, whatever their levels."""
     count, (a, b, c, d) = 12, np.array(CUBE_FACES, np.int32).T
     box = Mesh(CUBE.T.astype(float), np.r_[np.c_[a, b, c], np.c_[a, c, d]])
     flat = rng.random(count) < 0.4
@@ -73,7 +73,9 @@ def test_no_props_wait_for_each_other_in_a_ring(rng):
     linear = axis_angle(np.array([0.0, 1, 0]), flat * rng.uniform(0, 0.7, count)) * sizes[:, None]
     origin = rng.uniform(0, (2, 2, 2), (count, 3))
     bodies = Bodies(Shapes([box]), np.zeros(count, int), linear, origin, np.arange(count))
-    order, waits = StackOrder(Props.fresh(bodies, [Options(push_clear=True)])), np.zeros((count, count))
+    props, waits = Props.fresh(bodies, [Options(push_clear=True)]), np.zeros((count, count))
+    props.carrier[:] = np.where(rng.random(count) < 0.3, rng.integers(-1, np.arange(count)), -1)
+    order = StackOrder(props)
     waits[order.upper, order.lower] = 1
     assert waits.any()
     assert not np.linalg.matrix_power(waits, count).any()

@@ -22,8 +22,8 @@ from .pile import Simulation, pile
 from .supports import among_props, find_supports, riders
 
 MAX_LANDINGS = 8  # Of one prop, as those under it move.
-# Of a prop's size: extra room in each round, for one that its new tilt took back into an obstacle.
-SPARE_SHARES = 0, 0.002, 0.008, 0.02, 0.06, 0.2, 0.5
+# A prop's new tilt can take it back into an obstacle. So each round sends it further, and the last ones into the open.
+SPARE_SHARES = (0, 0), (0.002, 0), (0.008, 0), (0.03, 0), (0, 0.05), (0, 0.25)
 
 
 def arrange(
@@ -194,7 +194,7 @@ def _push_clear(world: World, solids: World, props: Props, placements: Placement
         clearing = Clearing(solids, props, ended, placements.shift, wanting, suspect)
         if not clearing.blocked.any() or spare is None:
             return clearing.blocked
-        moves = yield from stretch(clearing.moves(spare), 1 - 0.5**done, 1 - 0.5 ** (done + 1))
+        moves = yield from stretch(clearing.moves(*spare), 1 - 0.5**done, 1 - 0.5 ** (done + 1))
         if np.isnan(moves).any():
             return np.isnan(moves[:, 0])
         pushed = length(moves) > 0

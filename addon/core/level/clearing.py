@@ -125,8 +125,11 @@ class Clearing:
         rounds = in_rounds(lambda run: obstacles.block(bodies[run], self._spacing[run]), runs)
         return np.concatenate([np.empty(0, bool), *(found for results in rounds for _, found in results)])
 
-    def moves(self, spare: float) -> Steps[Array]:
-        """The moves (n, 3) that clear the blocked props, with a share of their size to spare; NaN with no room."""
+    def moves(self, further: float, apart: float) -> Steps[Array]:
+        """The moves (n, 3) that clear the blocked props; NaN where there is no room.
+
+        By shares of its size, each goes `further` than it must, and ends `apart` from its neighbours.
+        """
         moves, waiting = np.zeros((len(self._props), 3)), self.blocked.copy()
         for _ in range(MAX_TURNS):
             rows = np.flatnonzero(waiting)
@@ -134,7 +137,7 @@ class Clearing:
                 break
             obstacles = self._obstacles(self._ended.moved(np.nan_to_num(moves)), lambda _, other: ~waiting[other])
             runs = np.array_split(rows, -(-len(rows) * len(COMPASS) // TRIALS_AT_ONCE))
-            for results in in_rounds(partial(self._shortest, obstacles, spare), runs):
+            for results in in_rounds(partial(self._shortest, obstacles, further, apart), runs):
                 for run, found in results:
                     moves[run] = found
                 yield 1 - len(rows) / np.count_nonzero(self.blocked)
@@ -145,11 +148,8 @@ class Clearing:
         moves[waiting] = np.nan
         return moves
 
-    def _shortest(self, obstacles: Obstacles, spare: float, rows: Array) -> Array:
-        own, spacing = self._ended[rows], self._spacing[rows]
-        penalty = partial(detours, obstacles.world, own)
+    def _shortest(self, obstacles: Obstacles, further: float, apart: float, rows: Array) -> Array:
+        own = self._ended[rows]
+        spacing, penalty = self._spacing[rows] + apart * own.size, partial(detours, obstacles.world, own)
         moves = obstacles.exits(own, obstacles.compass(own), spacing, MAX_PUSH * own.size + spacing, penalty)
-        found = np.flatnonzero(length(moves) > 0)
-        out, further = own[found].moved(moves[found]), unit(moves[found]) * spare * own.size[found, None]
-        moves[found] += obstacles.glide(out, further)[0]
-        return moves
+        return moves + unit(moves) * further * own.size[:, None]

@@ -33,17 +33,22 @@ class StackOrder:
         self.climbs = props.each("stack") & ~props.each("rooted") & ~props.fixed
         self._tangled = self._forced = np.empty(0, np.int64)
         self._shown = shown
+        # The level, or a carrier's if that is higher. Nothing is above a higher rank, or props would climb each other.
+        self._rank, carrier = self.level, np.where(props.carrier < 0, np.arange(count), props.carrier)
+        while (self._rank[carrier] > self._rank).any():
+            self._rank = np.maximum(self._rank, self._rank[carrier])
 
         upper, lower = self._nearest_below()
         upper, lower = (side[self.above(upper, lower)] for side in (upper, lower))
         tangled = self._are_tangled(props, upper, lower) if len(upper) else np.zeros(0, bool)
         self._tangled = np.sort(pair_keys(upper[tangled], lower[tangled], count))
-        upper, lower, carried = upper[~tangled], lower[~tangled], np.flatnonzero(props.carrier >= 0)
-        on_rugs = self._rugs(props, greatest(upper, self.level[lower], count))
-        forced = gathered([on_rugs, (carried, props.carrier[carried])])
+        carried = np.flatnonzero(props.carrier >= 0)
+        riding = carried, props.carrier[carried]
+        upper, lower = gathered([(upper[~tangled], lower[~tangled]), riding])
+        on_rugs = self._rugs(props, greatest(upper, self._rank[lower], count))
+        forced = gathered([on_rugs, riding])
         self._forced = np.sort(pair_keys(*forced, count))
-        # Each upper prop waits for its lower ones.
-        self.upper, self.lower = gathered([(upper, lower), forced])
+        self.upper, self.lower = gathered([(upper, lower), on_rugs])  # Each upper prop waits for its lower ones.
         self.is_flat = not len(forced[0]) and not (self.level[self.climbs].max(initial=-np.inf) > self._bottom.min())
 
     def above(self, upper: Array, lower: Array) -> Array:
@@ -51,6 +56,7 @@ class StackOrder:
         found = (self.level[upper] > self._bottom[lower]) & (self._way[upper] == self._way[lower])
         found &= (
             self.climbs[upper]
+            & (self._rank[upper] > self._rank[lower])
             & self._bears[lower]
             & ((self.level[upper] >= self._top[lower]) | self.over(upper, lower))
         )
@@ -116,7 +122,7 @@ class StackOrder:
     def _rugs(self, props: Props, beneath: Array) -> Pairs:
         """(upper, lower) for props that are to be clear, and so step onto a flat one that starts beside their feet.
 
-        `beneath` (n,) is the highest level of what each is above. If that is theirs, the two would climb each other.
+        `beneath` (n,) is the highest rank of what each is above, which must be under theirs.
         """
         extent, wanting = self._shown.extent, self.climbs & props.each("push_clear")
         flat = extent[:, 2] < RUG_SHARE * extent[:, :2].min(1)
@@ -128,5 +134,5 @@ class StackOrder:
         upper, lower = meeting_boxes(feet, (self._low[rugs], self._high[rugs]))
         upper, lower = rows[upper], rugs[lower]
         low_enough = (extent[lower, 2] < STEP_SHARE * extent[upper, 2]) & (self._way[upper] == self._way[lower])
-        low_enough &= beneath[lower] < self.level[upper]
+        low_enough &= beneath[lower] < self._rank[upper]
         return upper[low_enough], lower[low_enough]
