@@ -45,16 +45,15 @@ def with_riders(selection: Selection, always: bool = False) -> Selection:
         trial.snapshot, trial.holder, trial.matrices, LastDrop(trial.leaders, []).up_axes(trial.matrices)
     )
     props = Props.fresh(bodies, [Options()])
-    rows, bottom = rows[bodies.size[rows] > 0], low[:, 2] - bodies.margin
+    rows, bottom = rows[bodies.size[rows] > 0], low[:, 2] - bodies.margin  # Those that stand level are side by side.
     world = among_props(trial.solids(), props, bodies, lambda own, other: low[other, 2] < bottom[own])
     held = find_supports(world, props, bodies[rows], np.minimum(band, STEP_SHARE * bodies.size[rows]))
     carrier, asked = held.carriers(len(bodies)), dict(zip(selection.leaders, carrying.tolist()))
     selected = np.array([obj in asked for obj in trial.leaders])
-    # What a prop pokes through or is tangled with, or a ceiling that it touches, is no load of its.
+    # A floor that a prop pokes through, or a ceiling that it touches, is no load of its.
     sunk = greatest(held.upper, held.depth, len(bodies)) > np.maximum(band, STEP_SHARE * bodies.extent[:, 2])
-    carrier[[row for row in np.flatnonzero(sunk) if not _was_sunk(trial.leaders[row])]] = -1
     known = selected | np.array([storage.is_known_prop(obj) for obj in trial.leaders])
-    carrier[~known & (bodies.size > NEIGHBOUR_RATIO * bodies.size[carrier])] = -1
+    carrier[~known & (sunk | (bodies.size > NEIGHBOUR_RATIO * bodies.size[carrier]))] = -1
     carrier[np.array([each.options.toward == "UP" for each in trial.settings])[carrier]] = -1
     riding = riders(carrier, np.array([asked.get(obj, False) for obj in trial.leaders]))
     riding |= always & selected & np.append(selected, False)[carrier]
@@ -62,11 +61,6 @@ def with_riders(selection: Selection, always: bool = False) -> Selection:
     found = selection.with_passengers(passengers) if passengers else copy(selection)
     found.carriers = {trial.leaders[row]: trial.leaders[carrier[row]] for row in np.flatnonzero(riding)}
     return found
-
-
-def _was_sunk(obj: Object) -> bool:
-    record = storage.read(obj, storage.PLACED, [])
-    return record is not None and (not record.options.mode.solid or record.options.offset < 0)
 
 
 def _things_on_top(selection: Selection, carrying: Array, band: float) -> list[Object]:
