@@ -78,6 +78,15 @@ def test_a_wall_prop_that_fell_stays_down_though_it_now_sees_a_wall():
     assert world(painting)[:3, 3] == approx((1.95, 0, 0.2), abs=TOUCH)
 
 
+def test_a_wall_prop_that_fell_holds_what_lies_on_it():
+    land()
+    painting, crate = cube("Painting", (0, 0, 1), (1, 1, 0.2)), cube(at=(0, 0, 2), size=(0.4, 0.4, 0.4))
+    addon.drop([painting], **AUTO)
+    for props in ([crate], [painting, crate]):
+        addon.drop(props, **AUTO)
+        assert (height(painting), height(crate)) == approx((0.1, 0.4), abs=TOUCH)
+
+
 def test_one_click_changes_the_kind_of_all_copies():
     first, second, other = cube("Thing"), cube("Thing"), cube("Thing")
     second.data = first.data

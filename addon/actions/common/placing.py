@@ -6,9 +6,7 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Object
 
-from ...blender.storage import Settings
 from ...core.arrays import NO_INDICES, Array, flagged
-from ...core.level.kinds import PRESETS
 from ...core.steps import Steps, finish
 from .carry import with_riders
 from .edit import Edit
@@ -20,8 +18,9 @@ MOUNTING = ("WALL", "UP", "NEAREST")
 
 
 def placing(
-    select: Callable[[list[Object]], Selection], objects: list[Object], keep_tweaks: bool = False
+    select: Callable[[list[Object]], Selection], objects: list[Object], keep_tweaks: bool = False, second: bool = False
 ) -> Steps[Report]:
+    """Props that go `second` land on the first as on ground, which a drop of all at once might not repeat."""
     selection = with_riders(select(objects))
     if not selection.groups:
         return Report([], selection.skipped, selection.notes)
@@ -31,12 +30,13 @@ def placing(
     later = _going_second(edit)
     edit.held |= dict.fromkeys(later.tolist(), "")
     props = edit.resumed()
-    placements = yield from edit.placing(replace(props, foliage=props.foliage | flagged(later, len(props))))
+    props = replace(props, foliage=props.foliage | flagged(later, len(props)), unsteady=props.unsteady | second)
+    placements = yield from edit.placing(props)
     report = report_of(edit, placements)
     if len(later):
         objects_later = dict.fromkeys(obj for row in later for obj in selection.groups[row] or [selection.leaders[row]])
         try:
-            report.add(finish(placing(select, list(objects_later), keep_tweaks)))
+            report.add(finish(placing(select, list(objects_later), keep_tweaks, second=True)))
         except BaseException:
             edit.take_back()
             raise
@@ -46,14 +46,9 @@ def placing(
 
 def _going_second(edit: Edit) -> Array:
     """The props (k,) that depend on where the others end: instances of those, and what may be mounted on them."""
-    mounted = {each for each in set(edit.settings) if each.terrain is None and _may_be_mounted(each)}
+    mounted = {each for each in set(edit.settings) if each.options.toward in MOUNTING and each.terrain is None}
     rows = [row for row, each in enumerate(edit.settings) if each in mounted] if mounted else []
     for later in (np.union1d(edit.selection.echoing, np.array(rows, int)), edit.selection.echoing):
         if len(later) < np.count_nonzero(~edit.props.passenger):
             return later
     return NO_INDICES
-
-
-def _may_be_mounted(settings: Settings) -> bool:
-    """One of a kind that found no wall counts too, or it would stack otherwise in a second drop."""
-    return settings.options.toward in MOUNTING or PRESETS[settings.kind or "PROP"].options.toward in MOUNTING

@@ -34,7 +34,8 @@ class StackOrder:
         self._tangled = self._forced = np.empty(0, np.int64)
         self._shown = shown
         # The level, or a carrier's if that is higher. Nothing is above a higher rank, or props would climb each other.
-        self._rank, carrier = self.level, np.where(props.carrier < 0, np.arange(count), props.carrier)
+        rides = (props.carrier >= 0) & (self._way[props.carrier] == self._way)
+        self._rank, carrier = self.level, np.where(rides, props.carrier, np.arange(count))
         while (self._rank[carrier] > self._rank).any():
             self._rank = np.maximum(self._rank, self._rank[carrier])
 
