@@ -53,6 +53,15 @@ def test_a_sign_goes_to_a_wall_that_it_can_reach_and_not_past_a_nearer_post():
     assert place(sign) == approx((3.95, 0, 1.5), abs=TOUCH)
 
 
+@pytest.mark.parametrize(("sides", "radius"), [(6, 3), (8, 3), (32, 3)])
+def test_a_sign_finds_a_tower_from_every_side(sides, radius):
+    bpy.ops.mesh.primitive_cylinder_add(vertices=sides, radius=radius, depth=40)
+    tower, angles = bpy.context.object, np.arange(12) * 0.55
+    signs = [cube("Sign", (5 * np.cos(angle), 5 * np.sin(angle), angle), (0.05, 0.3, 0.3)) for angle in angles]
+    assert addon.drop(signs, toward="WALL").placed == signs
+    assert max(oracle.distance(faces(sign), faces(tower), 1) for sign in signs) < TOUCH
+
+
 def test_a_sign_on_a_house_and_a_book_on_a_shelf_stay_there_when_all_are_dropped_again():
     ground, house, shelf = land(), cube("House", (0, 0, 3), (4, 4, 3)), cube("Shelf", (3, 0, 2), (0.4, 1, 0.1))
     book = cube("Book", (2.2, 0, 2.5), (0.2, 0.2, 0.2))
@@ -324,3 +333,12 @@ def test_props_that_start_level_and_in_each_other_do_not_ride_on_each_other():
     wide, tall = cube("Wide", (0, 0, 3.1), (2, 2, 0.2)), cube("Tall", (0.2, 0, 3.500001), (0.6, 0.6, 1))
     addon.drop([wide, tall], carry=True)
     assert (height(wide), height(tall)) == approx((0.1, 0.5), abs=TOUCH)
+
+
+def test_a_dropped_prop_that_was_sunk_by_hand_is_still_carried():
+    land()
+    table, tray = cube("Table", (0, 0, 0.5)), cube("Tray", (0, 0, 2), (0.9, 0.9, 0.04))
+    addon.drop([tray])
+    table.location.z, tray.location.z = 2.5, 3.005
+    addon.drop([table], carry=True)
+    assert height(tray) == approx(1.005, abs=TOUCH)

@@ -9,7 +9,7 @@ from ...core.place.props import Outcome, Placements
 from .edit import Edit
 from .report import Report, Skipped, counted, some_names
 
-NOT_FOUND = {"WALL": "there is no wall level with it", "UP": "there is no ceiling over it"}
+NOT_FOUND = {"WALL": "it faces no wall at its height", "UP": "there is no ceiling over it"}
 REPEATERS = {"ARRAY", "PARTICLE_SYSTEM"}
 
 

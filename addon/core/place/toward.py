@@ -18,6 +18,7 @@ from .options import Options
 from .props import Props
 
 WALL_RAYS = 48
+CORNER_RATIO = 1.5  # Past a corner of a tower, the next facet is at most this many times as far.
 SEARCH_GROWTH = 4
 BULK_SHARE = 0.5  # A planet's middle is that of the parts with this share of the largest one's size.
 LOCAL_UP, LOCAL_DOWN = 2, 5  # In AXES.
@@ -78,16 +79,19 @@ def has_surface(world: World, bodies: Bodies, toward: str, limit: Array) -> Arra
 def _walls_in_sight(world: World, bodies: Bodies) -> tuple[Array, Array, RayHits]:
     """The level rays from the bodies' middles that meet a wall: their bodies (k,), directions (k, 3) and hits.
 
-    A body goes square to its wall, so a place that it would pass by does not count.
+    A body goes square to its wall, so a place that it would pass by counts only if more wall is just beyond.
     """
     angle = np.arange(WALL_RAYS) * 2 * np.pi / WALL_RAYS
     ways = np.tile(np.column_stack([np.cos(angle), np.sin(angle), 0 * angle]), (len(bodies), 1))
     body = np.repeat(np.arange(len(bodies)), WALL_RAYS)
     hits = ray(world, bodies.centres[body], ways, bodies.ids[body])
     met = np.flatnonzero((hits.part >= 0) & is_wall(hits.normal.T))
-    along = unit(cross(hits.normal[met].T, UP[:, None]).T)
+    normal, far, spacing = unit(hits.normal[met] * (1, 1, 0)), hits.distance[met], 2 * np.pi / WALL_RAYS
+    along, square = cross(normal.T, UP[:, None]).T, normal * np.sign((normal * ways[met]).sum(1, keepdims=True))
     half = np.abs(apply(bodies.box_edges()[body[met], 1:], along)).sum(1) / 2
-    met = met[hits.distance[met] * (np.abs((ways[met] * along).sum(1)) - np.pi / WALL_RAYS) <= half]
+    in_front = far * (np.abs((ways[met] * along).sum(1)) - spacing / 2) <= half
+    ahead = body[met] * WALL_RAYS + np.round(np.arctan2(square[:, 1], square[:, 0]) / spacing).astype(int) % WALL_RAYS
+    met = met[in_front | (hits.distance[ahead] <= CORNER_RATIO * far)]
     return body[met], ways[met], RayHits(*(each[met] for each in hits))
 
 
