@@ -50,7 +50,7 @@ class Edit:
     ) -> None:
         """The selection has at least one prop. `axis` (n,) overrides the choice of up axes.
 
-        When `judging`, every prop's kind is found, and none is turned. `roaming` props may end anywhere.
+        When `judging`, `kinds` and `as_placed` are found, and no prop is turned. `roaming` props may end anywhere.
         """
         self.selection, self.objects, self.leaders = selection, selection.objects, selection.leaders
         self.transforms = Transforms(self.objects)

@@ -22,7 +22,7 @@ from .pile import Simulation, pile
 from .supports import among_props, find_supports, riders
 
 MAX_LANDINGS = 8  # Of one prop, as those under it move.
-# A prop's new tilt can take it back into an obstacle. So each round sends it further, and the last ones into the open.
+# A prop's new tilt can take it back into an obstacle, so each round asks for more: `further` and `apart` of its move.
 SPARE_SHARES = (0, 0), (0.002, 0), (0.008, 0), (0.03, 0), (0, 0.05), (0, 0.25)
 
 

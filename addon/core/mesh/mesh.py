@@ -88,7 +88,7 @@ class Mesh:
         return self.moved(np.zeros(3))
 
     def moved(self, step: Array) -> "Mesh":
-        """In double precision."""
+        """A copy in double precision, which takes its bounds along."""
         mesh = Mesh(np.add(self.points, step[:, None], order="C"), self.faces)
         vars(mesh)["bounds"] = self.bounds + step
         return mesh

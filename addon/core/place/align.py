@@ -19,7 +19,7 @@ PATTERN = np.array([(1, 0), (0, 1), (1, 1), (1, -1), (-1, 0), (0, -1), (-1, -1),
 INSET = 0.97  # Keeps the points off a wall or ledge that the base only abuts.
 NARROWEST_SHARE = 0.1  # A pointed base is sampled over this share of the prop's width.
 WALL_GRADE = np.tan(np.arccos(WALL_COSINE))
-FEW_FACES = 32  # So many are gathered sooner than each point of the pattern is searched for.
+FEW_FACES = 32  # Gathering this many under a footprint is quicker than a search for each of its points.
 
 
 def ground_normals(world: World, bodies: Bodies, pivot: Array, floors: Floors, align: str, by_bearing: bool) -> Array:
@@ -103,7 +103,7 @@ def _heights(world: World, bodies: Bodies, pivots: Array, floors: Floors, offset
 
 
 def _lie_on_few_faces(world: World, floors: Floors, ids: Array, radius: Array) -> bool:
-    """Whether footprints with these radii (n,) would mostly do so, if all faces were as wide as their floors."""
+    """Whether footprints with radii (n,) cover FEW_FACES on average, judged by the widths of their floors."""
     rows = np.flatnonzero(floors.triangle >= 0)
     corners = world.corners(floors.triangle[rows], ids[rows])
     width = np.abs(area_vectors(corners)[2]) / length(corners[:2, NEXT] - corners[:2], 0).max(0)

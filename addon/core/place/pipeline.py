@@ -37,7 +37,7 @@ def place(
     shaping = np.array([numbers.setdefault(attrgetter(*SHAPING)(each), len(numbers)) for each in props.options])
     for _, alike in members(shaping[props.rule[bodies.ids]]):
         options = props.options[props.rule[bodies.ids[alike[0]]]]
-        batches, (fewest, most) = [alike], options.mode.batch
+        batches, (fewest, most) = [alike], options.mode.batch_range
         if threads := min(WORKERS, len(alike) // fewest):
             rounds = -(-len(alike) // (WORKERS * most))
             batches = np.array_split(alike[plan_order(bodies.origin[alike].T)], rounds * threads)

@@ -178,7 +178,7 @@ class _Search:
         pose = self.poses.take(body, axis=1)
         bounds, upward = _bounds(corners - pose[9:12, None], pose[:9].reshape(3, 3, -1).transpose(1, 0, 2), pose[12:])
         slack = THIN * self.bodies.size.take(body)
-        terms = np.empty((5, 7, len(body)))  # Times a box, as low and minus high over a one: the least values in it.
+        terms = np.empty((5, 7, len(body)))  # Times a box as [low, -high, 1], they give the least values in it.
         np.subtract(np.maximum(bounds[:, :3], 0, out=terms[:, :3]), bounds[:, :3], out=terms[:, 3:6])
         terms[:2, 6], terms[2:, 6] = bounds[:2, 3], bounds[2:, 3] - slack
         terms = np.ascontiguousarray(terms.transpose(2, 0, 1))
