@@ -2,6 +2,7 @@
 
 import numpy as np
 import oracle
+import pytest
 from pytest import approx
 from scenery import TOUCH, add, box_of, cube, height, land, ramp, sheet, world
 
@@ -23,6 +24,14 @@ def test_a_crate_in_a_wall_is_pushed_back_to_its_own_side():
     assert (report.placed, report.findings) == ([crate], [])
     assert world(crate)[:3, 3] == approx((2.4, 0, 0.5), abs=2e-3)
     assert height(sound) == approx(0.505)
+
+
+@pytest.mark.parametrize("size", [(1, 1, 1), (4, 4, 1.5)])
+@pytest.mark.parametrize("degrees", [0, 20, 40])
+def test_a_sunk_block_is_buried_from_half_its_height_and_never_in_a_wall(degrees, size):
+    ramp(degrees)
+    blocks = [cube(at=(0, y, (0.5 - share) * size[2]), size=size) for y, share in [(-5, 0.3), (0, 0.45), (5, 0.6)]]
+    assert [(each.object, each.kind) for each in addon.check(blocks)] == [(blocks[2], "BURIED")]
 
 
 def test_daylight_under_a_house_is_closed():

@@ -24,8 +24,13 @@ MAX_TURNS = 64  # Rounds in which crowded props take their places, the more impo
 OTHER_FLOOR_COST = 2  # In sizes: a prop goes this much further to stay on the level of its floor.
 
 
-def on_floors(solids: World, props: Props, bodies: Bodies, shift: Array, rows: Array) -> Obstacles:
-    """The obstacles to some of the props, on the floors that they have when they are not shifted (n,)."""
+def on_floors(
+    solids: World, props: Props, bodies: Bodies, shift: Array, rows: Array, known: Array | None = None
+) -> Obstacles:
+    """The obstacles to some of the props, on the floors that they have when they are not shifted (n,).
+
+    A floor is at most a step over the pivot, or as high as one that the prop is `known` (n,) to be sunk in.
+    """
     count, bases = len(props), bodies.bases
     floors = Floors(
         bases[:, 2].copy(), np.tile(UP, (count, 1)), np.full(count, -1, np.int64), *np.zeros((2, count), bool)
@@ -35,7 +40,8 @@ def on_floors(solids: World, props: Props, bodies: Bodies, shift: Array, rows: A
     bases[rows] = points = own.to_world(props.pivots(own))
     columns = Columns(world, points, own.noise, own.ids)
     rise = columns.height - points[columns.query, 2]
-    low_enough = rise <= (STEP_SHARE * own.extent[:, 2] + APART * own.margin)[columns.query]
+    highest = np.fmax(points[:, 2] + STEP_SHARE * own.extent[:, 2], np.nan if known is None else known[rows])
+    low_enough = columns.height <= (highest + APART * own.margin)[columns.query]
     found = columns.floors(columns.highest(columns.walkable & low_enough, -np.abs(rise)))  # The nearest.
     near = points[:, 2] - found.height <= STEP_SHARE * own.size  # Over a drop, the plane of its base stands in.
     for values, own_values in zip(floors, found):

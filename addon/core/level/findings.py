@@ -111,6 +111,7 @@ class Audit:
         normal = self._placed.normal
         across = np.abs(np.einsum("nij,ni->nj", unit(shown.linear, 1), normal))
         height = (across * shown.extent).sum(1) / np.maximum(normal[:, 2], WALL_COSINE)  # As the ground sees it.
+        height = np.minimum(height, (shown.boxes[1] - shown.boxes[0])[:, 2])  # A slope makes no prop taller.
         allowed = np.maximum(np.where(paving, height + self._slack, standard.buried_share * height), self._slack)
         by_corner = (standard.kinds == "BUILDING") & (rise > allowed * CORNER_SHARE / SUNK_SHARE)
         rows = np.flatnonzero((rise > allowed) | by_corner)
@@ -159,7 +160,8 @@ class Audit:
     def _obstacles(self) -> Obstacles:
         props = self._props
         shift = np.where(props.each("mode.solid"), props.each("offset"), props.shift)
-        found = on_floors(self._solids, props, self._shown, shift, np.flatnonzero(self._shown.size > 0))
+        rows = np.flatnonzero(self._shown.size > 0)
+        found = on_floors(self._solids, props, self._shown, shift, rows, self._placed.floor)
         return replace(found, world=among_props(self._solids, props, self._shown))
 
     def _sunk_on_purpose(self, upper: Array, lower: Array) -> Array:
