@@ -69,9 +69,10 @@ def _mend(inspection: Inspection, faults: list[Fault], is_wanted: Callable[[Faul
     edit, shown = inspection.edit, inspection.props.shown
     old, wanted = {_key(fault): fault for fault in faults}, {_key(fault): fault for fault in faults if is_wanted(fault)}
     given_up: dict[int, str] = {}
+    tipping: set[int] = set()
     for trial in range(TRIALS + 1):
         held = {*edit.held, *given_up} if trial < TRIALS else set(range(len(shown)))
-        props = _remedies(inspection, list(wanted.values()), held)
+        props = _remedies(inspection, list(wanted.values()), held, tipping)
         placements = yield from stretch(arrange(edit.world, props, edit.solids), 1 - 0.5**trial, 1 - 0.5 ** (trial + 1))
         moved, ended = edit.moved(placements), placements.of(shown)
         shift, rows = np.where(moved, placements.shift, props.shift), np.flatnonzero(moved)
@@ -85,7 +86,10 @@ def _mend(inspection: Inspection, faults: list[Fault], is_wanted: Callable[[Faul
         for row, kind in blamed.items():
             while props.carrier[row] >= 0:
                 row = int(props.carrier[row])
-            given_up[row] = f"moving it would make a new error ({kind})"
+            if kind == "UNSTABLE" and row not in tipping:
+                tipping.add(row)
+            else:
+                given_up[row] = f"moving it would make a new error ({kind})"
         if not blamed and not (promoted and trial < TRIALS - 1) and edit.write(placements):
             break
     known = np.array([storage.has(obj, storage.PLACED) for obj in edit.leaders])
@@ -115,8 +119,8 @@ def _key(fault: Fault) -> tuple[str, frozenset[int | None]]:
     return fault.kind, frozenset((fault.subject, fault.other))
 
 
-def _remedies(inspection: Inspection, faults: list[Fault], held: set[int]) -> Props:
-    """The props, of which only those at fault and what stands on them are free."""
+def _remedies(inspection: Inspection, faults: list[Fault], held: set[int], tipping: set[int]) -> Props:
+    """The props, of which only those at fault and what stands on them are free. The `tipping` ones may also turn."""
     edit, props, standard = inspection.edit, inspection.props, inspection.standard
     count, shown = len(props), props.shown
     kinds: dict[int, set[str]] = {}
@@ -144,7 +148,7 @@ def _remedies(inspection: Inspection, faults: list[Fault], held: set[int]) -> Pr
 
     # It keeps the tilt that it was given by hand, and one that is only pushed aside keeps any tilt.
     by_hand = np.flatnonzero(movers & ~np.array([storage.is_known_prop(obj) for obj in edit.leaders]))
-    props = props.with_options(by_hand, Options.unturned)
+    props = props.with_options(np.setdiff1d(by_hand, list(tipping)), Options.unturned)
     sealed = np.flatnonzero(movers & standard.sealed & props.each("mode.solid"))
     props = props.with_options(
         np.intersect1d(sealed, np.union1d(by_hand, with_kind("GAP"))), lambda own: replace(own, contact="EMBED")

@@ -34,6 +34,14 @@ def test_a_sunk_block_is_buried_from_half_its_height_and_never_in_a_wall(degrees
     assert [(each.object, each.kind) for each in addon.check(blocks)] == [(blocks[2], "BURIED")]
 
 
+def test_a_level_slab_that_would_tip_is_fixed_onto_its_slope():
+    ramp(25)
+    slab = cube(at=(0, 0, -1), size=(3, 3, 0.5))
+    report = addon.fix([slab])
+    assert (report.placed, report.findings) == ([slab], [])
+    assert np.degrees(np.arccos(world(slab)[2, 2])) == approx(25, abs=0.01)
+
+
 def test_daylight_under_a_house_is_closed():
     ramp(np.degrees(np.arctan(0.2)))
     house = cube("House", (0, 0, 2.4), (4, 4, 4))

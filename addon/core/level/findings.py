@@ -111,9 +111,11 @@ class Audit:
         normal = self._placed.normal
         across = np.abs(np.einsum("nij,ni->nj", unit(shown.linear, 1), normal))
         height = (across * shown.extent).sum(1) / np.maximum(normal[:, 2], WALL_COSINE)  # As the ground sees it.
-        height = np.minimum(height, (shown.boxes[1] - shown.boxes[0])[:, 2])  # A slope makes no prop taller.
         allowed = np.maximum(np.where(paving, height + self._slack, standard.buried_share * height), self._slack)
         by_corner = (standard.kinds == "BUILDING") & (rise > allowed * CORNER_SHARE / SUNK_SHARE)
+        # A slope makes no prop taller in its middle.
+        upright = np.maximum(standard.buried_share * (shown.boxes[1] - shown.boxes[0])[:, 2], self._slack)
+        allowed = np.where(paving, allowed, np.minimum(allowed, upright))
         rows = np.flatnonzero((rise > allowed) | by_corner)
         sunk = shown[rows]
         columns = Columns(self._world, sunk.bases, sunk.noise, sunk.ids)
