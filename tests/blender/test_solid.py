@@ -335,6 +335,17 @@ def test_props_that_start_level_and_in_each_other_do_not_ride_on_each_other():
     assert (height(wide), height(tall)) == approx((0.1, 0.5), abs=TOUCH)
 
 
+@pytest.mark.parametrize("lift", [-0.005, 0.004, 0.05, 0.3, 0.6, 3])
+def test_a_table_that_was_lifted_alone_goes_back_under_its_load(lift):
+    land()
+    table, chest = cube("Table", (0, 0, 1)), cube("Chest", (0, 0, 2), (0.4, 0.4, 0.4))
+    coin = cube("Coin", (0, 0, 3), (0.1, 0.1, 0.1))
+    addon.drop([table, chest, coin])
+    table.location.z += lift
+    addon.drop([table], carry=True, push_clear=True)
+    assert [place(each) for each in (table, chest, coin)] == [approx((0, 0, z), abs=TOUCH) for z in (0.5, 1.2, 1.45)]
+
+
 def test_a_dropped_prop_that_was_sunk_by_hand_is_still_carried():
     land()
     table, tray = cube("Table", (0, 0, 0.5)), cube("Tray", (0, 0, 2), (0.9, 0.9, 0.04))

@@ -35,6 +35,11 @@ class LastDrop:
     def up_axes(self, matrices: Array) -> Array:
         return choose_axes(matrices[:, :3, :3], self.poses[:, AXIS].clip(-1, 5).astype(int), self.poses[:, TILT])
 
+    def lifts(self, matrices: Array) -> Array:
+        """How far (n,) props with world matrices (n, 4, 4) have been raised by hand since their last drop."""
+        now, then = matrices[:, 2, 3], self.poses[:, Z]
+        return np.where((self.poses[:, AXIS] < 0) | np.isclose(now, then, SAME_SHARE, SAME_SHARE), 0, now - then)
+
     def untweaked(self, matrices: Array, size: Array) -> Array:
         """World matrices (n, 4, 4) without the tilt and the sink that were given by hand since the last drop."""
         poses, found = self.poses, matrices.copy()

@@ -94,8 +94,9 @@ class Selection:
 
         return cls(chosen, settings_of, find_terrain(terrain), options.together, **how)
 
-    def with_passengers(self, objects: list[Object]) -> "Selection":
+    def with_passengers(self, objects: list[Object], unseen: Iterable[Object] = ()) -> "Selection":
         other = copy(self)
+        other._unseen = self._unseen.union(self.family.with_descendants(unseen))
         other.passengers, other._roots = objects, self._roots + objects
         other._settings = self._settings + [Settings(Options(), self.settings[0].terrain)] * len(objects)
         other._find_ground()
