@@ -346,6 +346,15 @@ def test_a_table_that_was_lifted_alone_goes_back_under_its_load(lift):
     assert [place(each) for each in (table, chest, coin)] == [approx((0, 0, z), abs=TOUCH) for z in (0.5, 1.2, 1.45)]
 
 
+@pytest.mark.parametrize("contact", ["REST", "EMBED"])
+def test_a_post_mostly_in_a_wall_with_no_floor_under_it_comes_out_into_the_room(contact):
+    cube("Floor", (0, 0, -0.1), (8, 8, 0.2))
+    cube("Wall", (4.5, 0, 3), (1, 8, 6.4))
+    post = cube("Post", (4.05, 0, 1.2), (0.3, 0.3, 2))
+    addon.drop([post], contact=contact, align="UPRIGHT", push_clear=True)
+    assert place(post) == approx((3.85, 0, 1), abs=2e-3)
+
+
 def test_a_dropped_prop_that_was_sunk_by_hand_is_still_carried():
     land()
     table, tray = cube("Table", (0, 0, 0.5)), cube("Tray", (0, 0, 2), (0.9, 0.9, 0.04))

@@ -163,6 +163,8 @@ def find_floors(
         floors = columns.floors(risen)
         foot_heights = feet.heights(foot).reshape(-1, 4)
         votes = np.column_stack([foot_heights - points[:, 2].reshape(-1, 4), (floors.height - level)[rows]])
+        in_wall = free[:, None] & (votes > (asked.size + reach[rows])[:, None])  # Over a wall with no floor in it.
+        votes[in_wall], foot_heights[in_wall[:, :4]] = np.nan, np.nan
         votes.sort(1)
         lift[rows] = votes[np.arange(len(rows)), np.maximum(np.isfinite(votes).sum(1) - 1, 0) // 2]
         # One whose middle is in a cliff keeps the floor that its other feet are on.
@@ -172,7 +174,7 @@ def find_floors(
         in_cliff = (risen[rows] >= 0) & (floors.normal[rows, 2] < WALL_COSINE) & level_feet.any(1)
         foot_heights[in_cliff[:, None] & ~level_feet] = np.nan
         lift[rows[in_cliff]] = np.nanmax((foot_heights - points[:, 2].reshape(-1, 4))[in_cliff], 1)
-        bare = np.flatnonzero((risen[rows] < 0) | in_cliff)
+        bare = np.flatnonzero((risen[rows] < 0) | in_cliff | in_wall[:, 4])
         best = 4 * bare + np.nan_to_num(foot_heights[bare], nan=-np.inf).argmax(1)
         for field, values in zip(floors, feet.floors(foot).at(best)):
             field[rows[bare]] = values
