@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from pytest import approx
-from scenery import TOUCH, add, axis, collection, cube, faces, height, land, ramp, sample, select, world
+from scenery import TOUCH, add, axis, collection, cube, faces, height, land, ramp, sample, select, soup, world
 
 import addon
 from addon.cli.sample_level import curve
@@ -76,6 +76,16 @@ def test_a_wall_prop_that_fell_stays_down_though_it_now_sees_a_wall():
     painting.location.x = 1
     addon.drop([painting], **AUTO)
     assert world(painting)[:3, 3] == approx((1.95, 0, 0.2), abs=TOUCH)
+
+
+def test_a_small_thing_on_a_stem_takes_no_root_through_its_table():
+    land()
+    table = cube("Table", (0, 0, 1))
+    glass = soup("Thing", faces(cube(at=(0, 0, 0.1), size=(0.01, 0.01, 0.2)), cube(at=(0, 0, 0.25), size=(0.1,) * 3)))
+    bpy.data.batch_remove([obj for obj in bpy.data.objects if obj.name.startswith("Crate")])
+    glass.location.z = 2
+    addon.drop([table, glass], **AUTO, push_clear=True)
+    assert world(glass)[:3, 3] == approx((0, 0, 1), abs=TOUCH)
 
 
 def test_a_wall_prop_that_fell_holds_what_lies_on_it():

@@ -32,7 +32,7 @@ from .selection import Selection
 NEAR_SIZES = 12  # What is within this many of a prop's sizes is near it.
 MOST_NAMES = 12  # Of a prop's children. A big hierarchy is no one thing.
 PLATFORM_SHARE = 0.2  # A part lower than this share of its width is a road or platform, which things may root in.
-TALLEST_TREE_METRES = 60
+LOWEST_TREE_METRES, TALLEST_TREE_METRES = 1, 60
 
 Kind = tuple[str, str]  # The preset, and why.
 
@@ -86,8 +86,8 @@ def kinds_of(objects: list[Object], bodies: Bodies, family: Family) -> list[Kind
             homes |= dict.fromkeys(collection.objects, found)
 
     @cache
-    def by_shape(shape: int, *extent: float) -> Kind:
-        return kind_by_shape(bodies.shapes.meshes[shape], np.array(extent))
+    def by_shape(shape: int, small: bool, *extent: float) -> Kind:
+        return kind_by_shape(bodies.shapes.meshes[shape], np.array(extent), small)
 
     @cache
     def by_materials(data: Any) -> Kind | None:
@@ -96,9 +96,10 @@ def kinds_of(objects: list[Object], bodies: Bodies, family: Family) -> list[Kind
 
     kinds, by_names = [], cache(lambda obj: named_kind(obj, family) or homes.get(obj))
     proportions = np.round(bodies.extent / np.maximum(bodies.size, TINY)[:, None], 2)
-    for obj, shape, extent in zip(objects, bodies.shape.tolist(), rows_of(proportions)):
-        kind = by_names(obj) or by_shape(shape, *extent)
-        unsure = kind == by_shape(0, 0, 0, 0)
+    low = (bodies.extent[:, 2] < metres(LOWEST_TREE_METRES)).tolist()
+    for obj, shape, small, extent in zip(objects, bodies.shape.tolist(), low, rows_of(proportions)):
+        kind = by_names(obj) or by_shape(shape, small, *extent)
+        unsure = kind == by_shape(0, False, 0, 0, 0)
         kinds.append((unsure and by_materials(obj.data)) or kind)
     return kinds
 

@@ -94,10 +94,15 @@ def kind_in_name(name: str) -> tuple[str, str] | None:
     return next(((kind, found[0]) for kind, pattern in _PATTERNS.items() if (found := pattern.search(text))), None)
 
 
-def kind_by_shape(mesh: Mesh, extent: Array) -> tuple[str, str]:
-    """The kind of a mesh that stands on its up axis and has this extent (3,) in the world, and why."""
+def kind_by_shape(mesh: Mesh, extent: Array, small: bool) -> tuple[str, str]:
+    """The kind of a mesh that stands on its up axis and has these proportions (3,) in the world, and why.
+
+    A `small` thing on a stem is a lamp or a glass, which must not take root through its table.
+    """
     width, long, high = extent
     if high > 0 and has_stem(mesh) and high >= max(width, long):
+        if small:
+            return "CHARACTER", "it is small and stands on a thin stem"
         return ("POLE" if min(width, long) < STEM_SHARE * max(width, long) else "TREE"), "it stands on a thin stem"
     if high > TALL_RATIO * max(width, long) or (
         high > max(width, long) / VEHICLE_RATIO and high > 2 * TALL_RATIO * width
