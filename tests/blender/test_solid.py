@@ -355,6 +355,21 @@ def test_a_post_mostly_in_a_wall_with_no_floor_under_it_comes_out_into_the_room(
     assert place(post) == approx((3.85, 0, 1), abs=2e-3)
 
 
+@pytest.mark.parametrize("nudge", [0, 0.05])
+def test_a_fresh_duplicate_goes_beside_its_original_and_not_up_onto_its_seat(nudge):
+    ground = land()
+    legs = [((x, y, 0.2), (0.05, 0.05, 0.4)) for x in (-0.2, 0.2) for y in (-0.2, 0.2)]
+    blocks = [
+        cube(at=at, size=size) for at, size in [*legs, ((0, 0, 0.4), (0.5, 0.5, 0.1)), ((0, 0.2, 0.7), (0.5, 0.1, 0.6))]
+    ]
+    chair, copy = soup("Chair", faces(*blocks)), soup("Chair", faces(*blocks), (nudge, 0, 0))
+    bpy.data.batch_remove(blocks)
+    addon.drop([chair], ground)
+    addon.drop([copy], push_clear=True)
+    assert height(copy) == approx(0, abs=TOUCH)
+    assert np.abs(place(copy)).max() == approx(0.5, abs=2e-3)
+
+
 def test_a_dropped_prop_that_was_sunk_by_hand_is_still_carried():
     land()
     table, tray = cube("Table", (0, 0, 0.5)), cube("Tray", (0, 0, 2), (0.9, 0.9, 0.04))

@@ -31,6 +31,7 @@ from .auto import NEAR_SIZES, kinds_of, narrowed_for_kinds, resolved
 from .instances import InstanceSeats
 from .last_drop import LastDrop, is_where_placed
 from .selection import Selection
+from .tangled import without_tangled
 
 AIMED_TYPES = {"CAMERA", "LIGHT", "SPEAKER"}
 STAYED_SLACK = 8  # In margins: how far from its placement a prop may end and still count as there.
@@ -82,6 +83,8 @@ class Edit:
             self.automatic |= rooted & ~self.as_placed  # A crown holds up only what was dropped on it.
             props.foliage[:] = self.kinds == "TREE"
         self.world, self.solids = self._worlds(props, roaming)
+        if not (judging or roaming):
+            self.world = without_tangled(self.world, selection, props)
 
         causes = lock_animated(self.transforms, baking)
         self.props = self._constrained(props)
