@@ -31,9 +31,9 @@ from .common.carry import with_riders
 from .common.edit import Edit
 from .common.level import level_props
 from .common.placing import placing
-from .common.report import Report, Skipped, distance_text, metres
+from .common.report import Report, Skipped, distance_text, metres, some_names
 from .common.selection import Selection
-from .redrop import placed_over, redropping
+from .redrop import objects_over, redropping
 
 ROAD_METRES = 4
 BLEND_RATIO = 1.0  # The default blend, as a share of a pad's width.
@@ -61,8 +61,9 @@ def flatten(
     source, chosen = find_terrain(terrain), Family().roots(as_objects(objects))
     chosen = [obj for obj in chosen if obj != source]
     roads, buildings = ([obj for obj in chosen if (obj.type == "CURVE") == is_road] for is_road in (True, False))
-    with _changing_pads(chosen) as (layout, report):
-        props = [obj for obj in level_props(list(current.scene().objects), source)[0] if obj not in chosen]
+    current.update()
+    props = [obj for obj in level_props(list(current.scene().objects), source)[0] if obj not in chosen]
+    with _changing_pads(chosen, props) as (layout, report):
 
         @cache
         def standing(rule: Settings | None) -> Settings:
@@ -102,8 +103,11 @@ def unflatten(objects: Iterable[Object]) -> Report:
 
 
 @contextmanager
-def _changing_pads(owners: Iterable[Object | None]) -> Iterator[tuple[Layout, Report]]:
-    """Remove the owners' pads, let the caller add others, and seat again what is near either. An error undoes it."""
+def _changing_pads(owners: Iterable[Object | None], props: Iterable[Object] = ()) -> Iterator[tuple[Layout, Report]]:
+    """Remove the owners' pads, let the caller add others, and seat again what is near either. An error undoes it.
+
+    Those of the `props` that are near, but were never dropped, stay and are named.
+    """
     current.update()
     before, gone, report = read_pads(), set(owners), Report()
     layout = {tile: [each for each in own if each.owner not in gone] for tile, own in before.items()}
@@ -118,10 +122,13 @@ def _changing_pads(owners: Iterable[Object | None]) -> Iterator[tuple[Layout, Re
     changed = [each.pad for pads in (before, layout) for own in pads.values() for each in own if each.owner in gone]
     if changed:
         low, high = map(np.concatenate, zip(*(pad.boxes() for pad in changed)))
-        near = [obj for obj in placed_over(Snapshot(Family(), None), low, high) if obj not in stood]
-        reseated = finish(redropping(near, None, keep_tweaks=True))
+        near = [obj for obj in objects_over(Snapshot(Family(), None), low, high) if obj not in stood]
+        reseated = finish(redropping(filter(storage.was_placed, near), None, keep_tweaks=True))
         reseated.carried, reseated.placed = [obj for obj in reseated.carried + reseated.placed if obj not in gone], []
         report.add(reseated)
+        others = set(props).difference(report.carried)
+        if stayed := [obj for obj in near if obj in others and not storage.was_placed(obj)]:
+            report.notes.append(f"The ground may have changed under {some_names(stayed)}, which only a drop will seat")
 
 
 class _Ground:

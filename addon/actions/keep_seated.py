@@ -18,7 +18,7 @@ from ..core.mesh.mesh import Mesh, changed_bounds
 from ..core.steps import finish
 from ..core.tolerances import GroundSnapError
 from .common.report import Report
-from .redrop import placed_over, redropping
+from .redrop import objects_over, redropping
 
 POLL_SECONDS = 0.05  # While an edit is going on, this is how soon its end is noticed.
 MOST_REGIONS = 256  # That are looked at again after an undo.
@@ -100,7 +100,8 @@ class _Watch:
             # An undo brings props back as they were saved, which is before they followed the edit of that step.
             self._regions = np.concatenate([regions, self._regions[:MOST_REGIONS]])
             regions, self._undone = self._regions if self._undone else regions, False
-            props = [obj for obj in placed_over(snapshot, regions[:, 0], regions[:, 1]) if obj.mode == "OBJECT"]
+            near = objects_over(snapshot, regions[:, 0], regions[:, 1])
+            props = [obj for obj in near if storage.was_placed(obj) and obj.mode == "OBJECT"]
             if props:
                 self._tell(finish(redropping(props, None, keep_tweaks=True)))
         except GroundSnapError as cause:

@@ -23,6 +23,7 @@ from ..core.place.options import UP_AXES, Options, options_from
 from ..core.rotation import axis_angle, tilted_to
 from ..core.steps import Steps, finish
 from ..core.tolerances import MAX_COORDINATE, GroundSnapError, refuse_above, require_number
+from .check import Criteria, checking
 from .common.edit import Edit
 from .common.placing import placing
 from .common.report import Report, distance_text, some_names
@@ -68,10 +69,15 @@ def placing_along(
     home = bpy.data.collections.new(f"{prop.name} along {curve.name}")
     try:
         current.scene().collection.children.link(home)
-        return (yield from laying(home, row))
+        report = yield from laying(home, row)
     except BaseException:
         bpy.data.collections.remove(home)
         raise
+    # Copies keep to the curve whatever is in their way. The scene has changed, so this cannot be cancelled.
+    errors = finish(checking(report.placed, False, Criteria())).errors
+    if faulty := list(dict.fromkeys(each.object for each in errors)):
+        report.notes.append(f"The check finds errors at {some_names(faulty)}. Move the curve clear, and Re-drop")
+    return report
 
 
 def rows_among(objects: Iterable[Object], notes: list[str]) -> dict[Collection, Row]:
@@ -110,16 +116,20 @@ def release(copies: list[Object], notes: list[str]) -> None:
     notes += [f"Edited by hand, and no longer part of a row: {some_names(copies)}"] * bool(copies)
 
 
-def laying(home: Collection, row: Row) -> Steps[Report]:
-    """Make the row's collection hold what its curve and the ground now call for. A copy that was deleted stays out."""
+def laying(home: Collection, row: Row, load: Iterable[Object] = ()) -> Steps[Report]:
+    """Make the row's collection hold what its curve and the ground now call for. Its `load` is no ground to it.
+
+    A copy that was deleted stays out.
+    """
     family, old = Family(), copies_in(home)
     sizes = {obj: len(family.with_descendants([obj])) for obj in old.values()}
     model = min(sizes, key=sizes.__getitem__, default=row.model)  # One that the user has parented nothing to.
-    unseen = [each for each in (row.curve, row.model) if each and each != model]
-    selection = Selection([model], lambda _: row.settings, None, guess_terrain=False, unseen=[*unseen, *old.values()])
-    if selection.skipped:
-        raise GroundSnapError(f"'{model.name}' cannot be copied: {selection.skipped[0].reason}")
-    edit, parts = Edit(selection, roaming=True), len(family.with_descendants([model]))
+    unseen = [each for each in (row.curve, row.model, *load) if each and each != model]
+    edit, parts = _edit_of(model, row, [*unseen, *old.values()]), len(family.with_descendants([model]))
+    if not edit.settings[0].options.stack:  # A fence meets another, and does not climb it.
+        others = set(storage.having(family.objects, storage.ROW_PLACE)).difference(old.values(), [model])
+        unseen += others
+        edit = _edit_of(model, row, [*unseen, *old.values()]) if others else edit
     poses, notes = _poses(edit, row, parts)
     own = edit.settings[0]
     options = replace(own.options, stack=False, together=False, carry=False, instances=False)
@@ -157,6 +167,13 @@ def laying(home: Collection, row: Row) -> Steps[Report]:
     storage.store(home, storage.ROW, replace(row, count=len(poses)).stored)
     report.notes += notes
     return report
+
+
+def _edit_of(model: Object, row: Row, unseen: list[Object]) -> Edit:
+    selection = Selection([model], lambda _: row.settings, None, guess_terrain=False, unseen=unseen)
+    if selection.skipped:
+        raise GroundSnapError(f"'{model.name}' cannot be copied: {selection.skipped[0].reason}")
+    return Edit(selection, roaming=True)
 
 
 def _poses(edit: Edit, row: Row, parts: int) -> tuple[Array, list[str]]:

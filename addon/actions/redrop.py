@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Collection, Object
 
 from ..blender import current, storage
-from ..blender.family import ancestors, as_objects, require_object_mode
+from ..blender.family import Family, ancestors, as_objects, require_object_mode
 from ..blender.snapshot import Snapshot
 from ..blender.storage import Settings
 from ..blender.terrain import Source, find_terrain, name_of
@@ -51,6 +51,9 @@ def redropping(
     def settings_of(obj: Object) -> Settings:
         return again(storage.record_of(obj) or unplaced, storage.rule_of(obj))
 
+    def seating(props: list[Object]) -> Steps[Report]:
+        return placing(lambda some: Selection(some, settings_of, source, scatters=True), props, keep_tweaks)
+
     unplaced, notes = Settings(Options()), list[str]()
     chosen = as_objects(current.scene().objects if objects is None else objects)
     rows = rows_among(chosen, notes)
@@ -58,24 +61,46 @@ def redropping(
     edited = [obj for home in rows for obj in edited_copies(home, keep_tweaks)]
     in_rows = {obj for home in rows for obj in copies_in(home).values()}.difference(edited)
     placed = [obj for obj in chosen if storage.was_placed(obj) and obj not in in_rows]
-    report = yield from placing(lambda some: Selection(some, settings_of, source, scatters=True), placed, keep_tweaks)
+    loads = _over_rows(placed, list(rows))
+    later = {obj for own in loads.values() for obj in own}
+    report = yield from seating([obj for obj in placed if obj not in later])
     release(edited, notes)
     for home, row in rows.items():  # The scene has changed by now, so this part cannot be cancelled.
         settings = replace(row.settings, terrain=name_of(source) or row.settings.terrain)
         try:
-            report.add(finish(laying(home, replace(row, settings=settings))))
+            report.add(finish(laying(home, replace(row, settings=settings), loads.get(home, []))))
         except GroundSnapError as cause:
             report.skipped += [Skipped(obj, f"its row cannot be laid: {cause}") for obj in copies_in(home).values()]
+    if later:
+        report.add(finish(seating([obj for obj in placed if obj in later])))
     report.notes += notes
     return report
 
 
-def placed_over(snapshot: Snapshot, low: Array, high: Array) -> list[Object]:
-    """The placed props that are over or under any of some rectangles (n, 2)."""
+def _over_rows(placed: list[Object], homes: list[Collection]) -> dict[Collection, list[Object]]:
+    """For each row, the props that are over the upper half of a copy. They wait for it, and it passes under them."""
+    if not (placed and homes):
+        return {}
+    family = Family()
+    copies = [(home, obj) for home in homes for obj in copies_in(home).values()]
+    objects = placed + [obj for _, obj in copies]
+    snapshot = Snapshot(family, set(family.with_descendants(objects)))
+    low, high = snapshot.boxes_around(snapshot.holders(family, objects), len(objects))
+    count, start, end = len(placed), low * (1, 1, 0), high * (1, 1, 0)
+    prop, copy = meeting_boxes((start[:count], end[:count]), (start[count:], end[count:]))
+    over = low[prop, 2] > (low + high)[count + copy, 2] / 2
+    found: dict[Collection, list[Object]] = {}
+    for row, under in zip(prop[over].tolist(), copy[over].tolist()):
+        found.setdefault(copies[under][0], []).append(placed[row])
+    return found
+
+
+def objects_over(snapshot: Snapshot, low: Array, high: Array) -> list[Object]:
+    """The objects that are over or under any of some rectangles (n, 2), with their ancestors."""
     flat = [(0, 0), (0, 1)]
     start, end = (side * (1, 1, 0) for side in snapshot.boxes)
     _, parts = meeting_boxes((np.pad(low, flat), np.pad(high, flat)), (start, end))
     found: dict[Object, None] = {}
     for owner in dict.fromkeys(snapshot.owners[part] for part in np.unique(parts).tolist()):
-        found |= dict.fromkeys(filter(storage.was_placed, (owner, *ancestors(owner))))
+        found |= dict.fromkeys((owner, *ancestors(owner)))
     return list(found)

@@ -247,6 +247,37 @@ def test_an_open_gate_stays_open_when_tweaks_are_kept():
     assert [height(each) for each in panels] == approx([2.5] * 4, abs=TOUCH)
 
 
+def test_what_stands_on_a_row_follows_it_and_is_no_ground_to_it():
+    terrain = land()
+    panels = addon.place_along(curve("Line", [(-4, 0, 9), (4.1, 0, 9)]), cube("Panel", (0, 30, 0), (2, 0.4, 1))).placed
+    crate = cube(at=(1, 0, 5), size=(0.3, 0.3, 0.3))
+    addon.drop([crate])
+    for terrain.location.z in (-2, 3):
+        addon.redrop()
+        assert [height(each) - terrain.location.z for each in [*panels, crate]] == approx([0.5] * 4 + [1.15], abs=TOUCH)
+
+
+def test_fences_cross_on_the_ground_and_the_result_names_the_panel():
+    land()
+    panel, auto = cube("Fence", (0, 30, 0), (2, 0.1, 1)), {"contact": "AUTO", "align": "AUTO"}
+    first = addon.place_along(curve("Line", [(-4, 0, 9), (4.1, 0, 9)]), panel, **auto)
+    second = addon.place_along(curve("Line", [(1, -3, 9), (1, 3.1, 9)]), panel, **auto)
+    assert [height(each) for each in first.placed + second.placed] == approx([0.5] * 7, abs=TOUCH)
+    assert [height(each) for each in addon.redrop().placed] == approx([0.5] * 7, abs=TOUCH)
+    cube("Pier", (0.4, 6.1, 4), (1, 2, 24))
+    hedge = cube("Hedge", (0, 40, 0), (2, 1, 1))
+    third = addon.place_along(curve("Line", [(-4.6, 5, 0.5), (1.5, 5, 0.5)]), hedge, **auto)
+    assert [note for note in first.notes + third.notes if "errors" in note] == [
+        f"The check finds errors at '{third.placed[2].name}'. Move the curve clear, and Re-drop"
+    ]
+
+
+def test_a_pad_names_the_neighbours_that_it_does_not_seat():
+    land(lambda x, y: 0.3 * x, size=40, cells=80)
+    house, _, _ = cube("House", (0, 0, 5), (4, 4, 3)), cube("Shed", (3.5, 0, 1.5)), cube("Far", (15, 0, 5))
+    assert addon.flatten([house]).notes == ["The ground may have changed under 'Shed', which only a drop will seat"]
+
+
 def test_a_pad_s_building_keeps_its_rule_and_what_is_on_its_roof():
     land(lambda x, y: 0.3 * x, cells=40)
     house, crate = cube("House", (0, 0, 5), (4, 4, 3)), cube(at=(0, 0, 7))
