@@ -13,9 +13,10 @@ from ..core.arrays import Array, flagged
 from ..core.collide.penetration import neighbours
 from ..core.level.arrange import arrange
 from ..core.level.findings import Fault
-from ..core.level.supports import among_props, find_supports, lower_than
+from ..core.level.supports import among_props, find_supports, lower_than, riders
 from ..core.place.options import Options
 from ..core.place.props import Props
+from ..core.place.push import NEIGHBOUR_RATIO
 from ..core.spatial.bodies import Bodies
 from ..core.steps import Steps, finish, stretch
 from .check import Criteria, Findings, Inspection, checking, is_ignored, selection_for
@@ -136,11 +137,16 @@ def _remedies(inspection: Inspection, faults: list[Fault], held: set[int], tippi
             nudge[row] += 0 if fault.remedy is None else fault.remedy
     movers = flagged(list(kinds), count)
     carrier, rows = np.full(count, -1), np.flatnonzero(movers)
-    world = among_props(edit.world, props, shown, lower_than(shown))
+    buried = flagged([row for row, own in kinds.items() if "BURIED" in own], count)
+    world, band = among_props(edit.world, props, shown, lower_than(shown)), standard.tolerance + shown.margin
     while len(rows):
         rows = np.setdiff1d(neighbours(shown, rows, standard.tolerance)[1], [*np.flatnonzero(carrier >= 0), *held])
-        found = find_supports(world, props, shown[rows], standard.tolerance + shown.margin[rows]).carriers(count)
+        under = find_supports(world, props, shown[rows], band[rows])
+        on_props = under.where(under.lower >= 0).carriers(count)
+        rising = np.append(buried | riders(carrier, buried), False)[on_props]  # Ground around those holds nothing.
+        found = np.where(rising, on_props, under.carriers(count))
         rows = rows[np.append(movers | (carrier >= 0), False)[found[rows]]]
+        rows = rows[standard.as_placed[rows] | (shown.size[rows] <= NEIGHBOUR_RATIO * shown.size[found[rows]])]
         carrier[rows] = found[rows]
 
     def with_kind(*wanted: str) -> Array:

@@ -42,6 +42,27 @@ def test_a_level_slab_that_would_tip_is_fixed_onto_its_slope():
     assert np.degrees(np.arccos(world(slab)[2, 2])) == approx(25, abs=0.01)
 
 
+def test_fix_lifts_a_whole_stack_out_of_ground_that_has_risen_past_its_first_crate():
+    ground, crates = land(), [cube(at=(0, 0, 1 + 2 * index)) for index in range(3)]
+    addon.drop(crates)
+    ground.location.z = 1.1
+    assert addon.fix().findings == []
+    assert [height(each) for each in crates] == approx([1.6, 2.6, 3.6], abs=TOUCH)
+
+
+def test_fix_lifts_props_out_of_a_platform_that_was_raised_under_them():
+    land(size=60)
+    platform, crates = (
+        cube("Platform", (0, 0, 0), (6, 6, 2)),
+        [cube(at=(x, 0, 3), size=(1, 1, 1 + x / 9)) for x in (-2, 0, 2)],
+    )
+    addon.drop(crates)
+    before = [world(each)[:3, 3] for each in crates]
+    platform.location.z = 0.35
+    addon.fix()
+    assert [world(each)[:3, 3] - (0, 0, 0.35) for each in crates] == [approx(each, abs=TOUCH) for each in before]
+
+
 def test_daylight_under_a_house_is_closed():
     ramp(np.degrees(np.arctan(0.2)))
     house = cube("House", (0, 0, 2.4), (4, 4, 4))

@@ -4,12 +4,13 @@ import numpy as np
 
 from ..arrays import NO_INDICES, UP, Array, Pairs, among, distinct, flagged, greatest, pair_keys, smallest_few
 from ..place.props import Props
+from ..place.push import NEIGHBOUR_RATIO
 from ..query.overlap import cutting
 from ..query.ray import first_hits
 from ..spatial.bodies import Bodies
 from ..spatial.tree import BoxIndex, gathered, meeting_boxes, regrouped
 from ..spatial.world import Sight
-from ..tolerances import APART, STEP_SHARE
+from ..tolerances import APART, STEP_SHARE, SUNK_SHARE
 
 NEAREST_BELOW = 8  # A prop waits for this many of those under it, which in turn wait for theirs.
 HIGHER_SHARE = 1e-3  # A base within this share of a neighbour's height of its bottom stands beside it.
@@ -110,11 +111,13 @@ class StackOrder:
         return gathered(found)
 
     def _are_tangled(self, props: Props, upper: Array, lower: Array) -> Array:
-        """Which pairs cut each other, and still do when the upper is lifted by a step."""
+        """Which pairs cut each other, and still do when the upper is lifted by a step, or out of a platform."""
         shown = self._shown
         unsunk = shown.raised(np.maximum(props.bodies.bases[:, 2] - self.level, 0))
         pairs = np.flatnonzero(unsunk.boxes[0][upper, 2] < self._high[lower, 2])
         step = STEP_SHARE * np.minimum(shown.extent[upper, 2], shown.extent[lower, 2])
+        platform = shown.size[lower] > NEIGHBOUR_RATIO * shown.size[upper]
+        step = np.where(platform, SUNK_SHARE * shown.extent[upper, 2], step)
         for lift in (0 * step, step):
             lift = (lift + APART * np.maximum(shown.margin[upper], shown.margin[lower]))[pairs]
             pairs = pairs[cutting(unsunk[upper[pairs]].raised(lift), shown[lower[pairs]])] if len(pairs) else pairs

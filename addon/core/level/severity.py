@@ -28,7 +28,7 @@ def judge(faults: list[Fault], props: Props, standard: Standard, aloft: Array, p
         if fault.kind == "FLICKER":
             fault.excuse = "it is small, as at a joint" * bool(fault.amount < SEAM_AREA_SHARE * sizes[own] ** 2)
         elif not fault.excuse and not _is_lost(fault, props):
-            pair, in_assembly = [own, fault.other or 0], assembled[own]
+            pair, in_assembly = [own, fault.other or 0], assembled[own] and not standard.as_placed[own]
             if in_assembly and fault.kind == "OVERLAP":
                 in_assembly = aloft[pair].any() and _shared(props, pair) < JOINT_SHARE
             fault.excuse = _excuse(fault, props, standard) or "it is part of an assembly" * bool(in_assembly)

@@ -4,7 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import NO_INDICES, UP, Array, arg_least, determinants, distinct, dot, length, rows_and_columns, unit
+from ..arrays import (
+    NO_INDICES,
+    UP,
+    Array,
+    arg_least,
+    determinants,
+    distinct,
+    dot,
+    greatest,
+    length,
+    rows_and_columns,
+    unit,
+)
 from ..mesh.gaps import overlay_contacts, overlay_gaps
 from ..mesh.mesh import area_vectors
 from ..place.modes.rest import STEEPEST_COSINE, slimmed
@@ -25,6 +37,14 @@ class Supports(NamedTuple):
     point: Array  # (k, 3) in the upper prop's frame
     depth: Array  # (k,) how far it is sunk there
     level: Array  # (k,) the surface there is a floor, and under the prop's feet
+
+    def where(self, kept: Array) -> "Supports":
+        return Supports(*(field[kept] for field in self))
+
+    def within(self, depth: Array) -> "Supports":
+        """Without the supports that a prop is sunk in by more than a depth (n,)."""
+        first, pair = distinct(np.array([self.upper, self.lower]))
+        return self.where(greatest(pair, self.depth, len(first))[pair] <= depth[self.upper])
 
     def carriers(self, count: int) -> Array:
         """For each prop (n,) that only other props hold, the one of them that it stands on highest; else -1."""
