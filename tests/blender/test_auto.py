@@ -2,6 +2,7 @@
 
 import bpy
 import numpy as np
+import oracle
 import pytest
 from pytest import approx
 from scenery import TOUCH, add, axis, collection, cube, faces, height, land, ramp, sample, select, soup, world
@@ -86,6 +87,16 @@ def test_a_small_thing_on_a_stem_takes_no_root_through_its_table():
     glass.location.z = 2
     addon.drop([table, glass], **AUTO, push_clear=True)
     assert world(glass)[:3, 3] == approx((0, 0, 1), abs=TOUCH)
+
+
+def test_a_tree_is_pushed_out_of_the_trunk_of_one_that_is_not_selected():
+    land()
+    first, second = sample("Tree", (0, 0, 1)), sample("Tree", (0.01, 0, 9))
+    for tree in (first, second):
+        assert addon.drop([tree], **AUTO, push_clear=True).placed == [tree]
+    assert world(first)[:2, 3] == approx((0, 0))
+    assert oracle.distance(faces(first), faces(second), 1) < 0.01 < np.linalg.norm(world(second)[:2, 3]) - 0.2
+    assert height(second) == approx(height(first), abs=TOUCH)
 
 
 def test_a_wall_prop_that_fell_holds_what_lies_on_it():

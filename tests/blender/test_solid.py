@@ -346,6 +346,46 @@ def test_a_table_that_was_lifted_alone_goes_back_under_its_load(lift):
     assert [place(each) for each in (table, chest, coin)] == [approx((0, 0, z), abs=TOUCH) for z in (0.5, 1.2, 1.45)]
 
 
+@pytest.mark.parametrize("whole_set", [False, True])
+@pytest.mark.parametrize(("scale", "lift"), [(0.7, 0), (1.2, 0), (1, 0.6)])
+def test_a_load_lands_again_on_a_table_that_was_edited_alone(scale, lift, whole_set):
+    land()
+    table, chest = cube("Table", (0, 0, 1)), cube("Chest", (0, 0, 2), (0.4, 0.4, 0.4))
+    coin = cube("Coin", (0, 0, 3), (0.1, 0.1, 0.1))
+    addon.drop([table, chest, coin])
+    table.scale *= scale
+    table.location.z += lift
+    report = addon.drop([table, chest, coin] if whole_set else [table], carry=True, push_clear=True)
+    assert [height(each) for each in (table, chest, coin)] == approx([scale / 2, scale + 0.2, scale + 0.45], abs=TOUCH)
+    assert set(report.carried) == ({chest, coin} if scale != 1 and not whole_set else set())
+
+
+def test_a_load_that_was_carried_once_still_waits_for_its_table():
+    ground, table, chest = land(), cube("Table", (0, 0, 1)), cube("Chest", (0, 0, 2), (0.4, 0.4, 0.4))
+    addon.drop([table, chest])
+    ground.location.z = -1
+    addon.drop([table], carry=True)
+    table.location.z += 0.05
+    addon.drop([table], carry=True)
+    assert height(chest) == approx(0.2, abs=TOUCH)
+
+
+@pytest.mark.parametrize("nudge", [0, 0.1])
+def test_a_duplicated_set_goes_aside_as_one_and_leaves_the_original(nudge):
+    land()
+    old = [cube("Table", (0, 0, 1)), cube("Chest", (0, 0, 2), (0.4, 0.4, 0.4)), cube("Coin", (0, 0, 3), (0.1,) * 3)]
+    addon.drop(old)
+    new = [each.copy() for each in old[:2]]
+    for each in new:
+        bpy.context.scene.collection.objects.link(each)
+        each.location.x += nudge
+    report = addon.drop(new, carry=True, push_clear=True)
+    assert (report.placed, report.skipped, report.carried) == (new, [], [])
+    assert [place(each) for each in old] == [approx((0, 0, z), abs=TOUCH) for z in (0.5, 1.2, 1.45)]
+    assert np.abs(place(new[0])[:2]).max() == approx(1, abs=2e-3)
+    assert np.subtract(place(new[1]), place(new[0])) == approx((0, 0, 0.7), abs=TOUCH)
+
+
 @pytest.mark.parametrize("contact", ["REST", "EMBED"])
 def test_a_post_mostly_in_a_wall_with_no_floor_under_it_comes_out_into_the_room(contact):
     cube("Floor", (0, 0, -0.1), (8, 8, 0.2))

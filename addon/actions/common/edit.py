@@ -31,7 +31,6 @@ from .auto import NEAR_SIZES, kinds_of, narrowed_for_kinds, resolved
 from .instances import InstanceSeats
 from .last_drop import LastDrop, is_where_placed
 from .selection import Selection
-from .tangled import without_tangled
 
 AIMED_TYPES = {"CAMERA", "LIGHT", "SPEAKER"}
 STAYED_SLACK = 8  # In margins: how far from its placement a prop may end and still count as there.
@@ -83,8 +82,6 @@ class Edit:
             self.automatic |= rooted & ~self.as_placed  # A crown holds up only what was dropped on it.
             props.foliage[:] = self.kinds == "TREE"
         self.world, self.solids = self._worlds(props, roaming)
-        if not (judging or roaming):
-            self.world = without_tangled(self.world, selection, props)
 
         causes = lock_animated(self.transforms, baking)
         self.props = self._constrained(props)
@@ -101,10 +98,15 @@ class Edit:
         props = Props.fresh(bodies, [each.options for each in numbers], rule)
         props.foliage[:] = np.array([each.kind == "TREE" for each in numbers])[rule]
         self.automatic = np.array([each.kind is not None for each in numbers])[rule]
-        if carriers := self.selection.carriers:
+        carriers, passengers = self.selection.carriers, self.selection.passengers
+        self.selected = np.ones(len(props), bool)
+        if carriers or passengers:
             row = {obj: index for index, obj in enumerate(self.leaders)}
             props.carrier[[row[obj] for obj in carriers]] = [row[obj] for obj in carriers.values()]
-            props.passenger[[row[obj] for obj in self.selection.passengers]] = True
+            props.stray[[row[obj] for obj in self.selection.strays]] = True
+            self.selected[[row[obj] for obj in passengers if obj in row]] = False
+            props.passenger[:] = ~self.selected & ~props.stray
+            props.fixed[:] = props.passenger & (props.carrier < 0)
         aimed_on_purpose = [row for row in np.flatnonzero(bodies.size == 0) if self.leaders[row].type in AIMED_TYPES]
         return props.with_options(np.array(aimed_on_purpose, int), _keeping_aim)
 
@@ -255,9 +257,14 @@ class Edit:
         ends = np.concatenate([world[selection.leader], selection.matrices[len(selection.leader) :]])
         poses = self.last.new_poses(ends, self.axis, placements, selection.ground_tags(placements.part))
         poses = self.last.only_turned(poses, selection.matrices) if only_turned else poses
-        rows = np.flatnonzero(placements.placed & ~self.props.passenger & chosen & (selection.instance < 0))
-        listed, records = rows.tolist(), self._records
-        storage.store_each(storage.POSE, zip([groups[row][0] for row in listed], np.ascontiguousarray(poses[rows])))
+        placed = placements.placed & chosen & (selection.instance < 0)
+        own = self.selected & ~self.props.passenger
+        listed, records = np.flatnonzero(placed & own).tolist(), self._records
+        # One that was as dropped is still so when it has been carried.
+        rows = np.flatnonzero(placed & (own | self.last.unshifted(selection.matrices)))
+        storage.store_each(
+            storage.POSE, zip([groups[row][0] for row in rows.tolist()], np.ascontiguousarray(poses[rows]))
+        )
         if not only_turned:
             storage.store_each(storage.PLACED, ((obj, records[row]) for row in listed for obj in groups[row]))
             for row in listed:

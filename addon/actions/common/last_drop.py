@@ -37,8 +37,12 @@ class LastDrop:
 
     def lifts(self, matrices: Array) -> Array:
         """How far (n,) props with world matrices (n, 4, 4) have been raised by hand since their last drop."""
-        now, then = matrices[:, 2, 3], self.poses[:, Z]
-        return np.where((self.poses[:, AXIS] < 0) | np.isclose(now, then, SAME_SHARE, SAME_SHARE), 0, now - then)
+        return np.maximum(matrices[:, 2, 3] - self.poses[:, Z], 0) * (self.poses[:, AXIS] >= 0)
+
+    def unshifted(self, matrices: Array) -> Array:
+        """Which of them (n,) are where that drop left them, with no offset or embedding."""
+        same = np.isclose(matrices[:, :3, 3], self.poses[:, X : Z + 1], SAME_SHARE, SAME_SHARE).all(1)
+        return same & (self.poses[:, AXIS] >= 0) & (self.poses[:, SHIFT] == 0)
 
     def untweaked(self, matrices: Array, size: Array) -> Array:
         """World matrices (n, 4, 4) without the tilt and the sink that were given by hand since the last drop."""
@@ -78,7 +82,7 @@ class LastDrop:
         unmoved &= (np.abs(tilt - poses[:, TILT]) <= EXACTLY_UP)[rows] & (props.each("random_yaw")[rows] == 0)
         for row in rows[unmoved & same_floor[rows]].tolist():
             record = storage.read(self._leaders[row], storage.PLACED, [])
-            undisturbed[row] = record is not None and record.text == records[row]
+            undisturbed[row] = record is not None and record.text == records[row] and not props.stray[row]
         propped = poses[:, PROPPED] > 0
         return replace(
             props, bodies=props.bodies.raised(rise - shift), undisturbed=undisturbed, propped=propped, shift=shift

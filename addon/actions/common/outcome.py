@@ -15,9 +15,10 @@ REPEATERS = {"ARRAY", "PARTICLE_SYSTEM"}
 
 def report_of(edit: Edit, placements: Placements) -> Report:
     selection, props, placed = edit.selection, edit.props, placements.placed
-    report, riding = Report([], list(selection.skipped), list(selection.notes)), props.passenger
-    stayed = ~(placed | riding)
+    report, riding = Report([], list(selection.skipped), list(selection.notes)), props.passenger | ~edit.selected
+    stayed = ~(placed | props.passenger)
     stayed[list(edit.held)] = True
+    stayed &= ~props.fixed  # Those only stand by.
 
     def objects(which: Array) -> list[Object]:
         return [obj for row in np.flatnonzero(which).tolist() for obj in selection.groups[row]]
@@ -38,7 +39,8 @@ def report_of(edit: Edit, placements: Placements) -> Report:
             reason = f"{counted(len(left), 'instance')} stayed, such as #{left[0]}: {reason}"
             report.skipped.append(Skipped(scatter.owner, reason))
     if edit.automatic.any():
-        report.kinds = {obj: own.kind for obj, own in zip(edit.leaders, edit.settings) if own.kind}
+        kinds = zip(edit.leaders, edit.settings, riding.tolist())
+        report.kinds = {obj: own.kind for obj, own, rides in kinds if own.kind and not rides}
     for mode, rows in props.by_mode(props.shown):
         which, text = mode.remark(props.shown[rows], (props.each("offset") - placements.shift)[rows])
         # Auto may fall back on a first touch without a word, but not hide a prop.

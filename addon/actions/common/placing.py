@@ -10,6 +10,7 @@ from ...core.arrays import NO_INDICES, Array, flagged
 from ...core.steps import Steps, finish
 from .carry import with_riders
 from .edit import Edit
+from .neighbours import tangled_neighbours
 from .outcome import report_of
 from .report import Report
 from .selection import Selection
@@ -21,11 +22,14 @@ def placing(
     select: Callable[[list[Object]], Selection], objects: list[Object], keep_tweaks: bool = False, second: bool = False
 ) -> Steps[Report]:
     """Props that go `second` land on the first as on ground, which a drop of all at once might not repeat."""
-    selection = with_riders(select(objects))
+    selection = with_riders(chosen := select(objects))
     if not selection.groups:
         return Report([], selection.skipped, selection.notes)
     yield 0.0
     edit = Edit(selection, keep_tweaks=keep_tweaks)
+    if neighbours := tangled_neighbours(chosen, edit):
+        selection = with_riders(chosen.with_passengers(neighbours))
+        edit = Edit(selection, keep_tweaks=keep_tweaks)
     yield 0.0
     later = _going_second(edit)
     edit.held |= dict.fromkeys(later.tolist(), "")
@@ -49,6 +53,6 @@ def _going_second(edit: Edit) -> Array:
     mounted = {each for each in set(edit.settings) if each.options.toward in MOUNTING and each.terrain is None}
     rows = [row for row, each in enumerate(edit.settings) if each in mounted] if mounted else []
     for later in (np.union1d(edit.selection.echoing, np.array(rows, int)), edit.selection.echoing):
-        if len(later) < np.count_nonzero(~edit.props.passenger):
+        if len(later) < np.count_nonzero(edit.selected):
             return later
     return NO_INDICES

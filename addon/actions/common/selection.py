@@ -1,7 +1,7 @@
 """Sorting a selection into props, in groups that move as one body, and their ground."""
 
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from copy import copy
 from dataclasses import replace
 from functools import cache
@@ -52,8 +52,9 @@ class Selection:
         self.family = Family()
         self._unseen = set(self.family.with_descendants(unseen))
         self.notes: list[str] = []
-        self.passengers: list[Object] = []  # Not selected, but riding on props that are.
+        self.passengers: list[Object] = []  # Not selected. Each rides on its carrier or, with none, stands still.
         self.carriers: dict[Object, Object] = {}
+        self.strays: set[Object] = set()  # Those that have lost touch with their carriers, and land on them anew.
         self._left_out = [Skipped(obj, "it is a collision marker") for obj in storage.having(objects, storage.MARKER)]
         self._chosen = [obj for obj in objects if not storage.has(obj, storage.MARKER)] if self._left_out else objects
         self._settings_of, self._ground, self._together = settings_of, ground, together
@@ -94,11 +95,18 @@ class Selection:
 
         return cls(chosen, settings_of, find_terrain(terrain), options.together, **how)
 
-    def with_passengers(self, objects: list[Object], unseen: Iterable[Object] = ()) -> "Selection":
+    def with_passengers(self, objects: list[Object], strays: Container[Object] = ()) -> "Selection":
+        """Each keeps its kind. One of the `strays` also keeps the options that it was dropped with."""
+
+        @cache
+        def settings_of(record: Settings | None, lands: bool) -> Settings:
+            options = record.options if record and lands else Options()
+            return Settings(options, self.settings[0].terrain, record.kind if record else None)
+
         other = copy(self)
-        other._unseen = self._unseen.union(self.family.with_descendants(unseen))
-        other.passengers, other._roots = objects, self._roots + objects
-        other._settings = self._settings + [Settings(Options(), self.settings[0].terrain)] * len(objects)
+        other.passengers, other._roots = self.passengers + objects, self._roots + objects
+        added = [settings_of(storage.read(obj, storage.PLACED, []), obj in strays) for obj in objects]
+        other._settings = self._settings + added
         other._find_ground()
         other._group()
         return other

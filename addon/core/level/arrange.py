@@ -147,6 +147,9 @@ def _starts(props: Props, order: StackOrder, ended: Bodies, rows: Array) -> Bodi
     carried = np.flatnonzero(props.carrier[rows] >= 0)
     if len(carried):
         start = start.replaced(carried, _carried(props, ended, rows[carried]))
+        strays = rows[carried[props.stray[rows[carried]]]]
+        rise = (ended.origin - shown.origin)[props.carrier[strays], 2]
+        start = start.replaced(np.searchsorted(rows, strays), props.bodies[strays].raised(np.maximum(rise, 0)))
     return start
 
 
@@ -200,7 +203,8 @@ def _push_clear(world: World, solids: World, props: Props, placements: Placement
         pushed = length(moves) > 0
         start = ended.moved(moves).raised(-np.where(props.passenger, 0, placements.shift))
         carrier = np.where(riders(clearing.carrier, pushed) & ~props.fixed, clearing.carrier, -1)
-        again = replace(props, shown=ended, bodies=start, carrier=carrier, undisturbed=np.zeros(count, bool))
+        nothing = np.zeros(count, bool)
+        again = replace(props, shown=ended, bodies=start, carrier=carrier, undisturbed=nothing, stray=nothing)
         # One that could not tip while it was in a wall may now, but only once, or it might tip back in for ever.
         tumbled = np.flatnonzero(props.each("mode.tumbles") & ~(pushed & (done == 0)))
         propped = placements.propped | pushed

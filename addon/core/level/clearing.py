@@ -16,7 +16,7 @@ from ..spatial.world import Sight, World
 from ..steps import Steps, in_rounds
 from ..tolerances import APART, STEP_SHARE, WALL_COSINE
 from .kinds import TRUNK_SHARE
-from .supports import among_props, find_supports, lower_than
+from .supports import among_props, find_supports, lower_than, riders
 
 MAX_PUSH = 8  # In the prop's own sizes.
 TRIALS_AT_ONCE = 2048  # Poses that a thread tests between two steps.
@@ -75,7 +75,9 @@ class Clearing:
         self._solids, self._props, self._ended = solids, props, ended
         self._spacing, count = props.each("spacing").astype(float), len(props)
         there = ~wanting | (props.undisturbed & (props.shown.travel_to(ended) <= APART * ended.margin))
-        self._rank = np.argsort(np.lexsort((*ended.origin.T, -np.round(np.log1p(ended.size), 3), ~there)))
+        # Contact is judged a hair inside the later one, so one that was pushed must be that one again.
+        order = *ended.origin.T, -np.round(np.log1p(ended.size), 3), there & props.propped, ~there, wanting
+        self._rank = np.argsort(np.lexsort(order))
         self.carrier = np.full(count, -1)
         self._stacked = np.empty(0, np.int64)
 
@@ -87,6 +89,7 @@ class Clearing:
             self._find_stacks()
             rows = rows[(self.blocked | (self.carrier >= 0))[rows]]
             self.blocked[rows] = self._blocked(rows, ended, np.ones(count, bool))
+            self.blocked &= ~riders(np.where(props.carrier >= 0, self.carrier, -1), self.blocked)  # Those may go clear.
 
     def _find_stacks(self) -> None:
         """What stands on a blocked prop is not in its way, and goes with it."""
@@ -96,6 +99,9 @@ class Clearing:
             lower, upper = neighbours(ended, rows, APART**2 * float(ended.margin[rows].max()))
             rows = np.unique(upper[ended.bases[upper, 2] > ended.bases[lower, 2] + ended.margin[lower]])
             held = find_supports(world, props, ended[rows], APART**2 * ended.margin[rows])
+            # What rode on a duplicate here stays with it, though it is on the original too.
+            with_own = flagged(held.upper[(held.lower == props.carrier[held.upper]) & (held.lower >= 0)], len(props))
+            held = held.where(~(with_own[held.upper] & np.append(props.fixed, False)[held.lower]))
             self.carrier[rows] = held.carriers(len(props))[rows]
             rows = rows[(self.carrier[rows] >= 0) & ~seen[rows]]
             seen[rows] = True

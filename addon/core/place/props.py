@@ -85,6 +85,7 @@ class Props:
     foliage: Array  # (n,) nothing lands on it
     lost: Array  # (n,) found no surface to go toward
     passenger: Array  # (n,) only rides, and is not placed itself
+    stray: Array  # (n,) waits for its carrier, but falls from where it is
     shift: Array  # (n,) as the last drop's placements had it
     carrier: Array  # (n,) the prop that each rides on, or -1
     frames: Array | None = None  # (n, 3, 3) from world space; None if all fall straight down
@@ -94,7 +95,7 @@ class Props:
     def fresh(cls, bodies: Bodies, options: Sequence[Options], rule: Array | None = None) -> "Props":
         """Free props that have not been placed before."""
         count = len(bodies)
-        rule, flags = np.zeros(count, int) if rule is None else rule, np.zeros((7, count), bool)
+        rule, flags = np.zeros(count, int) if rule is None else rule, np.zeros((8, count), bool)
         return cls(bodies, bodies, options, rule, *flags, np.zeros(count), np.full(count, -1))  # type: ignore[call-arg]
 
     def __len__(self) -> int:
