@@ -16,7 +16,6 @@ from ..core.level.findings import Fault
 from ..core.level.supports import among_props, find_supports, lower_than, riders
 from ..core.place.options import Options
 from ..core.place.props import Props
-from ..core.place.push import NEIGHBOUR_RATIO
 from ..core.spatial.bodies import Bodies
 from ..core.steps import Steps, finish, stretch
 from .check import Criteria, Findings, Inspection, checking, is_ignored, selection_for
@@ -146,7 +145,6 @@ def _remedies(inspection: Inspection, faults: list[Fault], held: set[int], tippi
         rising = np.append(buried | riders(carrier, buried), False)[on_props]  # Ground around those holds nothing.
         found = np.where(rising, on_props, under.carriers(count))
         rows = rows[np.append(movers | (carrier >= 0), False)[found[rows]]]
-        rows = rows[standard.as_placed[rows] | (shown.size[rows] <= NEIGHBOUR_RATIO * shown.size[found[rows]])]
         carrier[rows] = found[rows]
 
     def with_kind(*wanted: str) -> Array:

@@ -70,13 +70,13 @@ def flatten(
             return Settings(replace(rule.options if rule else STANDING, carry=True), name_of(source))
 
         def select(some: list[Object]) -> Selection:
-            return Selection(some, lambda obj: standing(storage.rule_of(obj)), source, unseen=props)
+            return Selection(some, lambda obj: standing(storage.rule_of(obj)), source, unseen=others)
 
         plain = Settings(Options(), name_of(source))
         selection = Selection(buildings, lambda _: plain, source, unseen=props + roads)
-        riders = with_riders(Selection(selection.objects, lambda _: standing(None), source)).passengers
+        riders = with_riders(Selection(selection.objects, lambda _: standing(None), source)).unselected
         # What else is nearby is still where the old ground had it, so it is nothing to stand on.
-        props = list(set(props).difference(riders))
+        others = list(set(props).difference(riders))
         ground = _Ground(selection)
         for owner, strip, radius in [*_footprints(selection, ground), *_roads(roads, ground, width)]:
             pad, tiles, facing = ground.fitted(owner, strip, radius, blend)
@@ -126,8 +126,8 @@ def _changing_pads(owners: Iterable[Object | None], props: Iterable[Object] = ()
         reseated = finish(redropping(filter(storage.was_placed, near), None, keep_tweaks=True))
         reseated.carried, reseated.placed = [obj for obj in reseated.carried + reseated.placed if obj not in gone], []
         report.add(reseated)
-        others = set(props).difference(report.carried)
-        if stayed := [obj for obj in near if obj in others and not storage.was_placed(obj)]:
+        left = set(props).difference(report.carried)
+        if stayed := [obj for obj in near if obj in left and not storage.was_placed(obj)]:
             report.notes.append(f"The ground may have changed under {some_names(stayed)}, which only a drop will seat")
 
 

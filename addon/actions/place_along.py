@@ -126,8 +126,9 @@ def laying(home: Collection, row: Row, load: Iterable[Object] = ()) -> Steps[Rep
     model = min(sizes, key=sizes.__getitem__, default=row.model)  # One that the user has parented nothing to.
     unseen = [each for each in (row.curve, row.model, *load) if each and each != model]
     edit, parts = _edit_of(model, row, [*unseen, *old.values()]), len(family.with_descendants([model]))
-    if not edit.settings[0].options.stack:  # A fence meets another, and does not climb it.
-        others = set(storage.having(family.objects, storage.ROW_PLACE)).difference(old.values(), [model])
+    if (edit.settings[0].kind, edit.settings[0].terrain) == ("FENCE", None):  # It meets another, and does not climb it.
+        in_rows = set(storage.having(family.objects, storage.ROW_PLACE)).difference(old.values(), [model])
+        others = [obj for obj in in_rows if getattr(storage.record_of(obj, []), "kind", None) == "FENCE"]
         unseen += others
         edit = _edit_of(model, row, [*unseen, *old.values()]) if others else edit
     poses, notes = _poses(edit, row, parts)

@@ -12,7 +12,8 @@ from ..blender.family import Family, ancestors, as_objects, require_object_mode
 from ..blender.snapshot import Snapshot
 from ..blender.storage import Settings
 from ..blender.terrain import Source, find_terrain, name_of
-from ..core.arrays import Array
+from ..core.arrays import Array, flagged
+from ..core.collide.penetration import MAX_NEIGHBOURS
 from ..core.place.options import Options
 from ..core.spatial.tree import meeting_boxes
 from ..core.steps import Steps, finish
@@ -78,20 +79,27 @@ def redropping(
 
 
 def _over_rows(placed: list[Object], homes: list[Collection]) -> dict[Collection, list[Object]]:
-    """For each row, the props that are over the upper half of a copy. They wait for it, and it passes under them."""
-    if not (placed and homes):
+    """For each row, the props that are stacked over it. They wait for it, and it passes under them.
+
+    A prop that bears a row cannot wait, and nor can a part of a Together body.
+    """
+    single = [obj for obj in placed if not storage.has(obj, storage.ANCHOR)] if homes else []
+    if not single:
         return {}
-    family = Family()
-    copies = [(home, obj) for home in homes for obj in copies_in(home).values()]
-    objects = placed + [obj for _, obj in copies]
+    family, copies = Family(), [(home, obj) for home in homes for obj in copies_in(home).values()]
+    objects, count = single + [obj for _, obj in copies], len(single)
     snapshot = Snapshot(family, set(family.with_descendants(objects)))
     low, high = snapshot.boxes_around(snapshot.holders(family, objects), len(objects))
-    count, start, end = len(placed), low * (1, 1, 0), high * (1, 1, 0)
-    prop, copy = meeting_boxes((start[:count], end[:count]), (start[count:], end[count:]))
-    over = low[prop, 2] > (low + high)[count + copy, 2] / 2
+    plan = low * (1, 1, 0), high * (1, 1, 0)
+    upper, lower = meeting_boxes(plan, plan, MAX_NEIGHBOURS)
+    upper, lower = (side[low[upper, 2] > (low + high)[lower, 2] / 2] for side in (upper, lower))
+    under = np.where(np.arange(len(objects)) < count, -1, np.arange(len(objects)))  # The copy that each is over.
+    free = ~flagged(lower[upper >= count], len(objects))
+    while (fresh := (under[lower] >= 0) & (under[upper] < 0) & free[upper]).any():
+        under[upper[fresh]] = under[lower[fresh]]
     found: dict[Collection, list[Object]] = {}
-    for row, under in zip(prop[over].tolist(), copy[over].tolist()):
-        found.setdefault(copies[under][0], []).append(placed[row])
+    for row in np.flatnonzero(under[:count] >= 0).tolist():
+        found.setdefault(copies[under[row] - count][0], []).append(single[row])
     return found
 
 

@@ -257,6 +257,14 @@ def test_what_stands_on_a_row_follows_it_and_is_no_ground_to_it():
         assert [height(each) - terrain.location.z for each in [*panels, crate]] == approx([0.5] * 4 + [1.15], abs=TOUCH)
 
 
+def test_a_fence_stands_on_a_row_of_another_kind():
+    land()
+    line, auto = curve("Line", [(-4, 0, 9), (4.1, 0, 9)]), {"contact": "AUTO", "align": "AUTO"}
+    addon.place_along(line, cube("Step", (0, 30, 0), (2, 1, 0.5)), **auto)
+    fence = addon.place_along(line, cube("Fence", (0, 40, 0), (2, 0.1, 1)), **auto).placed
+    assert [height(each) for each in fence] == approx([1] * 4, abs=TOUCH)
+
+
 def test_fences_cross_on_the_ground_and_the_result_names_the_panel():
     land()
     panel, auto = cube("Fence", (0, 30, 0), (2, 0.1, 1)), {"contact": "AUTO", "align": "AUTO"}

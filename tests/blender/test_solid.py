@@ -360,6 +360,39 @@ def test_a_load_lands_again_on_a_table_that_was_edited_alone(scale, lift, whole_
     assert set(report.carried) == ({chest, coin} if scale != 1 and not whole_set else set())
 
 
+def test_no_load_lands_again_unless_it_is_untouched_and_its_carrier_is_not():
+    land()
+    table, shelf = cube("Table", (0, 0, 1)), cube("Shelf", (0, 0, 1.6), (0.3, 3, 0.04))
+    book, chest = cube("Book", (0, 0, 3), (0.2, 0.2, 0.2)), cube("Chest", (0.35, 0, 3), (0.2, 0.2, 0.2))
+    table.location.z = 0.5
+    addon.drop([table], "Terrain")
+    addon.drop([book, chest])
+    shelf.hide_set(True)
+    chest.rotation_euler.x = 0.2
+    table.location.y += 0.01
+    addon.drop([table], carry=True)
+    assert (height(book), chest.rotation_euler.x) == approx((1.72, 0.2), abs=TOUCH)
+
+
+def test_an_original_is_still_ground_to_what_is_dropped_with_its_duplicate():
+    land()
+    table = cube("Table", (0, 0, 1))
+    addon.drop([table])
+    copy, mug = cube("Table", (0.5, 0, 0.5)), cube("Mug", (-0.3, 0, 2), (0.1, 0.1, 0.1))
+    addon.drop([copy, mug], push_clear=True, stack=False)
+    assert [place(copy), place(mug)] == [approx((1, 0, 0.5), abs=2e-3), approx((-0.3, 0, 1.05), abs=TOUCH)]
+
+
+@pytest.mark.parametrize("offset", [0, -0.05])
+def test_a_load_keeps_its_place_on_a_table_that_follows_the_ground_twice(offset):
+    ground, table, chest = land(), cube("Table", (0, 0, 1)), cube("Chest", (0, 0, 2), (0.4, 0.4, 0.4))
+    addon.set_rule([chest], offset=offset)
+    addon.drop([table, chest])
+    for ground.location.z in (-1, -1, 0.3, 0.3):
+        addon.drop([table], carry=True)
+        assert height(chest) - ground.location.z == approx(1.2 + offset, abs=TOUCH)
+
+
 def test_a_load_that_was_carried_once_still_waits_for_its_table():
     ground, table, chest = land(), cube("Table", (0, 0, 1)), cube("Chest", (0, 0, 2), (0.4, 0.4, 0.4))
     addon.drop([table, chest])

@@ -9,7 +9,7 @@ from ...blender import storage
 from ...blender.family import ancestors
 from ...blender.scatters import scatters_among
 from ...blender.shapes import bodies_of
-from ...core.arrays import UP, Array, Boxes, arg_least, flagged, greatest
+from ...core.arrays import UP, Array, Boxes, arg_least, flagged, greatest, length
 from ...core.collide.penetration import MAX_NEIGHBOURS
 from ...core.level.supports import among_props, find_supports, riders
 from ...core.place.options import Options
@@ -18,7 +18,7 @@ from ...core.place.push import NEIGHBOUR_RATIO
 from ...core.spatial.bodies import Bodies
 from ...core.spatial.tree import meeting_boxes
 from ...core.tolerances import APART, STEP_SHARE
-from .last_drop import LastDrop, is_where_placed
+from .last_drop import LastDrop
 from .level import Outline
 from .report import metres
 from .selection import Selection
@@ -27,87 +27,107 @@ TOLERANCE_METRES = 0.01  # Things that were set down by hand are this near to to
 
 
 def with_riders(selection: Selection, always: bool = False) -> Selection:
-    """The selection with its `carriers`, `passengers` and `strays`.
+    """The selection with what rides on it, and its `carriers` and `strays`.
 
     With `always`, as in a slide, selected props ride even without Carry, and none is a stray.
     """
     carrying = np.array([each.options.carry for each in selection.settings], bool) & (selection.instance < 0)
     if not (carrying.any() or (always and len(carrying) > 1)):
         return selection
-    band, (low, high) = metres(TOLERANCE_METRES), selection.snapshot.boxes_around(selection.holder, len(carrying))
-    lift = LastDrop(selection.leaders, [], len(selection.leader)).lifts(selection.matrices)
-    # Where its load may be, if it has been lifted or scaled by hand.
-    around = (low - lift[:, None] * UP)[carrying], (high + (high - low) * UP)[carrying]
-    others = _things_on_top(selection, around, band)
-    trial = selection.with_passengers(others) if others else selection
+    band, (space, edited) = metres(TOLERANCE_METRES), _load_spaces(selection)
+    others = _things_on_top(selection, (space[0][carrying], space[1][carrying]), band)
+    trial = selection.including(others) if others else selection
     asked = dict(zip(selection.leaders, carrying.tolist()))
-    moving = np.array([asked.get(obj, False) for obj in trial.leaders])
-    low, high = trial.snapshot.boxes_around(trial.holder, len(moving))
-    feet, near = _feet(low, high, band), np.full(len(moving), -1)
-    if not always:
-        upper, lower = meeting_boxes(feet, around, MAX_NEIGHBOURS)
-        bottom, lower = around[0][lower, 2], np.flatnonzero(moving)[lower]
-        over = (upper != lower) & (low[upper, 2] > bottom + STEP_SHARE * (high - low)[lower, 2])
-        near = np.append(lower[over], -1)[arg_least(upper[over], -bottom[over], len(moving))]
+    low, high = trial.snapshot.boxes_around(trial.holder, len(trial.groups))
+    edited = np.flatnonzero(edited & carrying & (not always))  # Objects have the same rows in the trial.
+    former = np.append(edited, -1)[_highest_under(low, high, (space[0][edited], space[1][edited]), band)]
     rows = np.flatnonzero(low[:, 2] > low[:, 2].min())
-    upper, lower = meeting_boxes((feet[0][rows], feet[1][rows]), (low, high), MAX_NEIGHBOURS)
-    asking = (flagged(rows[upper[low[rows[upper], 2] > low[lower, 2]]], len(near)) | (near >= 0)) & (trial.instance < 0)
-    if not asking.any():
+    upper, lower = meeting_boxes(_feet(low[rows], high[rows], band), (low, high), MAX_NEIGHBOURS)
+    raised = flagged(rows[upper[low[rows[upper], 2] > low[lower, 2]]], len(low)) | (former >= 0)
+    if not (raised := raised & (trial.instance < 0)).any():
         return selection
-    axes = LastDrop(trial.leaders, []).up_axes(trial.matrices)
-    bodies = bodies_of(trial.snapshot, trial.holder, trial.matrices, axes)
-    near[~asking | (bodies.size == 0)] = -1
-    carrier, stray = _carriers(selection, trial, bodies, np.flatnonzero(asking & (bodies.size > 0)), near, band)
+    last = LastDrop(trial.leaders, [], len(trial.leader))
+    bodies = bodies_of(trial.snapshot, trial.holder, trial.matrices, last.up_axes(trial.matrices))
+    raised &= bodies.size > 0
+    carrier, touching = _carriers(selection, trial, bodies, np.flatnonzero(raised), band)
+    loose = raised & ~touching & (former >= 0) & last.untouched(trial.matrices)
+    carrier, stray = _with_strays(trial, bodies, carrier, np.flatnonzero(loose), former)
+    carrier[np.array([each.options.toward == "UP" for each in trial.settings])[carrier]] = -1
+
     selected = np.array([obj in asked for obj in trial.leaders])
-    riding = riders(carrier, moving) | (always & selected & np.append(selected, False)[carrier])
-    passengers = [trial.leaders[row] for row in np.flatnonzero(riding & ~selected)]
+    riding = riders(carrier, np.array([asked.get(obj, False) for obj in trial.leaders]))
+    riding |= always & selected & np.append(selected, False)[carrier]
+    load = [trial.leaders[row] for row in np.flatnonzero(riding & ~selected)]
     strays = {trial.leaders[row] for row in np.flatnonzero(stray)}
-    found = selection.with_passengers(passengers, strays) if passengers else copy(selection)
+    found = selection.including(load, strays) if load else copy(selection)
     found.carriers = {trial.leaders[row]: trial.leaders[carrier[row]] for row in np.flatnonzero(riding)}
     found.strays = strays
     return found
 
 
-def _carriers(
-    selection: Selection, trial: Selection, bodies: Bodies, rows: Array, near: Array, band: float
-) -> tuple[Array, Array]:
-    """What each of the trial's props (n,) rides on, and which (n,) are strays. Only the rows ride on any.
+def _load_spaces(selection: Selection) -> tuple[Boxes, Array]:
+    """The boxes in which the props' loads may be, and which props (n,) were edited by hand and will fall back."""
+    low, high = selection.snapshot.boxes_around(selection.holder, len(selection.groups))
+    last = LastDrop(selection.leaders, [], len(selection.leader))
+    falls = [each.options.toward == "DOWN" and each.options.contact != "PILE" for each in selection.settings]
+    lift, travel = last.edits(selection.matrices, length(high - low)) * falls
+    headroom = np.minimum(travel, (high - low)[:, 2])
+    return (low - lift[:, None] * UP, high + headroom[:, None] * UP), travel > 0
 
-    A stray is where it was dropped, but has lost its exact support. It belongs on the carrying prop `near` (n,) it.
+
+def _highest_under(low: Array, high: Array, spaces: Boxes, band: float) -> Array:
+    """For boxes (n, 3), the highest of the spaces that each starts in, more than a step up; or -1."""
+    box, space = meeting_boxes(_feet(low, high, band), spaces, MAX_NEIGHBOURS)
+    bottom, step = spaces[0][space, 2], STEP_SHARE * (high - low)[box, 2]
+    over = low[box, 2] > bottom + step
+    return np.append(space[over], -1)[arg_least(box[over], -bottom[over], len(low))]
+
+
+def _carriers(selection: Selection, trial: Selection, bodies: Bodies, rows: Array, band: float) -> tuple[Array, Array]:
+    """What each of the trial's props (n,) rides on, and which (n,) touch their support exactly or are held still.
+
+    Only the rows ride on any.
     """
-    props, count, chosen = Props.fresh(bodies, [Options()]), len(bodies), set(selection.leaders)
-    selected = np.array([obj in chosen for obj in trial.leaders])
-    standing = np.array(list(map(set(selection.passengers).__contains__, trial.leaders)))
-    low, solids = trial.snapshot.boxes_around(trial.holder, count)[0][:, 2], trial.solids()
+    props, count = Props.fresh(bodies, [Options()]), len(bodies)
+    chosen, standing_by = set(selection.leaders), set(selection.unselected)
+    selected, bystander = (np.array([obj in some for obj in trial.leaders]) for some in (chosen, standing_by))
+    low = trial.snapshot.boxes_around(trial.holder, count)[0][:, 2]
     bottom = low - bodies.margin  # Those that stand level are side by side.
-    world = among_props(solids, props, bodies, lambda own, other: low[other] < bottom[own])
+    world = among_props(trial.solids(), props, bodies, lambda own, other: low[other] < bottom[own])
     held = find_supports(world, props, bodies[rows], np.minimum(band, STEP_SHARE * bodies.size[rows]))
     # Of what is on both a duplicate and its original, the selected goes and the rest stays.
-    on_standing = np.append(standing, False)[held.lower]
-    carrier = held.where(~on_standing).carriers(count)
-    carrier[standing | (flagged(held.upper[on_standing], count) & ~selected)] = -1
+    on_bystander = np.append(bystander, False)[held.lower]
+    staying = bystander | (flagged(held.upper[on_bystander], count) & ~selected)
+    carrier = np.where(staying, -1, held.where(~on_bystander).carriers(count))
     # A floor that a prop pokes through, or a ceiling that it touches, is no load of its.
-    depth, exact = greatest(held.upper, held.depth, count), APART**2 * bodies.margin
+    depth = greatest(held.upper, held.depth, count)
     sunk = depth > np.maximum(band, STEP_SHARE * bodies.extent[:, 2])
     known = selected | np.array([storage.is_known_prop(obj) for obj in trial.leaders])
     carrier[~known & (sunk | (bodies.size > NEIGHBOUR_RATIO * bodies.size[carrier]))] = -1
+    return carrier, staying | flagged(held.upper[held.lower < 0], count) | (np.abs(depth) <= APART**2 * bodies.margin)
 
-    loose = (near >= 0) & (np.abs(depth) > exact) & ~flagged(held.upper[held.lower < 0], count) & ~standing
-    rows = np.array([row for row in np.flatnonzero(loose) if _was_resting(trial.leaders[row])], int)
-    stray = flagged(rows, count)
+
+def _with_strays(trial: Selection, bodies: Bodies, carrier: Array, loose: Array, former: Array) -> tuple[Array, Array]:
+    """The carriers (n,), with the `former` (n,) for those of the loose props that nothing holds; and those (n,)."""
+    rows = np.array([row for row in loose if former[row] != row and _rested(trial.leaders[row])], int)
+    stray, carrier = flagged(rows, len(bodies)), carrier.copy()
     if len(rows):
-        held = find_supports(among_props(solids, props, bodies), props, bodies[rows], exact[rows]).within(exact)
+        props, exact = Props.fresh(bodies, [Options()]), APART**2 * bodies.margin
+        held = find_supports(among_props(trial.solids(), props, bodies), props, bodies[rows], exact[rows]).within(exact)
         stray[held.upper] = False
-        carrier[rows] = np.where(stray, near, held.where(low[held.lower] < low[held.upper]).carriers(count))[rows]
-    carrier[np.array([each.options.toward == "UP" for each in trial.settings])[carrier]] = -1
-    return carrier, stray & (carrier >= 0)
+        level = bodies.bases[:, 2]
+        carrier[rows] = np.where(stray, former, held.where(level[held.lower] < level[held.upper]).carriers(len(stray)))[
+            rows
+        ]
+    return carrier, stray
 
 
-def _was_resting(obj: Object) -> bool:
-    """Whether it is where a drop left it, by itself and in exact contact with what was under it."""
+def _rested(obj: Object) -> bool:
+    """Whether its last drop left it by itself on what was under it, in exact contact."""
     own = getattr(storage.read(obj, storage.PLACED, []), "options", None)
-    plain = own and own.mode.solid and not (own.offset or own.together or own.mode.simulated) and own.toward == "DOWN"
-    return bool(plain and is_where_placed(obj))
+    return bool(
+        own and own.mode.solid and own.toward == "DOWN" and not (own.offset or own.together or own.mode.simulated)
+    )
 
 
 def _feet(low: Array, high: Array, band: float) -> Boxes:

@@ -98,13 +98,13 @@ class Edit:
         props = Props.fresh(bodies, [each.options for each in numbers], rule)
         props.foliage[:] = np.array([each.kind == "TREE" for each in numbers])[rule]
         self.automatic = np.array([each.kind is not None for each in numbers])[rule]
-        carriers, passengers = self.selection.carriers, self.selection.passengers
+        carriers, unselected = self.selection.carriers, self.selection.unselected
         self.selected = np.ones(len(props), bool)
-        if carriers or passengers:
+        if carriers or unselected:
             row = {obj: index for index, obj in enumerate(self.leaders)}
             props.carrier[[row[obj] for obj in carriers]] = [row[obj] for obj in carriers.values()]
             props.stray[[row[obj] for obj in self.selection.strays]] = True
-            self.selected[[row[obj] for obj in passengers if obj in row]] = False
+            self.selected[[row[obj] for obj in unselected if obj in row]] = False
             props.passenger[:] = ~self.selected & ~props.stray
             props.fixed[:] = props.passenger & (props.carrier < 0)
         aimed_on_purpose = [row for row in np.flatnonzero(bodies.size == 0) if self.leaders[row].type in AIMED_TYPES]
@@ -258,10 +258,12 @@ class Edit:
         poses = self.last.new_poses(ends, self.axis, placements, selection.ground_tags(placements.part))
         poses = self.last.only_turned(poses, selection.matrices) if only_turned else poses
         placed = placements.placed & chosen & (selection.instance < 0)
-        own = self.selected & ~self.props.passenger
-        listed, records = np.flatnonzero(placed & own).tolist(), self._records
-        # One that was as dropped is still so when it has been carried.
-        rows = np.flatnonzero(placed & (own | self.last.unshifted(selection.matrices)))
+        carried = ~self.selected | self.props.passenger  # In a slide, selected props are carried too.
+        listed, records = np.flatnonzero(placed & ~carried).tolist(), self._records
+        if carried.any():  # One that was as dropped is still so.
+            placed &= ~carried | (self.last.untouched(selection.matrices) & self.moved(placements))
+            poses[carried] = self.last.carried(poses)[carried]
+        rows = np.flatnonzero(placed)
         storage.store_each(
             storage.POSE, zip([groups[row][0] for row in rows.tolist()], np.ascontiguousarray(poses[rows]))
         )

@@ -10,7 +10,7 @@ from bpy.types import Object
 
 from ...blender import storage
 from ...blender.storage import AXIS, FLOOR, GROUND, PROPPED, SHIFT, TILT, UP_X, X, Z
-from ...core.arrays import Array, apply, length, unit
+from ...core.arrays import TINY, Array, apply, length, unit
 from ...core.mesh.upright import AXES, EXACTLY_UP, choose_axes
 from ...core.place.floors import Columns
 from ...core.place.props import Placements, Props
@@ -35,14 +35,19 @@ class LastDrop:
     def up_axes(self, matrices: Array) -> Array:
         return choose_axes(matrices[:, :3, :3], self.poses[:, AXIS].clip(-1, 5).astype(int), self.poses[:, TILT])
 
-    def lifts(self, matrices: Array) -> Array:
-        """How far (n,) props with world matrices (n, 4, 4) have been raised by hand since their last drop."""
-        return np.maximum(matrices[:, 2, 3] - self.poses[:, Z], 0) * (self.poses[:, AXIS] >= 0)
+    def edits(self, matrices: Array, size: Array | float) -> Array:
+        """How far (2, n) props with world matrices (n, 4, 4) have been lifted by hand, and about how far moved at all.
 
-    def unshifted(self, matrices: Array) -> Array:
-        """Which of them (n,) are where that drop left them, with no offset or embedding."""
-        same = np.isclose(matrices[:, :3, 3], self.poses[:, X : Z + 1], SAME_SHARE, SAME_SHARE).all(1)
-        return same & (self.poses[:, AXIS] >= 0) & (self.poses[:, SHIFT] == 0)
+        A turn about the up axis does not show.
+        """
+        poses, up = self.poses, apply(matrices[:, :3, :3], AXES[self.poses[:, AXIS].clip(0, 5).astype(int)])
+        step = _change(matrices[:, :3, 3], poses[:, X : Z + 1])
+        turn = length(_change(up, poses[:, UP_X:])) / np.maximum(length(up), TINY) * poses[:, UP_X:].any(1)
+        return np.array([np.maximum(step[:, 2], 0), length(step) + turn * size]) * (poses[:, AXIS] >= 0)
+
+    def untouched(self, matrices: Array) -> Array:
+        """Which of them (n,) are as their last drop left them."""
+        return (self.poses[:, AXIS] >= 0) & (self.edits(matrices, 1.0)[1] == 0)
 
     def untweaked(self, matrices: Array, size: Array) -> Array:
         """World matrices (n, 4, 4) without the tilt and the sink that were given by hand since the last drop."""
@@ -66,6 +71,7 @@ class LastDrop:
         poses, shown = self.poses, props.shown
         stored = poses[:, X : Z + 1] if props.frames is None else apply(props.frames, poses[:, X : Z + 1])
         same_height = (poses[:, AXIS] >= 0) & (np.abs(shown.origin[:, 2] - stored[:, 2]) <= shown.margin)
+        same_height &= ~props.passenger  # It rides as it is.
         rows = np.flatnonzero(same_height)
         if not len(rows):
             return props
@@ -100,15 +106,30 @@ class LastDrop:
 
     def new_poses(self, matrices: Array, axis: Array, placements: Placements, tags: Array) -> Array:
         """What to store (n, 12) on props that end with these world matrices (n, 4, 4)."""
-        up = unit(apply(matrices[:, :3, :3], AXES[axis]))
+        up = apply(matrices[:, :3, :3], AXES[axis])  # Its length shows a later change of scale.
         floors = placements.shift, np.nan_to_num(placements.floor), tags, placements.propped
-        return np.column_stack([axis, tilt_of(up), matrices[:, :3, 3], *floors, up])
+        return np.column_stack([axis, tilt_of(unit(up)), matrices[:, :3, 3], *floors, up])
+
+    def carried(self, poses: Array) -> Array:
+        """The same for props that were only carried: one that had its carrier for a floor still has."""
+        kept = poses.copy()
+        kept[:, SHIFT:UP_X] = self.poses[:, SHIFT:UP_X]
+        kept[:, FLOOR] += poses[:, Z] - self.poses[:, Z]
+        kept[:, FLOOR:PROPPED] = np.where(
+            self.poses[:, PROPPED, None] > 0, poses[:, FLOOR:PROPPED], kept[:, FLOOR:PROPPED]
+        )
+        return kept
 
     def only_turned(self, poses: Array, before: Array) -> Array:
         """The same for props that were only aligned: an earlier drop's floor holds if they have not moved since."""
         untouched = np.isclose(before[:, 2, 3], self.poses[:, Z], SAME_SHARE, SAME_SHARE) & (self.poses[:, AXIS] >= 0)
         poses[:, SHIFT:UP_X] = np.where(untouched[:, None], self.poses[:, SHIFT:UP_X], storage.NO_POSE[SHIFT:UP_X])
         return poses
+
+
+def _change(now: Array, then: Array) -> Array:
+    """Differences (n, 3), or zero where they are only rounding."""
+    return (now - then) * (length(now - then) > SAME_SHARE * (1 + length(then)))[:, None]
 
 
 def is_where_placed(obj: Object) -> bool:

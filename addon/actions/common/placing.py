@@ -10,7 +10,7 @@ from ...core.arrays import NO_INDICES, Array, flagged
 from ...core.steps import Steps, finish
 from .carry import with_riders
 from .edit import Edit
-from .neighbours import tangled_neighbours
+from .neighbours import tangled_neighbours, with_those_over
 from .outcome import report_of
 from .report import Report
 from .selection import Selection
@@ -27,14 +27,16 @@ def placing(
         return Report([], selection.skipped, selection.notes)
     yield 0.0
     edit = Edit(selection, keep_tweaks=keep_tweaks)
-    if neighbours := tangled_neighbours(chosen, edit):
-        selection = with_riders(chosen.with_passengers(neighbours))
+    tangled, neighbours = tangled_neighbours(chosen, edit)
+    later = _going_second(edit, tangled)
+    if not np.isin(tangled, later).all():  # Their neighbours stand by as props, which others would miss as ground.
+        selection = with_riders(chosen.including(neighbours))
         edit = Edit(selection, keep_tweaks=keep_tweaks)
+        later = _going_second(edit, NO_INDICES)
     yield 0.0
-    later = _going_second(edit)
     edit.held |= dict.fromkeys(later.tolist(), "")
     props = edit.resumed()
-    props = replace(props, foliage=props.foliage | flagged(later, len(props)), unsteady=props.unsteady | second)
+    props = replace(props, waiting=flagged(later, len(props)), unsteady=props.unsteady | second)
     placements = yield from edit.placing(props)
     report = report_of(edit, placements)
     if len(later):
@@ -48,11 +50,15 @@ def placing(
     return report
 
 
-def _going_second(edit: Edit) -> Array:
-    """The props (k,) that depend on where the others end: instances of those, and what may be mounted on them."""
+def _going_second(edit: Edit, tangled: Array) -> Array:
+    """The props (k,) that wait for the others: instances of those, what may be mounted on them, and the `tangled`."""
     mounted = {each for each in set(edit.settings) if each.options.toward in MOUNTING and each.terrain is None}
     rows = [row for row, each in enumerate(edit.settings) if each in mounted] if mounted else []
-    for later in (np.union1d(edit.selection.echoing, np.array(rows, int)), edit.selection.echoing):
+    last = np.union1d(edit.selection.echoing, np.array(rows, int))
+    if len(tangled):
+        leaders = {edit.leaders[row] for row in with_those_over(edit.unaimed.shown, tangled)}  # A scatter goes whole.
+        tangled = np.flatnonzero(edit.selected & [obj in leaders for obj in edit.leaders])
+    for later in (np.union1d(last, tangled), last, edit.selection.echoing):
         if len(later) < np.count_nonzero(edit.selected):
             return later
     return NO_INDICES

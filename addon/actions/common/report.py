@@ -36,7 +36,8 @@ class Report:
         self.skipped += other.skipped
         self.notes += [note for note in other.notes if note not in self.notes]
         self.kinds |= other.kinds
-        self.carried += other.carried
+        placed = set(self.placed) if self.carried or other.carried else ()
+        self.carried = [obj for obj in dict.fromkeys(self.carried + other.carried) if obj not in placed]
 
 
 def some_names(objects: Sequence[Object], shown: int = NAMES_SHOWN) -> str:

@@ -52,7 +52,7 @@ class Selection:
         self.family = Family()
         self._unseen = set(self.family.with_descendants(unseen))
         self.notes: list[str] = []
-        self.passengers: list[Object] = []  # Not selected. Each rides on its carrier or, with none, stands still.
+        self.unselected: list[Object] = []  # Each goes with its carrier or, with none, is a bystander.
         self.carriers: dict[Object, Object] = {}
         self.strays: set[Object] = set()  # Those that have lost touch with their carriers, and land on them anew.
         self._left_out = [Skipped(obj, "it is a collision marker") for obj in storage.having(objects, storage.MARKER)]
@@ -95,8 +95,8 @@ class Selection:
 
         return cls(chosen, settings_of, find_terrain(terrain), options.together, **how)
 
-    def with_passengers(self, objects: list[Object], strays: Container[Object] = ()) -> "Selection":
-        """Each keeps its kind. One of the `strays` also keeps the options that it was dropped with."""
+    def including(self, objects: list[Object], strays: Container[Object] = ()) -> "Selection":
+        """Each keeps its kind. One of the `strays` also keeps its rule, or the options that it was dropped with."""
 
         @cache
         def settings_of(record: Settings | None, lands: bool) -> Settings:
@@ -104,8 +104,9 @@ class Selection:
             return Settings(options, self.settings[0].terrain, record.kind if record else None)
 
         other = copy(self)
-        other.passengers, other._roots = self.passengers + objects, self._roots + objects
-        added = [settings_of(storage.read(obj, storage.PLACED, []), obj in strays) for obj in objects]
+        other.unselected, other._roots = self.unselected + objects, self._roots + objects
+        records = (storage.rule_of(obj, []) or storage.read(obj, storage.PLACED, []) for obj in objects)
+        added = [settings_of(record, obj in strays) for obj, record in zip(objects, records)]
         other._settings = self._settings + added
         other._find_ground()
         other._group()
@@ -211,7 +212,7 @@ class Selection:
             return
         objects, joinable = [self._roots[row] for row in rows], [settings[row].options.together for row in rows]
         if self._together:
-            prop = np.cumsum(rows >= len(self._roots) - len(self.passengers))
+            prop = np.cumsum(rows >= len(self._roots) - len(self.unselected))
         else:
             prop = anchor_groups(objects, self._matrices[rows], joinable, self.notes)
         sizes = self.snapshot.surface_sizes(self._holder, len(self._roots))[rows]

@@ -75,9 +75,9 @@ class Clearing:
         self._solids, self._props, self._ended = solids, props, ended
         self._spacing, count = props.each("spacing").astype(float), len(props)
         there = ~wanting | (props.undisturbed & (props.shown.travel_to(ended) <= APART * ended.margin))
-        # Contact is judged a hair inside the later one, so one that was pushed must be that one again.
-        order = *ended.origin.T, -np.round(np.log1p(ended.size), 3), there & props.propped, ~there, wanting
-        self._rank = np.argsort(np.lexsort(order))
+        # A touch is judged from the side of the one that gives way, so one that was pushed before keeps that role.
+        giving_way = wanting, ~there, there & props.propped, -np.round(np.log1p(ended.size), 3), *ended.origin.T[::-1]
+        self._rank = np.argsort(np.lexsort(giving_way[::-1]))
         self.carrier = np.full(count, -1)
         self._stacked = np.empty(0, np.int64)
 
@@ -89,7 +89,8 @@ class Clearing:
             self._find_stacks()
             rows = rows[(self.blocked | (self.carrier >= 0))[rows]]
             self.blocked[rows] = self._blocked(rows, ended, np.ones(count, bool))
-            self.blocked &= ~riders(np.where(props.carrier >= 0, self.carrier, -1), self.blocked)  # Those may go clear.
+            # A rider waits for the next round, since its carrier's move may clear it too.
+            self.blocked &= ~riders(np.where(props.carrier >= 0, self.carrier, -1), self.blocked)
 
     def _find_stacks(self) -> None:
         """What stands on a blocked prop is not in its way, and goes with it."""
@@ -121,7 +122,8 @@ class Clearing:
             soft = props.foliage[own] & props.foliage[other]
             soft &= length(feet[own] - feet[other]) > trunks[own] + trunks[other]
             small = props.each("rooted")[own] & (size[other] < STEP_SHARE * size[own])
-            return sees(own, other) & ~soft & ~small & ~among(pair_keys(own, other, len(props)), self._stacked)
+            stacked = among(pair_keys(own, other, len(props)), self._stacked)
+            return sees(own, other) & ~(soft | small | stacked | props.waiting[other])
 
         return replace(self._floors, world=among_props(self._solids, props, poses, in_the_way))
 

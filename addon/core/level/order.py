@@ -30,7 +30,7 @@ class StackOrder:
         self._bottom = self.level + HIGHER_SHARE * shown.extent[:, 2] + shown.margin
         self._top = self._high[:, 2] - STEP_SHARE * np.minimum(shown.extent[:, 2], self._high[:, 2] - self.level)
         self._way = np.zeros(count, int) if props.frames is None else distinct(props.frames.reshape(-1, 9).T)[1]
-        self._bears = (shown.size > 0) & ~props.foliage
+        self._bears = (shown.size > 0) & ~props.foliage & ~props.waiting
         self.climbs = props.each("stack") & ~props.each("rooted") & ~props.fixed
         self._tangled = self._forced = np.empty(0, np.int64)
         self._shown = shown

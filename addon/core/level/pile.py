@@ -32,7 +32,9 @@ Simulation = Callable[[Bodies, Mesh, int], Steps[Bodies]]
 
 def pile(world: World, props: Props, placements: Placements, rows: Array, simulate: Simulation) -> Steps[None]:
     """Let some props fall into a heap on the world and on the other props."""
-    others = placements.of(props.shown)[np.flatnonzero(~flagged(rows, len(props)) & ~props.passenger & ~props.foliage)]
+    others = placements.of(props.shown)[
+        np.flatnonzero(~flagged(rows, len(props)) & ~(props.passenger | props.foliage | props.waiting))
+    ]
     world = among_props(world, props, others)
     landed = finish(place(world, props, props.bodies[rows]))  # Each by itself, which finds its floor.
     placements.put(rows, landed)

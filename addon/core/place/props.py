@@ -14,6 +14,8 @@ from ..tolerances import APART
 from .modes.mode import Constraint, Mode
 from .options import Options
 
+FLAGS = ("fixed", "undisturbed", "propped", "unsteady", "foliage", "waiting", "lost", "passenger", "stray")
+
 
 class Outcome(IntEnum):
     PLACED = 0
@@ -83,8 +85,9 @@ class Props:
     propped: Array  # (n,) as that drop's placements had it
     unsteady: Array  # (n,) has locks or an aim that a second drop might resolve otherwise
     foliage: Array  # (n,) nothing lands on it
+    waiting: Array  # (n,) is placed afterwards, and so is in nothing's way
     lost: Array  # (n,) found no surface to go toward
-    passenger: Array  # (n,) only rides, and is not placed itself
+    passenger: Array  # (n,) is not placed itself: it rides or, if fixed, stands by
     stray: Array  # (n,) waits for its carrier, but falls from where it is
     shift: Array  # (n,) as the last drop's placements had it
     carrier: Array  # (n,) the prop that each rides on, or -1
@@ -95,8 +98,8 @@ class Props:
     def fresh(cls, bodies: Bodies, options: Sequence[Options], rule: Array | None = None) -> "Props":
         """Free props that have not been placed before."""
         count = len(bodies)
-        rule, flags = np.zeros(count, int) if rule is None else rule, np.zeros((8, count), bool)
-        return cls(bodies, bodies, options, rule, *flags, np.zeros(count), np.full(count, -1))  # type: ignore[call-arg]
+        rule, flags = np.zeros(count, int) if rule is None else rule, {name: np.zeros(count, bool) for name in FLAGS}
+        return cls(bodies, bodies, options, rule, shift=np.zeros(count), carrier=np.full(count, -1), **flags)  # type: ignore[arg-type]
 
     def __len__(self) -> int:
         return len(self.rule)
