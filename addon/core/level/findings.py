@@ -220,7 +220,8 @@ class Audit:
         rows = np.flatnonzero(asked & (embeds | (by_base & self._standard.sealed)))
         embedding = props.with_options(rows, lambda own: replace(own, contact="EMBED"))
         # The base of a tilted prop may be higher than that of one which it holds.
-        holding = np.sort(pair_keys(self._held.upper, self._held.lower, len(props))[self._held.lower >= 0])
+        floors = self._held.where((self._held.lower >= 0) & self._held.level)
+        holding = np.sort(pair_keys(floors.upper, floors.lower, len(props)))
         sunk = finish(place(self._among_lower(holding), embedding, props.bodies[rows]))
         gap = self._shown.origin[rows, 2] - sunk.origin[:, 2]
         points = np.where(np.isnan(sunk.point), self._shown[rows].bases, sunk.point)
