@@ -300,6 +300,7 @@ def test_an_embedded_crate_that_overhangs_another_stays_on_top_of_it():
 
 
 HARD_LEVELS = {
+    "a pile at the origin closes to the margin of one far away": [950012, 950056, 950060, 950088, 950112, 950176],
     "what leans on an embedded prop is no floor to it": [913893],
     "a tumbled prop has another side toward its floor": [103349, 105577],
     "a prop tumbles against a wall, along a slanted direction": [102149],

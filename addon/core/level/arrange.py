@@ -71,7 +71,8 @@ def _at_rest(world: World, props: Props) -> tuple[Array, Pairs]:
     waiting = props.undisturbed & (props.propped | props.each("mode.tumbles")) & ~props.fixed
     if not waiting.any():
         return waiting, (NO_INDICES, NO_INDICES)
-    band, own = APART**2 * shown.margin, shown[np.flatnonzero(waiting)]
+    piled, own = props.each("mode.simulated"), shown[np.flatnonzero(waiting)]
+    band = APART**2 * np.where(piled, shown.margin[piled].max(initial=0), shown.margin)  # A pile closes to one margin.
     held = find_supports(among_props(world, props, shown), props, own, band[own.ids])
     sunk = held.upper[held.level & (held.lower < 0) & (held.depth > band[held.upper])]
     # In a corner, the surface that is nearest now may not be the one that a prop went to, so any touch will do.
