@@ -395,6 +395,16 @@ def test_a_load_keeps_its_place_on_a_table_that_follows_the_ground_twice(offset)
         assert height(chest) - ground.location.z == approx(1.2 + offset, abs=TOUCH)
 
 
+def test_a_load_lands_again_on_a_table_that_was_lifted_onto_something():
+    land()
+    table, chest = cube("Table", (0, 0, 1)), cube("Chest", (0, 0, 2), (0.4, 0.4, 0.4))
+    addon.drop([table, chest])
+    table.location.z += 1
+    cube("Stage", (0, 0, 0.4), (3, 3, 0.8))
+    addon.drop([table], carry=True)
+    assert (height(table), height(chest)) == approx((1.3, 2), abs=TOUCH)
+
+
 def test_a_load_that_was_carried_once_still_waits_for_its_table():
     ground, table, chest = land(), cube("Table", (0, 0, 1)), cube("Chest", (0, 0, 2), (0.4, 0.4, 0.4))
     addon.drop([table, chest])

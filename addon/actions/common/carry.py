@@ -108,12 +108,13 @@ def _carriers(selection: Selection, trial: Selection, bodies: Bodies, rows: Arra
 
 
 def _with_strays(trial: Selection, bodies: Bodies, carrier: Array, loose: Array, former: Array) -> tuple[Array, Array]:
-    """The carriers (n,), with the `former` (n,) for those of the loose props that nothing holds; and those (n,)."""
+    """Carriers and strays (n,). A loose prop that nothing else holds is a stray of its `former` (n,) carrier."""
     rows = np.array([row for row in loose if former[row] != row and _rested(trial.leaders[row])], int)
     stray, carrier = flagged(rows, len(bodies)), carrier.copy()
     if len(rows):
         props, exact = Props.fresh(bodies, [Options()]), APART**2 * bodies.margin
-        held = find_supports(among_props(trial.solids(), props, bodies), props, bodies[rows], exact[rows]).within(exact)
+        others = among_props(trial.solids(), props, bodies, lambda own, other: other != former[own])
+        held = find_supports(others, props, bodies[rows], exact[rows]).within(exact)
         stray[held.upper] = False
         level = bodies.bases[:, 2]
         carrier[rows] = np.where(stray, former, held.where(level[held.lower] < level[held.upper]).carriers(len(stray)))[

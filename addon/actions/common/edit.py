@@ -147,6 +147,9 @@ class Edit:
         """The props as their last drop has them start, with their random yaws."""
         tilt = tilt_of(apply(self._start[:, :3, :3], AXES[self.axis]))
         props = self.last.resumed(self.props, self.world, self.selection.ground_tags, tilt, self._records)
+        if props.stray.any():  # They start as if they had been lifted along.
+            lift, _ = self.last.edits(self._start, 0.0)
+            props = replace(props, bodies=props.bodies.raised(lift[props.carrier] * props.stray))
         angles = props.each("random_yaw").astype(float)
         for row in np.flatnonzero(angles):  # Each depends on its name and seed, and not on what else is selected.
             number = self.selection.instance[row]

@@ -150,7 +150,7 @@ def _starts(props: Props, order: StackOrder, ended: Bodies, rows: Array) -> Bodi
         start = start.replaced(carried, _carried(props, ended, rows[carried]))
         strays = rows[carried[props.stray[rows[carried]]]]
         rise = (ended.origin - shown.origin)[props.carrier[strays], 2]
-        start = start.replaced(np.searchsorted(rows, strays), props.bodies[strays].raised(np.maximum(rise, 0)))
+        start = start.replaced(np.searchsorted(rows, strays), props.bodies[strays].raised(rise))
     return start
 
 

@@ -88,7 +88,7 @@ class Props:
     waiting: Array  # (n,) is placed afterwards, and so is in nothing's way
     lost: Array  # (n,) found no surface to go toward
     passenger: Array  # (n,) is not placed itself: it rides or, if fixed, stands by
-    stray: Array  # (n,) waits for its carrier, but falls from where it is
+    stray: Array  # (n,) waits for its carrier, and follows it only up or down
     shift: Array  # (n,) as the last drop's placements had it
     carrier: Array  # (n,) the prop that each rides on, or -1
     frames: Array | None = None  # (n, 3, 3) from world space; None if all fall straight down
