@@ -134,9 +134,12 @@ def _remedies(inspection: Inspection, faults: list[Fault], held: set[int], tippi
         if row >= 0 and row not in held:
             kinds.setdefault(row, set()).add(fault.kind)
             nudge[row] += 0 if fault.remedy is None else fault.remedy
-    movers = flagged(list(kinds), count)
+
+    def with_kind(*wanted: str) -> Array:
+        return np.array([row for row, own in kinds.items() if own.intersection(wanted)], int)
+
+    movers, buried = flagged(list(kinds), count), flagged(with_kind("BURIED"), count)
     carrier, rows = np.full(count, -1), np.flatnonzero(movers)
-    buried = flagged([row for row, own in kinds.items() if "BURIED" in own], count)
     world, band = among_props(edit.world, props, shown, lower_than(shown)), standard.tolerance + shown.margin
     while len(rows):
         rows = np.setdiff1d(neighbours(shown, rows, standard.tolerance)[1], [*np.flatnonzero(carrier >= 0), *held])
@@ -146,9 +149,6 @@ def _remedies(inspection: Inspection, faults: list[Fault], held: set[int], tippi
         found = np.where(rising, on_props, under.carriers(count))
         rows = rows[np.append(movers | (carrier >= 0), False)[found[rows]]]
         carrier[rows] = found[rows]
-
-    def with_kind(*wanted: str) -> Array:
-        return np.array([row for row, own in kinds.items() if own.intersection(wanted)], int)
 
     # It keeps the tilt that it was given by hand, and one that is only pushed aside keeps any tilt.
     by_hand = np.flatnonzero(movers & ~np.array([storage.is_known_prop(obj) for obj in edit.leaders]))

@@ -11,7 +11,7 @@ from ...blender.scatters import scatters_among
 from ...blender.shapes import bodies_of
 from ...core.arrays import UP, Array, Boxes, arg_least, flagged, greatest, length
 from ...core.collide.penetration import MAX_NEIGHBOURS
-from ...core.level.supports import among_props, find_supports, riders
+from ...core.level.supports import among_props, find_supports, lower_than, riders
 from ...core.place.options import Options
 from ...core.place.props import Props
 from ...core.place.push import NEIGHBOUR_RATIO
@@ -34,7 +34,8 @@ def with_riders(selection: Selection, always: bool = False) -> Selection:
     carrying = np.array([each.options.carry for each in selection.settings], bool) & (selection.instance < 0)
     if not (carrying.any() or (always and len(carrying) > 1)):
         return selection
-    band, (space, edited) = metres(TOLERANCE_METRES), _load_spaces(selection)
+    band, last = metres(TOLERANCE_METRES), LastDrop(selection.leaders, [], len(selection.leader))
+    space, edited = _load_spaces(selection, last)
     others = _things_on_top(selection, (space[0][carrying], space[1][carrying]), band)
     trial = selection.including(others) if others else selection
     asked = dict(zip(selection.leaders, carrying.tolist()))
@@ -46,7 +47,7 @@ def with_riders(selection: Selection, always: bool = False) -> Selection:
     raised = flagged(rows[upper[low[rows[upper], 2] > low[lower, 2]]], len(low)) | (former >= 0)
     if not (raised := raised & (trial.instance < 0)).any():
         return selection
-    last = LastDrop(trial.leaders, [], len(trial.leader))
+    last = LastDrop(trial.leaders, [], len(trial.leader)) if others else last
     bodies = bodies_of(trial.snapshot, trial.holder, trial.matrices, last.up_axes(trial.matrices))
     raised &= bodies.size > 0
     carrier, touching = _carriers(selection, trial, bodies, np.flatnonzero(raised), band)
@@ -65,10 +66,9 @@ def with_riders(selection: Selection, always: bool = False) -> Selection:
     return found
 
 
-def _load_spaces(selection: Selection) -> tuple[Boxes, Array]:
+def _load_spaces(selection: Selection, last: LastDrop) -> tuple[Boxes, Array]:
     """The boxes in which the props' loads may be, and which props (n,) were edited by hand and will fall back."""
     low, high = selection.snapshot.boxes_around(selection.holder, len(selection.groups))
-    last = LastDrop(selection.leaders, [], len(selection.leader))
     falls = [each.options.toward == "DOWN" and each.options.contact != "PILE" for each in selection.settings]
     lift, travel = last.edits(selection.matrices, length(high - low)) * falls
     headroom = np.minimum(travel, (high - low)[:, 2])
@@ -109,17 +109,15 @@ def _carriers(selection: Selection, trial: Selection, bodies: Bodies, rows: Arra
 
 def _with_strays(trial: Selection, bodies: Bodies, carrier: Array, loose: Array, former: Array) -> tuple[Array, Array]:
     """Carriers and strays (n,). A loose prop that nothing else holds is a stray of its `former` (n,) carrier."""
-    rows = np.array([row for row in loose if former[row] != row and _rested(trial.leaders[row])], int)
+    rows = np.array([row for row in loose if _rested(trial.leaders[row])], int)
     stray, carrier = flagged(rows, len(bodies)), carrier.copy()
     if len(rows):
         props, exact = Props.fresh(bodies, [Options()]), APART**2 * bodies.margin
         others = among_props(trial.solids(), props, bodies, lambda own, other: other != former[own])
         held = find_supports(others, props, bodies[rows], exact[rows]).within(exact)
         stray[held.upper] = False
-        level = bodies.bases[:, 2]
-        carrier[rows] = np.where(stray, former, held.where(level[held.lower] < level[held.upper]).carriers(len(stray)))[
-            rows
-        ]
+        under = held.where(lower_than(bodies)(held.upper, held.lower))
+        carrier[rows] = np.where(stray, former, under.carriers(len(bodies)))[rows]
     return carrier, stray
 
 
