@@ -330,6 +330,14 @@ def test_random_levels_keep_the_four_promises(numbers):
     assert counts["skipped"] <= counts["props"] / 20
 
 
+@pytest.mark.parametrize("higher", [1e-7, 0.2])
+def test_props_that_start_in_each_other_do_not_ride_on_each_other(higher):
+    land()
+    wide, tall = cube("Wide", (0, 0, 3.25), (2, 2, 0.5)), cube("Tall", (0.2, 0, 3.5 + higher), (0.6, 0.6, 1))
+    addon.drop([wide, tall], carry=True)
+    assert (height(wide), height(tall)) == approx((0.25, 0.5), abs=TOUCH)
+
+
 def test_props_that_start_level_and_in_each_other_do_not_ride_on_each_other():
     land()
     wide, tall = cube("Wide", (0, 0, 3.1), (2, 2, 0.2)), cube("Tall", (0.2, 0, 3.500001), (0.6, 0.6, 1))
