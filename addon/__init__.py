@@ -21,7 +21,7 @@ _HOMES = {
     "place_along": "actions.place_along",
     "flatten": "actions.flatten",
     "unflatten": "actions.flatten",
-    "kind_of": "actions.common.auto",
+    "kind_of": "blender.level.auto",
     "ground_at": "actions.ground_at",
     "set_rule": "actions.rules",
     "clear_rule": "actions.rules",

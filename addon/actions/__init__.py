@@ -1,1 +1,1 @@
-"""One file for each thing that a user does. These are the Python interface, and `common` has what they share."""
+"""One file for each thing that a user does. These are the Python interface."""

@@ -10,8 +10,14 @@ from bpy.types import Object
 
 from ..blender import current, storage
 from ..blender.family import as_objects, require_object_mode
+from ..blender.level.edit import Edit
+from ..blender.level.last_drop import is_where_placed
+from ..blender.level.selection import Selection
+from ..blender.level.things import level_props
+from ..blender.report import Skipped, counted
 from ..blender.storage import Settings
 from ..blender.terrain import Source, find_terrain
+from ..blender.units import TOLERANCE_METRES, distance_text, metres
 from ..core.arrays import Array, length
 from ..core.collide.relation import Relation
 from ..core.level.findings import Audit, Fault, Standard
@@ -20,12 +26,6 @@ from ..core.place.options import Options, options_from
 from ..core.place.props import Props
 from ..core.steps import Steps, finish, stretch
 from ..core.tolerances import MAX_COORDINATE, GroundSnapError, require_number
-from .common.carry import TOLERANCE_METRES
-from .common.edit import Edit
-from .common.last_drop import is_where_placed
-from .common.level import level_props
-from .common.report import Skipped, counted, distance_text, metres
-from .common.selection import Selection
 
 BURIED_SHARE = 0.5
 ERROR, WARNING = "ERROR", "WARNING"

@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..blender.family import Family, as_objects, require_object_mode
+from ..blender.report import counted
 from ..blender.snapshot import DISABLED, NOT_FINITE, Snapshot
 from ..core.arrays import Array, unit
 from ..core.collide.contacts import bounce, spin
@@ -17,7 +18,6 @@ from ..core.mesh.mesh import Mesh, centre_of_mass
 from ..core.place.options import direction_from
 from ..core.steps import Steps, finish
 from ..core.tolerances import GroundSnapError
-from .common.report import counted
 
 DOWN = (0.0, 0.0, -1.0)
 PHRASES = {

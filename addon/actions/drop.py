@@ -9,16 +9,16 @@ from bpy.types import Object
 
 from ..blender.edit.freedom import LINKED, is_linked
 from ..blender.family import as_objects
+from ..blender.level.edit import Edit
+from ..blender.level.outcome import report_of
+from ..blender.level.placing import placing
+from ..blender.level.selection import Selection
+from ..blender.level.things import without_folders
+from ..blender.report import Report
 from ..blender.terrain import Source
 from ..core.place.options import Options, options_from
 from ..core.place.pipeline import place
 from ..core.steps import Steps, finish
-from .common.edit import Edit
-from .common.level import without_folders
-from .common.outcome import report_of
-from .common.placing import placing
-from .common.report import Report
-from .common.selection import Selection
 
 
 def drop(objects: Iterable[Object], terrain: Source | str | None = None, **options: Any) -> Report:

@@ -8,6 +8,8 @@ from bpy.types import Object
 
 from ..blender import current, storage
 from ..blender.family import as_objects
+from ..blender.level.outcome import reason_for
+from ..blender.report import Report, Skipped
 from ..blender.terrain import Source
 from ..core.arrays import Array, flagged
 from ..core.collide.penetration import neighbours
@@ -19,8 +21,6 @@ from ..core.place.props import Props
 from ..core.spatial.bodies import Bodies
 from ..core.steps import Steps, finish, stretch
 from .check import Criteria, Findings, Inspection, checking, is_ignored, selection_for
-from .common.outcome import reason_for
-from .common.report import Report, Skipped
 
 TRIALS = 6
 SIDEWAYS = ("OVERLAP", "IN_WALL", "TOO_CLOSE")

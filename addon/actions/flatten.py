@@ -12,10 +12,17 @@ from bpy.types import Object
 from ..blender import current, storage
 from ..blender.edit.pads import Layout, StoredPad, read_pads, write_pads
 from ..blender.family import Family, as_objects, require_object_mode
+from ..blender.level.carry import with_riders
+from ..blender.level.edit import Edit
+from ..blender.level.placing import placing
+from ..blender.level.selection import Selection
+from ..blender.level.things import level_props
 from ..blender.lines import lines_of
+from ..blender.report import Report, Skipped, some_names
 from ..blender.snapshot import Snapshot
 from ..blender.storage import Settings
 from ..blender.terrain import Source, find_terrain, name_of
+from ..blender.units import distance_text, metres
 from ..core.arrays import UP, Array, length
 from ..core.level.pads import Pad
 from ..core.level.row import distances_along, points_along
@@ -27,12 +34,6 @@ from ..core.spatial.tree import gathered
 from ..core.spatial.world import World, parts_of
 from ..core.steps import finish
 from ..core.tolerances import MAX_COORDINATE, GroundSnapError, noise, refuse_above, require_number
-from .common.carry import with_riders
-from .common.edit import Edit
-from .common.level import level_props
-from .common.placing import placing
-from .common.report import Report, Skipped, distance_text, metres, some_names
-from .common.selection import Selection
 from .redrop import objects_over, redropping
 
 ROAD_METRES = 4

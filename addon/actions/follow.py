@@ -10,13 +10,13 @@ from ..blender import current, storage
 from ..blender.edit import bake
 from ..blender.edit.bake import Animation
 from ..blender.family import Family, as_objects
+from ..blender.level.selection import Selection
 from ..blender.terrain import Source
+from ..blender.units import metres
+from ..blender.walk import FollowReport, Walk
 from ..core.place.options import Options, options_from
 from ..core.steps import Steps, finish, stretch
 from ..core.tolerances import MAX_COORDINATE, refuse_above, require_number
-from .common.report import metres
-from .common.selection import Selection
-from .common.walk import FollowReport, Walk
 
 STEP_METRES = 0.5
 MAX_POSES = 2_000_000  # Frames times objects.

@@ -12,12 +12,12 @@ from bpy.types import Object
 
 from ..blender import current, storage
 from ..blender.family import Family, ancestors
+from ..blender.report import Report
 from ..blender.snapshot import Snapshot
 from ..core.arrays import Array, world_boxes
 from ..core.mesh.mesh import Mesh, changed_bounds
 from ..core.steps import finish
 from ..core.tolerances import GroundSnapError
-from .common.report import Report
 from .redrop import objects_over, redropping
 
 POLL_SECONDS = 0.05  # While an edit is going on, this is how soon its end is noticed.

@@ -8,12 +8,12 @@ from bpy.types import Object
 
 from ..blender.edit import markers as scene_markers
 from ..blender.edit.markers import Marker
+from ..blender.report import counted
 from ..core.arrays import Array, length
 from ..core.spatial.ordering import space_order
 from ..core.steps import Steps, finish
 from ..core.tolerances import GroundSnapError, require_number
 from .collide import DOWN, Collision, Contact, colliding
-from .common.report import counted
 
 KINDS = ("POINTS", "CONTACTS", "AVERAGE")
 DEFAULT_CAP = 1000

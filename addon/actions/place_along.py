@@ -13,9 +13,14 @@ from ..blender import current, storage
 from ..blender.edit.copies import linked_copies
 from ..blender.edit.transforms import Transforms
 from ..blender.family import Family, ancestors, as_objects, require_object_mode
+from ..blender.level.edit import Edit
+from ..blender.level.placing import placing
+from ..blender.level.selection import Selection
 from ..blender.lines import lines_of
+from ..blender.report import Report, some_names
 from ..blender.storage import Row, Settings
 from ..blender.terrain import Source, find_terrain, name_of
+from ..blender.units import distance_text
 from ..core.arrays import UP, Array, length, unit
 from ..core.level.row import beside, distances_along, fitted_joints, is_closed, joints, sides_of, spaced, subdivided
 from ..core.place.floors import Columns
@@ -24,10 +29,6 @@ from ..core.rotation import axis_angle, tilted_to
 from ..core.steps import Steps, finish
 from ..core.tolerances import MAX_COORDINATE, GroundSnapError, refuse_above, require_number
 from .check import Criteria, checking
-from .common.edit import Edit
-from .common.placing import placing
-from .common.report import Report, distance_text, some_names
-from .common.selection import Selection
 
 MAX_COPIES = 20_000  # Objects, children included. Blender makes and removes more in more than linear time.
 SAMPLES_TO_A_COPY = 8  # Of the ground's height under a row that pitches with it.

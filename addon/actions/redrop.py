@@ -9,6 +9,9 @@ from bpy.types import Collection, Object
 
 from ..blender import current, storage
 from ..blender.family import Family, ancestors, as_objects, require_object_mode
+from ..blender.level.placing import placing
+from ..blender.level.selection import Selection
+from ..blender.report import Report, Skipped
 from ..blender.snapshot import Snapshot
 from ..blender.storage import Settings
 from ..blender.terrain import Source, find_terrain, name_of
@@ -18,9 +21,6 @@ from ..core.place.options import Options
 from ..core.spatial.tree import meeting_boxes
 from ..core.steps import Steps, finish
 from ..core.tolerances import GroundSnapError
-from .common.placing import placing
-from .common.report import Report, Skipped
-from .common.selection import Selection
 from .place_along import copies_in, edited_copies, laying, release, rows_among
 
 

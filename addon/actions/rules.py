@@ -12,10 +12,10 @@ from ..blender.family import Family, as_objects
 from ..blender.roles import COLLISION_NAME, is_collision_model
 from ..blender.table import Table
 from ..blender.terrain import Source, find_terrain, name_of
+from ..blender.units import metres
 from ..core.level.kinds import PRESETS
 from ..core.place.options import Options, options_from
 from ..core.tolerances import GroundSnapError
-from .common.report import metres
 
 
 def set_rule(

@@ -9,6 +9,7 @@ from ..blender import current
 from ..blender.edit.freedom import LINKED, is_linked, lock_animated, what_put_back
 from ..blender.edit.transforms import Transforms, auto_key
 from ..blender.family import Family, ancestors, as_objects
+from ..blender.report import some_names
 from ..core.arrays import Array
 from ..core.collide.pair import MeshPair
 from ..core.collide.relation import Relation
@@ -17,7 +18,6 @@ from ..core.mesh.mesh import joined
 from ..core.steps import Steps, finish
 from ..core.tolerances import GroundSnapError
 from .collide import world_meshes
-from .common.report import some_names
 
 HINTS = 4  # The deepest contacts whose normals are tried.
 

@@ -12,6 +12,12 @@ from bpy.types import Object
 from ..blender import storage
 from ..blender.edit.copies import linked_copies
 from ..blender.family import Family, ancestors
+from ..blender.level.carry import with_riders
+from ..blender.level.edit import Edit
+from ..blender.level.outcome import report_of
+from ..blender.level.selection import Selection
+from ..blender.level.things import level_props
+from ..blender.report import Report, Skipped
 from ..blender.snapshot import Snapshot
 from ..blender.terrain import Source, find_terrain
 from ..core.arrays import TINY, UP, Array, apply, cross, evenly_few, flagged, length, unit
@@ -29,12 +35,6 @@ from ..core.spatial.bodies import Bodies
 from ..core.spatial.world import FACE_BITS, World
 from ..core.steps import finish
 from ..core.tolerances import APART, STEP_SHARE, WALL_COSINE, GroundSnapError
-from .common.carry import with_riders
-from .common.edit import Edit
-from .common.level import level_props
-from .common.outcome import report_of
-from .common.report import Report, Skipped
-from .common.selection import Selection
 
 SHOWN_CONTACT_SHARE = 1e-3  # Gaps under this share of a prop's size are shown as contacts.
 MOST_CONTACTS_SHOWN = 8  # For each of as many props.

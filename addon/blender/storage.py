@@ -20,7 +20,7 @@ from ..core.level.kinds import PRESETS
 from ..core.place.options import Options
 from ..core.tolerances import GroundSnapError
 
-FORMAT = 2
+FORMAT = 3
 
 RULE = "groundsnap_rule"
 PLACED = "groundsnap_placed"

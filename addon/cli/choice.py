@@ -6,9 +6,9 @@ from fnmatch import fnmatchcase
 import bpy
 from bpy.types import Object
 
-from ..actions.common.level import level_props
 from ..blender import current
 from ..blender.edit.curves import is_animated
+from ..blender.level.things import level_props
 from ..blender.terrain import find_terrain
 from ..core.tolerances import GroundSnapError, near_matches
 

@@ -10,14 +10,15 @@ import numpy as np
 from bpy.props import PointerProperty
 
 from ..actions.collide import colliding
-from ..actions.common.report import Report, Skipped, distance_text, some_names
-from ..actions.common.walk import FollowReport
 from ..actions.drop import dropping
 from ..actions.fix import FixReport, fixing
 from ..actions.follow import following
 from ..actions.mark import mark_collisions
 from ..actions.redrop import redropping
+from ..blender.report import Report, Skipped, some_names
 from ..blender.terrain import TerrainChoice
+from ..blender.units import distance_text
+from ..blender.walk import FollowReport
 from ..core.tolerances import GroundSnapError
 from ..files.level import Level
 from .check import check_files, criteria_of, require_outputs

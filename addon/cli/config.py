@@ -11,10 +11,10 @@ from typing import Any
 
 from bpy.types import Object
 
-from ..actions.common.report import some_names
 from ..actions.rules import preset_options
 from ..blender import current, storage
 from ..blender.family import Family
+from ..blender.report import some_names
 from ..blender.storage import Settings
 from ..core.level.kinds import PRESETS
 from ..core.tolerances import GroundSnapError, near_matches

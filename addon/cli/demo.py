@@ -9,12 +9,12 @@ import bpy
 import numpy as np
 
 from ..actions.check import check
-from ..actions.common.report import counted
 from ..actions.drop import drop
 from ..actions.flatten import flatten
 from ..actions.mark import mark_collisions
 from ..actions.place_along import place_along
 from ..blender import current
+from ..blender.report import counted
 from ..core.arrays import Array
 from ..files import blend, disk
 from .console import CLEAN, Console

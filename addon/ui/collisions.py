@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ..actions.common.report import counted, distance_text, some_names
 from ..actions.mark import clear_markers, marking
 from ..actions.separate import separating
 from ..blender import storage
 from ..blender.family import ancestors
+from ..blender.report import counted, some_names
+from ..blender.units import distance_text
 from ..core.steps import Steps
 from .options import MarkerOptions, draw_markers, form
 from .state import results

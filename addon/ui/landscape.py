@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import BoolProperty
 
-from ..actions.common.report import Report
 from ..actions.flatten import flatten, unflatten
 from ..actions.keep_seated import is_keeping_seated, keep_seated
 from ..actions.place_along import placing_along
+from ..blender.report import Report
 from ..core.steps import Steps
 from .options import (
     FRESH,

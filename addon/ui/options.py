@@ -12,9 +12,9 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProp
 
 from ..actions.check import BURIED_SHARE
 from ..actions.collide import DOWN
-from ..actions.common.carry import TOLERANCE_METRES
 from ..actions.follow import MAX_SMOOTHING, STEP_METRES
 from ..actions.mark import DEFAULT_CAP, MAX_CAP
+from ..blender.units import TOLERANCE_METRES
 from ..core.place.modes import MODES
 from ..core.place.options import AUTO, DECLARED, Choices, Options
 from ..core.tolerances import MAX_COORDINATE

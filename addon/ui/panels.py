@@ -9,10 +9,10 @@ import bpy
 import numpy as np
 
 from ..actions.check import ERROR
-from ..actions.common.auto import explained_kind
-from ..actions.common.report import distance_text
 from ..actions.rules import offered_collision_models
 from ..blender import storage
+from ..blender.level.auto import explained_kind
+from ..blender.units import distance_text
 from ..core.place.options import AUTO, Options
 from . import options
 from .icons import icon

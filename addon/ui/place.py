@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 from bpy.props import BoolProperty, IntProperty
 
-from ..actions.common.report import counted
 from ..actions.drop import aligning, dropping
 from ..actions.follow import following, unfollow
 from ..actions.redrop import redropping
 from ..blender import storage
+from ..blender.report import counted
 from ..core.place.options import DECLARED
 from ..core.steps import Steps
 from . import options

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 from bpy.props import BoolProperty, EnumProperty
 
 from ..actions import rules
-from ..actions.common.report import counted
 from ..blender import storage
+from ..blender.report import counted
 from ..core.place.options import AUTO
 from ..core.tolerances import GroundSnapError
 from . import options

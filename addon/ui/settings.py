@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import BoolProperty, FloatProperty, PointerProperty
 
-from ..actions.common.carry import TOLERANCE_METRES
-from ..actions.common.report import metres
 from ..actions.follow import STEP_METRES
 from ..blender.terrain import TerrainChoice
+from ..blender.units import TOLERANCE_METRES, metres
 from .options import (
     CheckOptions,
     FollowOptions,

@@ -9,8 +9,8 @@ import numpy as np
 from bpy.props import BoolProperty
 from bpy_extras.view3d_utils import location_3d_to_region_2d, region_2d_to_origin_3d, region_2d_to_vector_3d
 
-from ..actions.common.report import metres
 from ..actions.slide import Drag, prop_under
+from ..blender.units import metres
 from ..core.arrays import Array
 from ..core.tolerances import GroundSnapError
 from . import icons, overlay

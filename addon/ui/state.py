@@ -18,10 +18,10 @@ from bpy.props import (
 )
 
 from ..actions.check import ERROR, WARNING
-from ..actions.common.report import Report
 from ..actions.keep_seated import keep_seated
 from ..blender import storage
 from ..blender.meshes import forget_world
+from ..blender.report import Report
 
 FRAMING = 3  # The view's distance from a prop, in diagonals of its box.
 SEVERITIES = [

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from ...actions.check import ERROR, Finding, Findings
-from ...actions.common.carry import TOLERANCE_METRES
-from ...actions.common.report import counted, metres
+from ...blender.report import counted
+from ...blender.units import TOLERANCE_METRES, metres
 from ...core.tolerances import GroundSnapError
 from ...files import disk
 from .result import LevelResult, as_data

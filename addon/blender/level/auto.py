@@ -9,13 +9,6 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...blender import storage
-from ...blender.family import Family, as_objects
-from ...blender.scatters import scatters_among
-from ...blender.shapes import bodies_of
-from ...blender.snapshot import Snapshot
-from ...blender.storage import Settings
-from ...blender.table import Table
 from ...core.arrays import TINY, Array, flagged, length, rows_of
 from ...core.level.kinds import PRESETS, has_roots, kind_by_shape, kind_in_name
 from ...core.place.options import AUTO
@@ -25,8 +18,15 @@ from ...core.place.toward import has_surface
 from ...core.spatial.bodies import Bodies
 from ...core.spatial.world import World
 from ...core.tolerances import STEP_SHARE
+from .. import storage
+from ..family import Family, as_objects
+from ..scatters import scatters_among
+from ..shapes import bodies_of
+from ..snapshot import Snapshot
+from ..storage import Settings
+from ..table import Table
+from ..units import metres
 from .last_drop import LastDrop, is_where_placed
-from .report import metres
 from .selection import Selection
 
 NEAR_SIZES = 12  # What is within this many of a prop's sizes is near it.

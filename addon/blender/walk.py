@@ -5,23 +5,23 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from bpy.types import Object
 
-from ...blender import current
-from ...blender.edit.bake import Channel
-from ...blender.edit.curves import rotation_path
-from ...blender.edit.freedom import what_put_back
-from ...blender.table import Table
-from ...blender.terrain import Source
-from ...core.arrays import Array, length, unit
-from ...core.place.options import Options
-from ...core.place.pipeline import place
-from ...core.place.props import Placements
-from ...core.rotation import tilted_to, up_of
-from ...core.smoothing import blurred, draped
-from ...core.steps import Steps, finish
-from ...core.tolerances import WALL_COSINE, GroundSnapError, noise
-from .edit import Edit
+from ..core.arrays import Array, length, unit
+from ..core.place.options import Options
+from ..core.place.pipeline import place
+from ..core.place.props import Placements
+from ..core.rotation import tilted_to, up_of
+from ..core.smoothing import blurred, draped
+from ..core.steps import Steps, finish
+from ..core.tolerances import WALL_COSINE, GroundSnapError, noise
+from . import current
+from .edit.bake import Channel
+from .edit.curves import rotation_path
+from .edit.freedom import what_put_back
+from .level.edit import Edit
+from .level.selection import Selection
 from .report import Report, Skipped
-from .selection import Selection
+from .table import Table
+from .terrain import Source
 
 PLAYED_SLACK = 64  # In steps of rounding noise: how far from its baked place an object may play.
 

@@ -3,17 +3,18 @@
 import numpy as np
 from bpy.types import Object
 
-from ...blender import current, storage
-from ...blender.family import Family, ancestors
-from ...blender.roles import helpers_among, is_collision_model, is_hidden_shape
-from ...blender.scatters import scatters_among
-from ...blender.snapshot import Snapshot
-from ...blender.terrain import Source, never_ground
 from ...core.arrays import Array, components, flagged, greatest, least
 from ...core.collide.penetration import MAX_NEIGHBOURS
 from ...core.level.layout import SEAM_SHARE, likely_terrain
 from ...core.spatial.tree import meeting_boxes
-from .report import metres, some_names
+from .. import current, storage
+from ..family import Family, ancestors
+from ..report import some_names
+from ..roles import helpers_among, is_collision_model, is_hidden_shape
+from ..scatters import scatters_among
+from ..snapshot import Snapshot
+from ..terrain import Source, never_ground
+from ..units import metres
 from .selection import WIDE_METRES
 
 GROUND_NAMED = 8

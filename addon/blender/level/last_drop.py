@@ -8,8 +8,6 @@ from functools import partial
 import numpy as np
 from bpy.types import Object
 
-from ...blender import storage
-from ...blender.storage import AXIS, FLOOR, GROUND, PROPPED, SHIFT, TILT, UP_X, X, Z
 from ...core.arrays import TINY, Array, apply, length, unit
 from ...core.mesh.upright import AXES, EXACTLY_UP, choose_axes
 from ...core.place.floors import Columns
@@ -18,6 +16,8 @@ from ...core.rotation import tilt_of, turn_between
 from ...core.spatial.bodies import Bodies
 from ...core.spatial.world import World, parts_of
 from ...core.tolerances import APART
+from .. import storage
+from ..storage import AXIS, FLOOR, GROUND, PROPPED, SHIFT, TILT, UP_X, X, Z
 
 SAME_SHARE = 1e-5  # A position this near to the stored one, or this share of it, has not been moved.
 NUDGED_SHARE = 0.25  # A prop that went further sideways than this share of its size was moved, not tweaked.

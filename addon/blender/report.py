@@ -4,10 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import bpy
 from bpy.types import Object
-
-from ...blender import current
 
 NAMES_SHOWN = 3
 
@@ -54,19 +51,3 @@ def some_names(objects: Sequence[Object], shown: int = NAMES_SHOWN) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def metres(length: float) -> float:
-    """A length in metres as scene units."""
-    units = current.scene().unit_settings
-    return length / (1.0 if units.system == "NONE" else units.scale_length)
-
-
-def distance_text(length: float, area: bool = False) -> str:
-    """A length or an area in scene units, as the scene shows those."""
-    units = current.scene().unit_settings
-    if units.system == "NONE":
-        return f"{length:.4g}"
-    return bpy.utils.units.to_string(
-        units.system, "AREA" if area else "LENGTH", length * units.scale_length ** (1 + area), precision=3
-    )

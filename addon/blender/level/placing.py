@@ -8,11 +8,11 @@ from bpy.types import Object
 
 from ...core.arrays import NO_INDICES, Array, flagged
 from ...core.steps import Steps, finish
+from ..report import Report
 from .carry import with_riders
 from .edit import Edit
 from .neighbours import tangled_neighbours, with_those_over
 from .outcome import report_of
-from .report import Report
 from .selection import Selection
 
 MOUNTING = ("WALL", "UP", "NEAREST")

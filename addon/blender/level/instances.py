@@ -4,11 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ...blender import current, storage
-from ...blender.edit.freedom import LINKED, is_linked
-from ...blender.edit.seats import Instances, instances_of, set_seats
-from ...blender.scatters import Scatter
 from ...core.arrays import Array
+from .. import current, storage
+from ..edit.freedom import LINKED, is_linked
+from ..edit.seats import Instances, instances_of, set_seats
+from ..scatters import Scatter
 from .selection import Selection
 
 

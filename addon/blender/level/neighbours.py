@@ -3,9 +3,6 @@
 import numpy as np
 from bpy.types import Object
 
-from ...blender import storage
-from ...blender.family import ancestors
-from ...blender.terrain import by_name, objects_of
 from ...core.arrays import NO_INDICES, Array, flagged, length, pair_keys
 from ...core.collide.penetration import MAX_NEIGHBOURS
 from ...core.place.push import NEIGHBOUR_RATIO, Obstacles
@@ -13,6 +10,9 @@ from ...core.spatial.bodies import Bodies
 from ...core.spatial.tree import meeting_boxes
 from ...core.spatial.world import parts_of
 from ...core.tolerances import STEP_SHARE
+from .. import storage
+from ..family import ancestors
+from ..terrain import by_name, objects_of
 from .edit import Edit
 from .selection import Selection
 

@@ -11,22 +11,23 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...blender import current, storage
-from ...blender.anchors import anchor_groups
-from ...blender.family import Family, ancestors, as_objects, require_object_mode
-from ...blender.roles import is_hidden_shape, metaball_family
-from ...blender.scatters import Scatter, scatters_among
-from ...blender.snapshot import DISABLED, NOT_FINITE, Snapshot
-from ...blender.storage import Settings, TerrainName
-from ...blender.table import Table
-from ...blender.terrain import Source, by_name, find_terrain, ground_parts, name_of, objects_of, require_surface
 from ...core.arrays import NO_INDICES, Array, determinants, flagged, length
 from ...core.level.layout import likely_terrain
 from ...core.place.options import AUTO, Options
 from ...core.spatial.world import World
 from ...core.tolerances import MAX_COORDINATE, MAX_PROPS, refuse_above
+from .. import current, storage
+from ..anchors import anchor_groups
+from ..family import Family, ancestors, as_objects, require_object_mode
+from ..report import Skipped, some_names
+from ..roles import is_hidden_shape, metaball_family
+from ..scatters import Scatter, scatters_among
+from ..snapshot import DISABLED, NOT_FINITE, Snapshot
+from ..storage import Settings, TerrainName
+from ..table import Table
+from ..terrain import Source, by_name, find_terrain, ground_parts, name_of, objects_of, require_surface
+from ..units import metres
 from .last_drop import deliberate_record
-from .report import Skipped, metres, some_names
 
 WIDE_METRES = 15  # Only a level's largest surface is taken for terrain if it is narrower than this.
 NO_VOLUME_SHARE = 1e-9  # A matrix that keeps less than this share of a cube's volume has zero scale.

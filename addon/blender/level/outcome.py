@@ -3,11 +3,11 @@
 import numpy as np
 from bpy.types import Object
 
-from ...blender.scatters import scatters_among
 from ...core.arrays import Array
 from ...core.place.props import Outcome, Placements
+from ..report import Report, Skipped, counted, some_names
+from ..scatters import scatters_among
 from .edit import Edit
-from .report import Report, Skipped, counted, some_names
 
 NOT_FOUND = {"WALL": "it faces no wall at its height", "UP": "there is no ceiling over it"}
 REPEATERS = {"ARRAY", "PARTICLE_SYSTEM"}

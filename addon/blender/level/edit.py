@@ -7,13 +7,6 @@ from functools import cache, cached_property
 import numpy as np
 from bpy.types import Object
 
-from ...blender import current, storage
-from ...blender.anchors import store_anchors
-from ...blender.edit.freedom import Freedom, lock_animated, reasons_to_stay, what_put_back
-from ...blender.edit.physics import tumbled
-from ...blender.edit.transforms import Transforms, auto_key
-from ...blender.shapes import bodies_of
-from ...blender.storage import Settings
 from ...core.arrays import UP, Array, apply, flagged, length, magnitudes
 from ...core.level.arrange import arrange
 from ...core.level.kinds import PRESETS
@@ -27,6 +20,13 @@ from ...core.spatial.tree import meeting_boxes
 from ...core.spatial.world import World
 from ...core.steps import Steps
 from ...core.tolerances import FLOAT32_STEP
+from .. import current, storage
+from ..anchors import store_anchors
+from ..edit.freedom import Freedom, lock_animated, reasons_to_stay, what_put_back
+from ..edit.physics import tumbled
+from ..edit.transforms import Transforms, auto_key
+from ..shapes import bodies_of
+from ..storage import Settings
 from .auto import NEAR_SIZES, kinds_of, narrowed_for_kinds, resolved
 from .instances import InstanceSeats
 from .last_drop import LastDrop, is_where_placed

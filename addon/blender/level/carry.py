@@ -5,10 +5,6 @@ from copy import copy
 import numpy as np
 from bpy.types import Object
 
-from ...blender import storage
-from ...blender.family import ancestors
-from ...blender.scatters import scatters_among
-from ...blender.shapes import bodies_of
 from ...core.arrays import UP, Array, Boxes, arg_least, flagged, greatest, length
 from ...core.collide.penetration import MAX_NEIGHBOURS
 from ...core.level.supports import among_props, find_supports, lower_than, riders
@@ -18,12 +14,14 @@ from ...core.place.push import NEIGHBOUR_RATIO
 from ...core.spatial.bodies import Bodies
 from ...core.spatial.tree import meeting_boxes
 from ...core.tolerances import APART, STEP_SHARE
+from .. import storage
+from ..family import ancestors
+from ..scatters import scatters_among
+from ..shapes import bodies_of
+from ..units import TOLERANCE_METRES, metres
 from .last_drop import LastDrop
-from .level import Outline
-from .report import metres
 from .selection import Selection
-
-TOLERANCE_METRES = 0.01  # Things that were set down by hand are this near to touching.
+from .things import Outline
 
 
 def with_riders(selection: Selection, always: bool = False) -> Selection:
