@@ -66,14 +66,13 @@ def marking(a: Object, b: Object, kind: str, cap: int, response: bool, direction
         chosen = chosen[: (MAX_CAP - len(wanted)) // 2]
         wanted += [_arrow("Bounce", each, each.bounce, 1.4 * size) for each in chosen]
         wanted += [_arrow("Spin", each, each.spin, 0.6 * size) for each in chosen if each.spin.any()]
-    return Marking(collision, scene_markers.replace(wanted), summary)
+    replaced = scene_markers.replace(wanted)
+    return Marking(collision, replaced.made, ". ".join([summary, *replaced.notes]))
 
 
 def clear_markers() -> int:
-    """Remove the scene's markers and nothing else. Returns how many there were."""
-    count = len(scene_markers.existing())
-    scene_markers.replace([])
-    return count
+    """Remove the scene's markers, but for those that were changed by hand. Returns how many were removed."""
+    return scene_markers.replace([]).removed
 
 
 def _thinned(points: Array, cap: int) -> Array:

@@ -9,7 +9,7 @@ import operator
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -28,7 +28,8 @@ SCATTERED = "groundsnap_scattered"
 POSE = "groundsnap_pose"
 ROW = "groundsnap_row"
 ROW_PLACE = "groundsnap_row_place"
-ROW_POSE = "groundsnap_row_pose"
+ROW_POSE = "groundsnap_row_pose"  # Only format 2 wrote it.
+MADE = "groundsnap_made"
 PADS = "groundsnap_pads"
 MODIFIER = "groundsnap_modifier"
 KIND = "groundsnap_kind"
@@ -46,6 +47,7 @@ OVERRIDES = ".Ground Snap Overrides"  # A hidden text, whose properties repeat w
 AXIS, TILT, X, Y, Z, SHIFT, FLOOR, GROUND, PROPPED, UP_X = range(10)
 NO_POSE = (-1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, -1.0, 0.0, 0.0, 0.0, 0.0)
 LARGEST_NUMBER = 2.0**32  # A checksum; coordinates are smaller.
+MAX_PLACES = 100_000  # In a row. None that was laid has as many.
 CHANNELS = {"location": 3, "rotation_euler": 3, "rotation_quaternion": 4, "rotation_axis_angle": 4}
 
 TerrainName = tuple[str, str]  # "OBJECT" or "COLLECTION", and the name.
@@ -69,6 +71,28 @@ class Settings:
         return json.dumps(content, default=lambda number: number.item())
 
 
+class Stamp(NamedTuple):
+    """How something that the add-on made looked then. A node group has only the first two."""
+
+    name: str
+    digest: str
+    pose: tuple[float, ...] = ()  # The top three rows of its own matrix.
+    children: int = 0
+    data: ID | None = None
+
+    @property
+    def stored(self) -> dict[str, Any]:
+        return {key: value for key, value in self._asdict().items() if value}
+
+
+class RowSource(NamedTuple):
+    """Digests of what a row was laid from."""
+
+    path: str  # The curve's course.
+    build: str  # The model's data, modifiers and children.
+    size: str  # The model's scale, and the bounds of its meshes.
+
+
 @dataclass(frozen=True)
 class Row:
     """How the copies in a collection are laid along a curve."""
@@ -80,11 +104,14 @@ class Row:
     side: float
     linear: Array  # (3, 3) of the model
     count: int  # The places that it had when it was last laid.
+    laid_from: RowSource | None = None  # Format 2 has none.
+    gaps: frozenset[int] = frozenset()  # The places whose copies the user has deleted or taken over.
 
     @property
     def stored(self) -> dict[str, Any]:
         numbers = {"spacing": self.spacing, "side": self.side, "linear": self.linear.tolist(), "count": self.count}
-        text = json.dumps({"format": FORMAT, **numbers}, default=float)
+        content = {"format": FORMAT, **numbers, "laid_from": self.laid_from, "gaps": sorted(self.gaps)}
+        text = json.dumps(content, default=float)
         objects = {name: obj for name in ("curve", "model") if (obj := getattr(self, name)) is not None}
         return {"text": text, "settings": self.settings.text, **objects}
 
@@ -149,7 +176,23 @@ def _row(stored: Any) -> Row:
     spacing, side, count = _finite([content["spacing"] or 0, content["side"], content["count"]], 3).tolist()
     curve, model = (_object(stored.get(name)) for name in ("curve", "model"))
     linear = _finite(content["linear"], 3, 3)
-    return Row(curve, model, _settings(stored["settings"]), abs(spacing) or None, side, linear, int(count))
+    if not 0 <= count <= MAX_PLACES:
+        raise ValueError("its numbers are out of range")
+    laid_from = RowSource(*content["laid_from"]) if content.get("laid_from") else None
+    gaps = frozenset(map(_place, content.get("gaps", ())))
+    settings = _settings(stored["settings"])
+    return Row(curve, model, settings, abs(spacing) or None, side, linear, int(count), laid_from, gaps)
+
+
+def _place(number: Any) -> int:
+    if not isinstance(number, int) or not 0 <= number <= MAX_PLACES:
+        raise ValueError("it is no place in a row")
+    return number
+
+
+def _stamp(stored: Any) -> Stamp:
+    pose = tuple(map(float, stored.get("pose", ())))
+    return Stamp(stored["name"], stored["digest"], pose, stored.get("children", 0), stored.get("data"))
 
 
 def _pad(stored: Any) -> tuple[Object | None, Array, list[float], int]:
@@ -172,7 +215,8 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
     PLACED: _settings,
     SCATTERED: _settings,
     ROW: _row,
-    ROW_PLACE: lambda number: range(2**31).index(number),
+    ROW_PLACE: _place,
+    MADE: _stamp,
     ROW_POSE: _numbers(12),
     PADS: lambda stored: [_pad(each) for each in stored],
     POSE: _numbers(len(NO_POSE), formerly=UP_X),

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ..actions.mark import clear_markers, marking
+from ..actions.mark import marking
 from ..actions.separate import separating
 from ..blender import storage
+from ..blender.edit import markers
 from ..blender.family import ancestors
 from ..blender.report import counted, some_names
 from ..blender.units import distance_text
@@ -66,7 +67,8 @@ class GROUNDSNAP_OT_clear_markers(Action):
 
     def run(self, context: Any) -> Status:
         results(context).collision = ""
-        self.report({"INFO"}, f"Removed {counted(clear_markers(), 'marker')}")
+        cleared = markers.replace([])
+        self.report({"INFO"}, ". ".join([f"Removed {counted(cleared.removed, 'marker')}", *cleared.notes]))
         return {"FINISHED"}
 
 

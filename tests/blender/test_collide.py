@@ -104,8 +104,8 @@ def test_markers_are_replaced_thinned_and_cleared_alone():
     mine.parent = markers()[0]
     place = world(mine)
     bpy.data.collections["Ground Snap Collisions"].objects.link(mine)
-    assert addon.clear_markers() == 10
-    assert sorted(obj.name for obj in bpy.data.objects) == ["A", "Mine", "Terrain"]
+    assert addon.clear_markers() == 9
+    assert sorted(obj.name for obj in bpy.data.objects) == ["A", "Collision", "Mine", "Terrain"]
     assert world(mine) == approx(place)
 
 

@@ -1,0 +1,129 @@
+"""The one rule for what the add-on may replace or delete: only what it made and can show to be unchanged.
+
+A tag shows neither, since duplicating copies it and editing leaves it. So `claim` stamps each thing with its name,
+which a duplicate cannot have, and with a fingerprint. Whatever fails the test is released, and is then the user's.
+
+To make things: link them, pose them, then `claim` them. To take them away: `release(remove(...))`, and show the notes.
+To move them without losing them: do it within `reseating`.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import ID, Collection, Object
+
+from . import current, fingerprint, storage
+from .family import Family
+from .report import some_names
+from .storage import Stamp
+
+POSE_SLACK = 1e-6  # As a share of each number of a matrix, and of 1. Blender's own rounding is less.
+TAGS = (storage.MADE, storage.MARKER, storage.MODIFIER, storage.ROW_PLACE, storage.ROW_POSE)
+LISTS = (Collection, bpy.types.Scene, bpy.types.Screen, bpy.types.WindowManager)  # They only list objects.
+
+
+def claim(roots: Iterable[Object], family: Family) -> None:
+    """Stamp objects that the add-on has made, with their descendants. They must be in their collections by now."""
+    for obj in family.with_descendants(roots):
+        children = len(family.children.get(obj, ()))
+        stamp = Stamp(obj.name, fingerprint.of_object(obj), _pose(obj), children, obj.data)
+        storage.store(obj, storage.MADE, stamp.stored)
+
+
+def claim_group(group: ID) -> None:
+    """The same for a node group."""
+    storage.store(group, storage.MADE, Stamp(group.name, fingerprint.of_node_group(group)).stored)
+
+
+def was_made(block: ID) -> bool:
+    """Whether this is the very thing that was claimed, edited or not. A duplicate is not, nor a renamed one."""
+    stamp = _stamp(block)
+    return stamp is not None and stamp.name == block.name
+
+
+def is_unchanged(block: ID) -> bool:
+    """Whether an object or a node group is as it was claimed. Children are not looked at."""
+    stamp = _stamp(block)
+    if stamp is None or stamp.name != block.name or not block.is_editable:
+        return False
+    if not isinstance(block, Object):
+        return stamp.digest == fingerprint.of_node_group(block)
+    return block.data == stamp.data and _is_in_place(block, stamp) and stamp.digest == fingerprint.of_object(block)
+
+
+def is_ours(root: Object, family: Family) -> bool:
+    """Whether an object and all its descendants are as they were claimed, with none added or taken away."""
+    for obj in family.with_descendants([root]):
+        stamp = _stamp(obj)
+        if stamp is None or stamp.children != len(family.children.get(obj, ())) or not is_unchanged(obj):
+            return False
+    return True
+
+
+def remove(roots: list[Object], family: Family) -> list[Object]:
+    """Delete those that are ours, with their descendants. Returns the others, which are left as they are."""
+    ours = {root: family.with_descendants([root]) for root in roots if is_ours(root, family)}
+    used = _in_use([obj for parts in ours.values() for obj in parts])
+    doomed = {root: parts for root, parts in ours.items() if used.isdisjoint(parts)}
+    kept = [root for root in roots if root not in doomed]
+    bpy.data.batch_remove([obj for parts in doomed.values() for obj in parts])
+    return kept
+
+
+def _in_use(objects: list[Object]) -> set[ID]:
+    """Those that something else depends on, as a constraint does on its target, or that are in a second collection."""
+    if not objects:
+        return set()
+    among = set(objects)
+    found = set()
+    for obj, users in bpy.data.user_map(subset=objects).items():
+        collections = [user for user in users if isinstance(user, Collection)]
+        dependants = [user for user in users if user not in among and not isinstance(user, LISTS)]
+        if dependants or len(collections) > 1:
+            found.add(obj)
+    return found
+
+
+def release(blocks: list[Any]) -> list[str]:
+    """Make things the user's for good. Returns the notes that say so."""
+    for block in blocks:
+        for tag in TAGS:
+            storage.store(block, tag, None)
+    return [f"Changed or copied by hand, so kept as yours: {some_names(blocks)}"] if blocks else []
+
+
+@contextmanager
+def reseating() -> Iterator[None]:
+    """Moves that are made in this block are the add-on's own, and do not make an object the user's."""
+    stamps = {obj: _stamp(obj) for obj in storage.having(current.scene().objects, storage.MADE)}
+    in_place = {obj: stamp for obj, stamp in stamps.items() if stamp and _is_in_place(obj, stamp)}
+    yield
+    for obj, stamp in in_place.items():
+        if not _is_in_place(obj, stamp):
+            storage.store(obj, storage.MADE, stamp._replace(pose=_pose(obj)).stored)
+
+
+def unnumbered(block: ID) -> str:
+    """Its name without the number that Blender adds. Things from before there were stamps are told by their names."""
+    return re.sub(r"\.\d+$", "", block.name)
+
+
+def _stamp(block: ID) -> Stamp | None:
+    return storage.read(block, storage.MADE, [])
+
+
+def _pose(obj: Any) -> tuple[float, ...]:
+    """Relative to its parent, so that moving a terrain with all that is parented to it changes nothing."""
+    first, second, third, _ = obj.matrix_basis
+    return first[:] + second[:] + third[:]
+
+
+def _is_in_place(obj: Object, stamp: Stamp) -> bool:
+    pose = _pose(obj)
+    if pose == stamp.pose:
+        return True
+    return len(pose) == len(stamp.pose) and bool(np.isclose(pose, stamp.pose, POSE_SLACK, POSE_SLACK).all())
