@@ -1,84 +1,93 @@
-"""groundsnap.toml: a project's terrain, exclusions, tolerances and presets, for formats that store no rules."""
+"""Reading groundsnap.toml, which holds a project's settings for all of its levels."""
 
 import tomllib
-from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from copy import copy
-from fnmatch import fnmatchcase
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from bpy.types import Object
-
-from ..actions.rules import preset_options
-from ..blender import current, storage
-from ..blender.family import Family
-from ..blender.report import some_names
-from ..blender.storage import Settings
+from ..actions.check import ERROR, PHRASES, WARNING
 from ..core.level.kinds import PRESETS
-from ..core.tolerances import GroundSnapError, near_matches
-from ..files.level import Level
+from ..core.tolerances import MAX_COORDINATE, GroundSnapError, near_matches
 
 CONFIG_NAME = "groundsnap.toml"
-KEYS: dict[str, tuple[Any, str]] = {
-    "terrain": (str, "a name"),
-    "exclude": (list, "a list of names"),
-    "never_ground": (list, "a list of names"),
-    "tolerance": (int | float, "a number"),
-    "buried": (int | float, "a number"),
-    "clearance": (int | float, "a number"),
-    "presets": (dict, "a table of names and presets"),
-}
+THINGS = ("GROUND", "PROP", "COMPANION", "HELPER", "WATER")
+OFF = "OFF"  # The severity of a kind of finding that is not reported.
 
 
-@contextmanager
-def configured(request: Namespace, level: Level) -> Iterator[Namespace]:
-    """The request with what the nearest file adds to it. Its rules and flags are on the objects only meanwhile."""
-    candidates = (folder / CONFIG_NAME for folder in level.path.resolve().parents)
-    path = request.config or next(filter(Path.is_file, candidates), None)
-    config, own = _read(path) if path else {}, copy(request)
-    for name in ("terrain", "tolerance", "buried", "clearance"):
-        if getattr(own, name, None) is None:
-            setattr(own, name, config.get(name))
-    own.excluded = set(Family().with_descendants(_named(config.get("exclude", []))))
-    level.notes += [f"Settings came from '{path}'"] * bool(path)
-    level.notes += [f"It excludes {some_names(sorted(own.excluded, key=lambda obj: obj.name))}"] * bool(own.excluded)
-    values: list[tuple[Object, str, Any]] = [
-        (obj, storage.NEVER_GROUND, True) for obj in _named(config.get("never_ground", []))
-    ]
-    for pattern, preset in config.get("presets", {}).items():
-        text = Settings(preset_options(preset.upper())).text
-        values += [(obj, storage.RULE, text) for obj in _named([pattern]) if storage.rule_holder(obj) is None]
-    with ExitStack() as undo:
-        for obj, key, value in values:
-            if not storage.has(obj, key):  # The first pattern wins, and what the file itself stores beats all.
-                obj[key] = value
-                undo.callback(obj.pop, key)
-        yield own
+@dataclass(frozen=True)
+class Config:
+    """Lists, and the keys of `things` and `presets`, are patterns of names. Words are in upper case."""
+
+    path: Path | None = None
+    up: str | None = None
+    terrain: list[str] = field(default_factory=list)
+    exclude: list[str] = field(default_factory=list)
+    never_ground: list[str] = field(default_factory=list)
+    tolerance: float | None = None
+    buried: float | None = None
+    clearance: float | None = None
+    things: dict[str, str] = field(default_factory=dict)
+    presets: dict[str, str] = field(default_factory=dict)
+    severity: dict[str, str] = field(default_factory=dict)  # By kind of finding.
 
 
-def _named(patterns: list[str]) -> list[Object]:
-    return [
-        obj
-        for obj in current.scene().objects
-        if any(obj.name == each or fnmatchcase(obj.name, each) for each in patterns)
-    ]
-
-
-def _read(path: Path) -> dict[str, Any]:
+def config_for(level: Path, named: Path | None) -> Config:
+    """The settings in the file that was named, or else in the nearest one in or above the level's folder."""
+    candidates = (folder / CONFIG_NAME for folder in level.resolve().parents)
+    path = named or next(filter(Path.is_file, candidates), None)
+    if path is None:
+        return Config()
     try:
-        config = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as cause:
         raise GroundSnapError(f"'{path}' cannot be read: {getattr(cause, 'strerror', cause)}") from None
-    for name, value in config.items():
-        if name not in KEYS:
-            raise GroundSnapError(f"'{path}' has the unknown setting '{name}'{near_matches(name, KEYS)}")
-        kind, meaning = KEYS[name]
-        words = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-        if not isinstance(value, kind) or not all(isinstance(each, str) for each in words):
-            raise GroundSnapError(f"In '{path}', {name} must be {meaning}, but is {value!r}")
-    for preset in config.get("presets", {}).values():
-        if preset.upper() not in PRESETS:
-            raise GroundSnapError(f"'{path}' names the preset '{preset}', but there are only {', '.join(PRESETS)}")
-    return config
+    try:
+        return Config(path, **{name: _setting(name, value) for name, value in content.items()})
+    except GroundSnapError as cause:
+        raise GroundSnapError(f"In '{path}', {cause}") from None
+
+
+def _setting(name: str, value: Any) -> Any:
+    match name:
+        case "up":
+            return _word(name, value, ("Y", "Z"))
+        case "terrain" | "exclude" | "never_ground":
+            return _patterns(name, value)
+        case "tolerance" | "buried" | "clearance":
+            return _number(name, value)
+        case "things":
+            return _table(name, value, THINGS)
+        case "presets":
+            return _table(name, value, PRESETS)
+        case "severity":
+            severities = _table(name, value, (ERROR, WARNING, OFF))
+            return {_word("a kind of finding", kind, PHRASES): each for kind, each in severities.items()}
+    known = [each.name for each in fields(Config) if each.name != "path"]
+    raise GroundSnapError(f"'{name}' is not a setting{near_matches(name, known)}")
+
+
+def _word(name: str, value: Any, words: Iterable[str]) -> str:
+    if not isinstance(value, str) or value.upper() not in words:
+        raise GroundSnapError(f"{name} must be one of {', '.join(words).lower()}, but is {value!r}")
+    return value.upper()
+
+
+def _patterns(name: str, value: Any) -> list[str]:
+    patterns = value if isinstance(value, list) else [value]
+    if not all(isinstance(each, str) for each in patterns):
+        raise GroundSnapError(f"{name} must be a name or a list of names, but is {value!r}")
+    return [each for each in patterns if each]
+
+
+def _number(name: str, value: Any) -> float:
+    # To Python, true is a whole number too.
+    if type(value) not in (int, float) or not 0 <= value <= MAX_COORDINATE:
+        raise GroundSnapError(f"{name} must be a number from 0 to {MAX_COORDINATE:g}, but is {value!r}")
+    return value
+
+
+def _table(name: str, value: Any, words: Iterable[str]) -> dict[str, str]:
+    if not isinstance(value, dict):
+        raise GroundSnapError(f"{name} must be a table, under the line [{name}], but is {value!r}")
+    return {key: _word(f"'{key}' under [{name}]", word, words) for key, word in value.items()}

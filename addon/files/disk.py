@@ -3,11 +3,15 @@
 import os
 import secrets
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from ..core.tolerances import GroundSnapError
+
+WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
 def require_writable(path: Path, inputs: list[Path]) -> None:
@@ -15,10 +19,23 @@ def require_writable(path: Path, inputs: list[Path]) -> None:
         raise GroundSnapError(f"'{path}' cannot be written: its folder does not exist")
     if path.is_dir():
         raise GroundSnapError(f"'{path}' cannot be written: it is a folder")
-    if any(
-        path.resolve() == each.resolve() or (path.exists() and each.exists() and path.samefile(each)) for each in inputs
-    ):
+    if any(_same_file(path, each) for each in inputs):
         raise GroundSnapError(f"'{path}' is the input or another output. To overwrite a level, use --in-place")
+    # A file is replaced rather than opened, so the system would not object. Nor does it ever object to root.
+    if path.exists() and not (path.stat().st_mode & WRITE_BITS and os.access(path, os.W_OK)):
+        raise GroundSnapError(f"'{path}' cannot be written: it is read-only. Check it out, or make it writable")
+
+
+def _same_file(first: Path, second: Path) -> bool:
+    if first.exists() and second.exists():
+        return first.samefile(second)
+    return first.resolve() == second.resolve()
+
+
+def variants(name: str) -> Iterator[str]:
+    """A name, and then numbered ones to use if that is taken."""
+    yield name
+    yield from (f"{name}-{number}" for number in count(2))
 
 
 def beside(path: Path) -> Path:

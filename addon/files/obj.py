@@ -1,7 +1,6 @@
 """Wavefront OBJ. Only the `v` and `vn` lines of moved objects are written anew."""
 
 import re
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ from bpy.types import Object
 
 from ..blender import current
 from ..core.arrays import Array, least, length, unit
-from . import disk
+from . import disk, mtl
 from .source import OPS, Moves, Source, turns
 
 # A statement: what comes before its fields, its keyword, the fields, and the comment and line break after them.
@@ -39,17 +38,27 @@ class Obj(Source):
         for word in np.unique(keyword):
             if not KEYWORD.fullmatch(word):
                 raise self._refusal_at(int((keyword == word).argmax()), "is no OBJ statement")
-        naming = np.flatnonzero(keyword == ("o" if (keyword == "o").any() else "g"))
-        names = [self.path.stem, *(self._name(row) for row in naming.tolist())]
-        # An `o` always starts a new object, but a group may be taken up again.
-        first = {name: index for index, name in reversed(list(enumerate(names)))}
-        number = np.arange(len(names)) if (keyword == "o").any() else np.array([first[name] for name in names])
-        self._owner = number[np.searchsorted(naming, np.arange(len(keyword)), "right")]
+        naming, names = self._read_names()
         self._rows = {word: np.flatnonzero(keyword == word) for word in ("v", "vn")}
         self._values = {word: self._vectors(rows) for word, rows in self._rows.items()}
         self._read_elements()
         self._require_last_line_whole()
         self._import(scratch / "level.obj", naming, names)
+
+    def _read_names(self) -> tuple[Array, list[str]]:
+        """Find the object that each statement belongs to. Returns the rows that name one, and the names by number."""
+        keyword = self._keyword
+        groups = {self._name(row) for row in np.flatnonzero(keyword == "g").tolist()}
+        objects = np.count_nonzero(keyword == "o")
+        by_group = objects == 0 or (objects == 1 and len(groups) > 1)
+        naming = np.flatnonzero(np.isin(keyword, ["o", "g"] if by_group else ["o"]))
+        names = [self.path.stem, *(self._name(row) for row in naming.tolist())]
+        number = np.arange(len(names))
+        if by_group:  # An `o` always starts a new object, but a group may be taken up again.
+            first = {name: index for index, name in reversed(list(enumerate(names)))}
+            number = np.array([first[name] for name in names])
+        self._owner = number[np.searchsorted(naming, np.arange(len(keyword)), "right")]
+        return naming, names
 
     def _name(self, row: int) -> str:
         return "".join(self._statements[row][2:]).strip() or self.path.stem
@@ -102,7 +111,7 @@ class Obj(Source):
         """Blender reads a plain copy, in which each object is named by its number."""
         lines = [f"{word} {fields}" for (_, word, _, _), fields in zip(self._statements, self._fields)]
         for row in np.flatnonzero(self._keyword == "mtllib").tolist():
-            lines[row] = f"mtllib {self.path.resolve().parent / self._name(row)}"
+            lines[row] = self._copy_libraries(row, copy.parent)
         for row in np.flatnonzero(self._keyword == "g").tolist():
             lines[row] = ""
         for row in naming.tolist():
@@ -121,6 +130,21 @@ class Obj(Source):
             obj.name = obj.data.name = names[number]  # type: ignore[union-attr]
         self.unturnable |= dict.fromkeys(self._sharing("vn"), "shares its normals with other objects in the file")
         self.immovable |= dict.fromkeys(self._sharing("v"), "it shares vertices with another object in the file")
+
+    def _libraries(self, row: int) -> list[Path]:
+        return mtl.libraries(self._fields[row], self.path.resolve().parent)
+
+    def _copy_libraries(self, row: int, scratch: Path) -> str:
+        """Returns the statements that name the copies."""
+        statements = []
+        for number, library in enumerate(self._libraries(row)):
+            if library.is_file():
+                copy = scratch / f"materials-{row}-{number}.mtl"
+                mtl.copy_library(library, copy)
+                statements.append(f"mtllib {copy.name}")
+            else:
+                self.conversion_notes.append(f"'{library.name}' does not exist, so its materials are lost")
+        return "\n".join(statements)
 
     def _sharing(self, word: str) -> list[Object]:
         owner, index = self._uses[word]
@@ -143,7 +167,8 @@ class Obj(Source):
             for row, (x, y, z) in zip(self._rows[word][index].tolist(), new.tolist()):
                 fields: Any = THREE_NUMBERS.match(CONTINUED.sub(" ", statements[row][2]))
                 statements[row][2] = f"{x:.{digits}f} {y:.{digits}f} {z:.{digits}f}{fields[4]}"
-        folder, home = output.resolve().parent, self.path.resolve().parent
-        for statement in compress(statements, (self._keyword == "mtllib") & (folder != home)):
-            statement[2] = disk.relative(home / statement[2].strip(), folder)
+        folder = output.resolve().parent
+        if folder != self.path.resolve().parent:
+            for row in np.flatnonzero(self._keyword == "mtllib").tolist():
+                statements[row][2] = " ".join(disk.relative(library, folder) for library in self._libraries(row))
         disk.write(output, "".join(head + fields + end for head, _, fields, end in statements).encode())

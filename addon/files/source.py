@@ -1,4 +1,4 @@
-"""What every format has in common, and the hierarchy of nodes that glTF and FBX share."""
+"""What every format has in common."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -9,14 +9,13 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ..blender import current
-from ..core.arrays import Array, length
+from ..core.arrays import Array
 from ..core.tolerances import GroundSnapError
 
 OPS: Any = bpy.ops
 Y_UP = np.array([(1.0, 0, 0, 0), (0, 0, -1, 0), (0, 1, 0, 0), (0, 0, 0, 1)])  # From Y-up axes to Blender's.
-NODE = "groundsnap_node"  # Put on a scratch copy's nodes, to know them again as objects. Names may repeat.
-SAME_PLACE_SHARE = 1e-4  # Of a node's distance from the origin, plus one unit.
+LFS_POINTER = b"version https://git-lfs"  # How the text starts that Git leaves in place of a large file.
+ANIMATED = "the file animates its location, which would put it back. Use follow"
 
 Moves = dict[Object, Array]  # For each moved object, the change (4, 4) of its world matrix, in the file's axes.
 
@@ -42,10 +41,21 @@ class Source(ABC):
         self.to_blender = np.eye(4) if up == "Z" else Y_UP
         self.immovable: dict[Object, str] = {}  # Objects whose move the file could not hold, and why.
         self.unturnable: dict[Object, str] = {}
+        self.animated: set[Object] = set()  # Objects whose location some clip sets, whether it is playing or not.
+        self.spinning: set[Object] = set()  # The same for their rotation.
+        self.clips: list[str] = []  # The names of the animations, in a format whose clips can be played one by one.
         self.notes: list[str] = []
+        self.conversion_notes: list[str] = []  # What matters only if the level is written in another format.
 
     def refusal(self, cause: str) -> GroundSnapError:
         return GroundSnapError(f"'{self.path}' cannot be read: {cause}")
+
+    def require_content(self, file: Path) -> None:
+        """Refuse the level if this file, its own or one that it needs, was not fetched."""
+        with file.open("rb") as opened:
+            if opened.read(len(LFS_POINTER)) == LFS_POINTER:
+                subject = "it" if file == self.path else f"'{file.name}'"
+                raise self.refusal(f"{subject} is a Git LFS pointer, not the file itself. Run 'git lfs pull'")
 
     def run_importer(self, operator: Callable[..., Any], path: Path, **settings: Any) -> None:
         hint = f". It may be cut off, damaged, or too new for Blender {bpy.app.version_string}"
@@ -63,48 +73,9 @@ class Source(ABC):
         """What finds an object in the file where its name may not, since Blender makes names unique."""
         return {}
 
-    def file_matrix(self, world: Array) -> Array:
-        """An object's world matrix (4, 4) in the file's own axes and unit."""
-        return np.linalg.inv(self.to_blender) @ world
-
-
-class Hierarchy:
-    """A file's nodes, and the objects that were made of them."""
-
-    def __init__(self, source: Source, parents: list[int], local: Array) -> None:
-        """`parents` has -1 for a root. `local` (n, 4, 4) is in the file's axes."""
-        self._parents, self._local = parents, local
-        self.nodes: dict[Object, list[int]] = {}
-        current.update()
-        for obj in current.scene().objects:
-            bones = [bone.pop(NODE, None) for bone in obj.pose.bones] if obj.pose else []
-            if (node := obj.pop(NODE, None)) is not None:
-                self.nodes[obj] = [node]
-                place = (source.to_blender @ self._world(node))[:3, 3]
-                if length(place - obj.matrix_world.translation[:]) > SAME_PLACE_SHARE * (1 + length(place)):
-                    source.immovable[obj] = "animation or a skin sets its pose, and only its node can be changed"
-            elif bones and None not in bones:  # Blender makes up an armature for joints that have no common node.
-                self.nodes[obj] = [node for node in bones if parents[node] not in bones]
-            else:
-                source.immovable[obj] = "it has no node of its own in the file, as with GPU instances"
-
-    def _world(self, node: int) -> Array:
-        world = np.eye(4)
-        while node >= 0:
-            world, node = self._local[node] @ world, self._parents[node]
-        return world
-
-    def new_poses(self, moves: Moves) -> dict[int, Array]:
-        """The local matrices (4, 4) of the nodes that move."""
-        changes = {node: change for obj, change in moves.items() for node in self.nodes[obj]}
-        poses = {}
-        for node, change in changes.items():
-            parent = above = self._parents[node]
-            while above >= 0 and above not in changes:
-                above = self._parents[above]
-            frame = changes.get(above, np.eye(4)) @ self._world(parent)
-            poses[node] = np.linalg.solve(frame, change @ self._world(node))
-        return poses
+    def file_matrix(self, obj: Object, world: Array) -> Array:
+        """The world matrix (4, 4) that the file gives an object, which has the matrix `world` in Blender."""
+        return np.linalg.solve(self.to_blender, world)
 
 
 def turns(old: Array, new: Array) -> bool:

@@ -1,13 +1,14 @@
 """The command, each time in a process of its own."""
 
 import json
+import math
 from xml.etree import ElementTree
 
 import bpy
 import pytest
 from pytest import approx
 from running import command, save
-from scenery import TOUCH, add, collection, cube, faces, height, land
+from scenery import TOUCH, add, collection, cube, faces, height, land, ramp
 
 ODD_NAME = 'Tonne <größer> & "樽"'
 
@@ -70,7 +71,9 @@ def test_collide_and_follow(tmp_path):
     level = save(tmp_path / "level.blend")
     done = command("collide", level, "Crate", "Terrain", "--json")
     assert (done.returncode, json.loads(done.stdout)["contacts"][0]["depth"]) == (1, approx(0.25, abs=1e-3))
-    assert command("follow", level, "--frame-end", 3, "--offset", 1.5, "--in-place").returncode == 0
+    assert (
+        command("follow", level, "--frame-end", 3, "--contact", "rest", "--offset", 1.5, "--in-place").returncode == 0
+    )
     bpy.ops.wm.open_mainfile(filepath=str(level))
     assert (height(bpy.data.objects["Camera"]), height(bpy.data.objects["Crate"])) == approx((1.5, 0.25))
 
@@ -140,3 +143,15 @@ def test_the_result_names_the_furthest_moves_and_what_a_format_loses(level, tmp_
     done = command("drop", save(level), "--output", tmp_path / "out.obj")
     assert all(words in done.stdout for words in ["2.5 cm", "unit is 0.01 m", "no hierarchy"])
     assert "Terain" in json.loads(command("drop", level, "--terrain", "Terain", "--json").stdout)["error"]
+
+
+def test_drop_has_the_sidebar_s_defaults_and_flags_give_the_plain_ones(tmp_path):
+    ramp(15)
+    cube("Crate", (0, 0, 3)), cube("Chest", (0.5, 0, 3)), cube("Pine", (4, 4, 6), (0.3, 0.3, 4))
+    level, output = save(tmp_path / "level.blend"), tmp_path / "out.blend"
+    plain = ["--contact", "rest", "--align", "footprint", "--no-push-clear", "--no-carry", "--no-instances"]
+    for flags, status, tilt in [([], 0, 0), (plain, 1, 15)]:
+        command("drop", level, *flags, "--output", output)
+        assert command("check", output).returncode == status
+        bpy.ops.wm.open_mainfile(filepath=str(output))
+        assert abs(bpy.data.objects["Pine"].rotation_euler.y) == approx(math.radians(tilt), abs=1e-3)

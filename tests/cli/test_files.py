@@ -1,73 +1,21 @@
-"""A file that is written in its own format changes in nothing but the moves."""
+"""What holds for level files of every format: moves, conversions and safe writing."""
 
 import json
 import os
 import stat
-import struct
 import subprocess
 import sys
 
 import bpy
 import numpy as np
-import oracle
 import pytest
-from io_scene_fbx import encode_bin, parse_fbx
+from level_files import CLOSE, drop, export, gap_in, read_glb, yard
 from pytest import approx
 from running import ROOT, command, save
-from scenery import add, cube, faces, ramp
+from scenery import add, cube, faces, height, land
 
 import addon
-from addon.files.fbx import WRITERS
 from addon.files.level import Level
-
-POSE_KEYS = ("translation", "rotation", "matrix")
-CLOSE = 1e-3
-FLOOR_OBJ = "o Terrain\nv -9 0 -9\nv -9 0 9\nv 9 3 9\nv 9 3 -9\nf 1 2 3 4\n"
-WEDGE = "v 0 5 0 1 0 0\nv 1 5 0 # a corner\nv 0 5 1\nv 0 6 0\n"
-WEDGE_FACES = "f -4 -3 -2\nf -4 -1 -3\nf -4 -2 -1\nf -3 -1 -2\n"
-
-
-def export(path, **settings):
-    operators = {".fbx": bpy.ops.export_scene.fbx, ".obj": bpy.ops.wm.obj_export}
-    if path.suffix == ".gltf":
-        settings["export_format"] = "GLTF_SEPARATE"
-    with bpy.context.temp_override(window=bpy.context.window_manager.windows[0]):
-        operators.get(path.suffix, bpy.ops.export_scene.gltf)(filepath=str(path), **settings)
-    return path
-
-
-def yard():
-    ramp(15)
-    group = add("Group", None, (1, 0, 2))
-    group.rotation_euler, group.scale = (0, 0, 0.4), (2, 2, 2)
-    crate = cube("Crate", (0, 1, 2), parent=group)
-    crate.rotation_euler.z, crate.scale = 0.3, (0.5, -0.7, 0.4)
-    cube("Sign", (-5, 0, 6))
-
-
-def drop(path, output, name="Crate", up=None):
-    level = Level(path, up)
-    level.plan_output(output, in_place=output is None, only_moves=True)
-    report = addon.drop([bpy.data.objects[name]], "Terrain")
-    return report, level.write()
-
-
-def gap_in(path, name="Crate", up=None):
-    Level(path, up)
-    return oracle.clearance(faces(bpy.data.objects[name]), faces(bpy.data.objects["Terrain"]))
-
-
-def read_glb(path):
-    data = path.read_bytes()
-    end = 20 + struct.unpack_from("<I", data, 12)[0]
-    return json.loads(data[20:end]), data[end:]
-
-
-def edit_gltf(path, change):
-    document = json.loads(path.read_text())
-    change(document, {node["name"]: node for node in document["nodes"]})
-    path.write_text(json.dumps(document))
-    return document
 
 
 @pytest.mark.parametrize("suffix", [".glb", ".gltf", ".fbx", ".obj"])
@@ -80,150 +28,6 @@ def test_a_mirrored_child_lands_in_every_format_and_the_rest_stays(tmp_path, suf
     assert os.listdir(output.parent) == [output.name]
     assert gap_in(output) == approx(0, abs=CLOSE)
     assert faces(bpy.data.objects["Sign"])[:, :, 2].min() == approx(5.5, abs=1e-5)
-
-
-def test_a_glb_changes_in_one_pose(tmp_path):
-    yard()
-    path = export(tmp_path / "level.glb", export_copyright="A studio")
-    before, chunks = read_glb(path)
-    drop(path, None)
-    after, chunks_after = read_glb(path)
-    changed = [new["name"] for old, new in zip(before["nodes"], after["nodes"]) if old != new]
-    for node in before["nodes"] + after["nodes"]:
-        for key in POSE_KEYS:
-            node.pop(key, None)
-    assert (changed, after, chunks_after) == (["Crate"], before, chunks)
-
-
-def test_nodes_with_one_name_a_matrix_and_a_second_scene(tmp_path):
-    def change(document, nodes):
-        nodes["Sign"].update(name="Crate", matrix=[1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, -5, 6, 0, 1])
-        del nodes["Sign"]["translation"]
-        document["nodes"].append({"name": "Roof", "mesh": nodes["Terrain"]["mesh"], "translation": [0, 3, 0]})
-        document["scenes"].append({"nodes": [len(document["nodes"]) - 1]})
-
-    yard()
-    path = export(tmp_path / "level.gltf")
-    before = edit_gltf(path, change)
-    level = Level(path)
-    level.plan_output(None, in_place=True, only_moves=True)
-    assert "Roof" not in bpy.data.objects
-    addon.drop([obj for obj in bpy.data.objects if obj.location.x == -5], align="KEEP")
-    level.write()
-    ((old, new),) = [pair for pair in zip(before["nodes"], json.loads(path.read_text())["nodes"]) if pair[0] != pair[1]]
-    assert new["matrix"] == approx([*old["matrix"][:13], 0.5 - 4.5 * np.tan(np.radians(15)), 0, 1], abs=1e-4)
-
-
-def test_a_z_up_glb_needs_the_flag(tmp_path):
-    yard()
-    path = export(tmp_path / "level.glb", export_yup=False)
-    drop(path, None, up="Z")
-    assert gap_in(path, up="Z") == approx(0, abs=CLOSE)
-
-
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        (lambda document, _: document.update(extensionsRequired=["EXT_meshopt_compression"]), "meshopt"),
-        (lambda document, nodes: nodes["Group"].update(children=[99]), "is not glTF"),
-        (lambda document, nodes: nodes["Crate"].update(children=list(range(len(nodes)))), "own ancestor"),
-    ],
-)
-def test_a_gltf_is_refused_for_its_real_cause(tmp_path, change, cause):
-    yard()
-    path = export(tmp_path / "level.gltf")
-    edit_gltf(path, change)
-    with pytest.raises(addon.GroundSnapError, match=f"level.gltf.*{cause}"):
-        Level(path)
-
-
-def flattened(element):
-    yield element.id, [list(each) if hasattr(each, "typecode") else each for each in element.props]
-    for child in element.elems:
-        yield from flattened(child)
-
-
-def test_an_fbx_with_pivots_changes_in_one_pose(tmp_path):
-    def with_pivots(element):
-        copy = encode_bin.FBXElem(element.id)
-        for value, code in zip(element.props, element.props_type):
-            getattr(copy, f"add_{WRITERS[code]}")(value)
-        copy.elems.extend(map(with_pivots, element.elems))
-        if element.id == b"Model" and element.props[1].startswith(b"Crate"):
-            block = next(each for each in copy.elems if each.id == b"Properties70")
-            for name, kind, values in extra:
-                fields, codes = (
-                    [name, kind, b"Vector" * (len(values) > 1), b"", *values],
-                    b"DDD" if values[1:] else b"I",
-                )
-                block.elems.append(with_pivots(parse_fbx.FBXElem(b"P", fields, b"SSSS" + codes, [])))
-        return copy
-
-    extra = [(b"RotationActive", b"bool", [1]), (b"RotationOrder", b"enum", [4])]
-    extra += [(name, b"Vector3D", [0.2, 0.3, -0.1]) for name in (b"RotationPivot", b"ScalingPivot", b"ScalingOffset")]
-    extra += [(b"PreRotation", b"Vector3D", [5.0, 0.0, 20.0]), (b"PostRotation", b"Vector3D", [0.0, 7.0, 0.0])]
-    yard()
-    path = export(tmp_path / "level.fbx", axis_up="X", axis_forward="Y")
-    root, version = parse_fbx.parse(str(path))
-    encode_bin.write(str(path), with_pivots(root), version)
-    before = list(flattened(parse_fbx.parse(str(path))[0]))
-    drop(path, None)
-    after = list(flattened(parse_fbx.parse(str(path))[0]))
-    changed = [old[1][0] for old, new in zip(before, after, strict=True) if old != new]
-    assert changed == [b"Lcl Translation", b"Lcl Rotation"]
-    assert gap_in(path) == approx(0, abs=CLOSE)
-
-
-@pytest.mark.parametrize(
-    "spell",
-    [
-        lambda text: text,
-        lambda text: "\ufeff" + text,
-        lambda text: text.replace("\n", "\r\n"),
-        lambda text: text.replace("\n", "\r"),
-        lambda text: text.replace("o ", "g "),
-        lambda text: text.replace("f -4 -1", "f -4 \\\n-1").replace("v 0 6", "  v\t0  6"),
-        lambda text: text.rstrip(),
-    ],
-)
-def test_an_obj_changes_in_four_lines_however_it_is_spelled(tmp_path, spell):
-    path = tmp_path / "level.obj"
-    path.write_bytes(spell(f"{FLOOR_OBJ}# Level 3\no Kübel\n{WEDGE}{WEDGE_FACES}").encode())
-    before = path.read_bytes().splitlines(keepends=True)
-    drop(path, None, "Kübel")
-    changed = [new for old, new in zip(before, path.read_bytes().splitlines(keepends=True), strict=True) if old != new]
-    assert [line.split()[0] for line in changed] == [b"v"] * 4
-    assert (changed[0].split()[4:], changed[1].split()[4:]) == ([b"1", b"0", b"0"], [b"#", b"a", b"corner"])
-    assert gap_in(path, "Kübel") == approx(0, abs=CLOSE)
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        ("o Kübel\n".encode("latin-1"), "not UTF-8"),
-        (FLOOR_OBJ.encode("utf-16-le"), "no OBJ statement"),
-        (FLOOR_OBJ.replace("9 3 9", "9,5 3 9").encode(), "line 4.*commas"),
-        ((FLOOR_OBJ + "v 1 2").encode(), "line 7.*three numbers"),
-        ((FLOOR_OBJ + "v 1 2 3.1").encode(), "line 7.*cut off"),
-        (FLOOR_OBJ[:-3].encode(), "line 6.*cut off"),
-        (FLOOR_OBJ.replace("3 4", "3 5").encode(), "line 6.*lacks"),
-    ],
-)
-def test_an_obj_that_cannot_be_read_right_is_refused(tmp_path, content, cause):
-    (tmp_path / "level.obj").write_bytes(content)
-    with pytest.raises(addon.GroundSnapError, match=f"level.obj.*{cause}"):
-        Level(tmp_path / "level.obj")
-
-
-def test_what_an_obj_s_objects_share_is_left_alone(tmp_path):
-    path = tmp_path / "level.obj"
-    path.write_text(f"{FLOOR_OBJ}vn 0 1 0\nf 1//1 2//1 3//1\no Crate\n{WEDGE}{WEDGE_FACES}f 5//1 6//1 7//1\n")
-    assert "shares its normals" in drop(path, None)[1][0]
-    assert "vn 0 1 0\n" in path.read_text()
-    assert gap_in(path) == approx(0, abs=CLOSE)
-    path.write_text(text := f"{FLOOR_OBJ}o Crate\n{WEDGE}{WEDGE_FACES}f 1 5 6\n")
-    assert "shares vertices" in command("drop", path, "--objects", "Crate", "--in-place").stdout
-    assert path.read_text() == text
 
 
 @pytest.mark.parametrize("suffix", [".obj", ".gltf"])
@@ -318,3 +122,78 @@ def test_packed_library_data_needs_no_library(tmp_path):
     else:
         with pytest.raises(addon.GroundSnapError, match=r"kit\.blend"):
             Level(path)
+
+
+@pytest.mark.parametrize("flags", [["--in-place"], ["--output", "{other}"], ["--moves", "{report}"]])
+def test_a_read_only_file_is_not_overwritten(tmp_path, flags):
+    yard()
+    files = {"level": export(tmp_path / "a.glb"), "other": export(tmp_path / "b.glb"), "report": tmp_path / "c.json"}
+    files["report"].write_text("mine")
+    before = [file.read_bytes() for file in files.values()]
+    for file in files.values():
+        file.chmod(0o444)
+    done = command("drop", files["level"], *(flag.format(**files) for flag in flags))
+    assert (done.returncode, "read-only" in done.stderr) == (2, True)
+    assert [file.read_bytes() for file in files.values()] == before
+
+
+@pytest.mark.parametrize("name", ["level.blend", "level.glb", "level.gltf", "level.fbx", "level.obj", "level.bin"])
+def test_a_git_lfs_pointer_is_named(tmp_path, name):
+    yard()
+    whole, pointer = export(tmp_path / "level.gltf"), tmp_path / name
+    pointer.write_text("version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n")
+    with pytest.raises(addon.GroundSnapError, match=f"{name}.*Git LFS pointer"):
+        Level(whole if pointer.suffix == ".bin" else pointer)
+
+
+def test_auto_keying_in_a_file_sets_no_keys_and_stays_on(tmp_path):
+    land()
+    cube("Crate", (0, 0, 3))
+    bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
+    assert command("drop", save(tmp_path / "level.blend"), "--in-place").returncode == 0
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "level.blend"))
+    assert (len(bpy.data.actions), bpy.context.scene.tool_settings.use_keyframe_insert_auto) == (0, True)
+    assert height(bpy.data.objects["Crate"]) == approx(0.5, abs=CLOSE)
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".fbx", ".obj"])
+def test_a_z_up_level_gets_a_hint_and_a_y_up_one_does_not(tmp_path, suffix):
+    yard()
+    z_up = {
+        ".glb": {"export_yup": False},
+        ".fbx": {"use_space_transform": False},
+        ".obj": {"up_axis": "Z", "forward_axis": "Y"},
+    }
+    usual, unusual = export(tmp_path / f"y{suffix}"), export(tmp_path / f"z{suffix}", **z_up[suffix])
+    hinted = [any("--up z" in note for note in Level(*how).notes) for how in [(usual,), (unusual,), (unusual, "Z")]]
+    assert hinted == [False, True, False]
+
+
+@pytest.mark.parametrize("source", [".blend", ".glb", ".gltf", ".fbx", ".obj"])
+@pytest.mark.parametrize("target", [".blend", ".gltf", ".fbx", ".obj"])
+def test_a_conversion_keeps_its_texture_when_the_project_moves(tmp_path, source, target):
+    project = tmp_path / "project"
+    for folder in ("art", "levels", "build/out"):
+        (project / folder).mkdir(parents=True)
+    yard()
+    image = bpy.data.images.new("Planks", 3, 5)
+    image.save(filepath=str(project / "art" / "old planks.png"))
+    material = bpy.data.materials.new("Wood")
+    material.use_nodes = True
+    texture = material.node_tree.nodes.new("ShaderNodeTexImage")
+    texture.image = bpy.data.images.load(str(project / "art" / "old planks.png"))
+    material.node_tree.links.new(texture.outputs[0], material.node_tree.nodes["Principled BSDF"].inputs[0])
+    bpy.data.objects["Crate"].data.materials.append(material)
+    bpy.data.objects["Crate"].data.uv_layers.new()
+    path = project / "levels" / f"level{source}"
+    if source == ".blend":
+        save(path)
+        bpy.ops.file.make_paths_relative()
+        save(path)
+    else:
+        export(path, **{} if "gl" in source else {"path_mode": "RELATIVE"})
+    drop(path, project / "build" / "out" / f"out{target}")
+    moved = project.rename(tmp_path / "moved")
+    Level(moved / "build" / "out" / f"out{target}")
+    nodes = bpy.data.objects["Crate"].data.materials[0].node_tree.nodes
+    assert [node.image.size[:] for node in nodes if node.type == "TEX_IMAGE"] == [(3, 5)]

@@ -1,34 +1,18 @@
-"""The check on a build server: baselines, strictness, the page, the project's settings, and fix."""
+"""The check on a build server: what fails it, and its reports."""
 
 import json
 import re
 from html import escape
+from xml.etree import ElementTree
 
-import bpy
 from pytest import approx
 from running import command, save
-from scenery import TOUCH, cube, height, land, sheet
+from scenery import TOUCH, cube, land
 
 import addon
 from addon.cli.sample_level import curve
 
 ODD_NAME = "<script>樽 & co"
-
-
-def names(done):
-    return [each["object"] for each in json.loads(done.stdout)["findings"]]
-
-
-def test_a_baseline_fails_only_on_new_and_worse_findings(tmp_path):
-    land()
-    cube("Old", (0, 0, 2))
-    worse, level, baseline = cube("Worse", (3, 0, 2)), tmp_path / "level.blend", tmp_path / "known.json"
-    assert command("check", save(level), "--write-baseline", baseline).returncode == 0
-    assert command("check", level, "--baseline", baseline).returncode == 0
-    worse.location.z = 4
-    cube("New", (6, 0, 1))
-    done = command("check", save(level), "--baseline", baseline, "--json")
-    assert (done.returncode, names(done)) == (1, ["Worse", "New"])
 
 
 def test_strict_fails_when_part_of_the_level_was_not_checked(tmp_path):
@@ -50,23 +34,6 @@ def test_the_page_stands_alone_and_keeps_names_as_text(tmp_path):
     assert not re.findall(r"(?:src|href)=\"(?!data:|#)", page)
 
 
-def test_fix_takes_the_project_s_settings_and_stores_none_of_them(tmp_path):
-    land()
-    sheet("Water", (0, 0, 1))
-    cube("Crate", (0, 0, 3)), cube("Bird", (3, 0, 5)), cube("Eye", (6, 0, 5))
-    config = tmp_path / "groundsnap.toml"
-    config.write_text('exclude = ["Bi*"]\nnever_ground = ["Water"]\n[presets]\nEye = "camera"\n')
-    level = save(tmp_path / "level.blend")
-    assert command("fix", level, "--in-place").returncode == 0
-    bpy.ops.wm.open_mainfile(filepath=str(level))
-    assert [height(bpy.data.objects[name]) for name in ("Crate", "Bird", "Eye")] == approx([0.5, 5, 1.7], abs=TOUCH)
-    assert not [key for obj in bpy.data.objects for key in ("groundsnap_rule", "groundsnap_never_ground") if key in obj]
-    config.write_text("tolerence = 1\n")
-    done = command("check", level)
-    assert done.returncode == 2
-    assert "'tolerance'" in done.stderr
-
-
 def test_no_report_is_written_over_a_level(tmp_path):
     land()
     first, second = save(tmp_path / "a.blend"), save(tmp_path / "b.blend")
@@ -81,3 +48,12 @@ def test_a_row_that_gets_shorter_is_written(tmp_path):
     line.data.splines[0].bezier_points[1].co.x, terrain.location.z = -1.9, 1
     done = command("redrop", save(tmp_path / "level.blend"), "--in-place", "--json")
     assert json.loads(done.stdout)["moves"] == approx({"Panel.001": 1, "Panel.002": 1}, abs=TOUCH)
+
+
+def test_a_level_with_nothing_to_check_fails_beside_a_clean_one(tmp_path):
+    land()
+    empty, report = save(tmp_path / "empty.blend"), tmp_path / "report.xml"
+    cube(at=(0, 0, 0.5))
+    done = command("check", save(tmp_path / "clean.blend"), empty, "--junit", report)
+    assert (done.returncode, "nothing was checked" in done.stdout) == (1, True)
+    assert [suite.get("failures") for suite in ElementTree.parse(report).getroot()] == ["0", "1"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...files import disk
 from ..console import plain
-from .result import LevelResult
+from .result import LevelResult, name_in
 
 STYLE = """
 body { font: 15px/1.4 system-ui, sans-serif; margin: 2em auto; max-width: 68em; padding: 0 1em; color: #222 }
@@ -41,7 +41,7 @@ def _section(number: int, level: LevelResult) -> str:
     if pictures and len(pictures.close_ups) < len(level.findings):
         notes = [*notes, f"Only the first {len(pictures.close_ups):,} findings have pictures"]
     for index, finding in enumerate(level.findings):
-        name = finding["object"] + f" #{finding['instance']}" * (finding["instance"] is not None)
+        name = name_in(finding)
         badge, anchor = f'class="{finding["severity"]}"', f"finding-{number}-{index + 1}"
         picture = ""
         if pictures and index < len(pictures.close_ups):
