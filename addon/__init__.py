@@ -26,6 +26,7 @@ _HOMES = {
     "set_rule": "actions.rules",
     "clear_rule": "actions.rules",
     "collide": "actions.collide",
+    "collisions": "actions.collisions",
     "mark_collisions": "actions.mark",
     "clear_markers": "actions.mark",
     "separate": "actions.separate",

@@ -16,8 +16,10 @@ import addon as groundsnap
 from addon.actions.slide import Drag
 from addon.cli import sample_level
 from addon.core.place.options import DECLARED, Options
+from addon.ui.collisions import watch
 
 SLIDE_MOVES = 30
+LIVE_UPDATES = 20
 SIDEBAR = {name: option.sidebar for name, option in DECLARED.items() if option.sidebar is not None}
 
 
@@ -199,6 +201,37 @@ def colliding(shift: tuple[float, float, float], scale: int) -> Case:
     return Case(lambda: groundsnap.collide(*pair).points, pair_list, "BVHTree pairs")
 
 
+def live(scale: int) -> Case:
+    """One prop is dragged through another, over the terrain of next-click, with Live on."""
+    next_click = dropping(1, scale, again=True)
+    still, moved = (levels.ball(name, 5000 * scale, (0, 0, 0), phase=phase) for phase, name in enumerate("AB"))
+    still.location, moved.location = (0, 0, 40), (1.5, 0.31, 40.2)
+
+    def update() -> None:
+        moved.location.x -= 0.05
+        watch.set_live(bpy.context, True)  # Without a window, this makes one update.
+        if not bpy.context.window_manager.groundsnap.pairs:
+            raise RuntimeError("The benchmark's props do not collide")
+
+    def updates() -> None:
+        for _ in range(LIVE_UPDATES):
+            update()
+
+    def clicks() -> None:
+        for _ in range(LIVE_UPDATES):
+            bpy.data.objects["Prop000000"].location += Vector((3, 3, 5))
+            next_click.work()
+
+    def first_click() -> None:
+        bpy.data.batch_remove([still, moved])
+        next_click.work()
+
+    groundsnap.register()
+    moved.select_set(True)
+    update()
+    return Case(updates, clicks, "next-click", LIVE_UPDATES, between=first_click)
+
+
 def slivers(scale: int) -> Case:
     """100,000 triangles, each a kilometre long and a centimetre or two wide, on the diagonal."""
     points, faces = levels.sheet(lambda x, y: 8 * np.sin(x / 37), 1000, (50_000 * scale, 1))
@@ -264,6 +297,7 @@ CASES: dict[str, Callable[[int], Case]] = {
     "slide-50": partial(sliding, 50, ["Crate"]),
     "slide-mixed": partial(sliding, 50, []),
     "collide": partial(colliding, (0.7, 0.31, 0.2)),
+    "live": live,
     "slivers": slivers,
     "huge-quad": huge_quad,
     "20-floors": floors,

@@ -1,25 +1,45 @@
-"""Marking a collision with empties."""
+"""Marking collisions with empties."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from bpy.types import Object
 
+from ..blender import current, marked
 from ..blender.edit import markers as scene_markers
-from ..blender.edit.markers import Marker
+from ..blender.edit.markers import Marker, Replaced
+from ..blender.marked import Marked
 from ..blender.report import counted
-from ..core.arrays import Array, length
+from ..core.arrays import Array, length, rank_in_group
 from ..core.spatial.ordering import space_order
 from ..core.steps import Steps, finish
 from ..core.tolerances import GroundSnapError, require_number
 from .collide import DOWN, Collision, Contact, colliding
+from .collisions import Collisions, Compared, finding_collisions
 
 KINDS = ("POINTS", "CONTACTS", "AVERAGE")
 DEFAULT_CAP = 1000
 MAX_CAP = 20_000  # Blender deletes many objects in more than linear time.
-POINT_SHARE = 0.025  # Marker sizes, as shares of the smaller object.
-ARROW_SHARE = 0.4
+# The sizes of markers, as shares of the smaller object.
+POINT_SHARES = (0.01, 0.03)  # The least and the most. Between those, points are as large as their spacing.
+AVERAGE_SHARE = 0.1
+CONTACT_SHARE, BOUNCE_SHARE, SPIN_SHARE = 0.4, 0.55, 0.25
+
+
+@dataclass(frozen=True)
+class Style:
+    """What the empties mark."""
+
+    kind: str
+    cap: int
+    response: bool  # Adds bounce and spin arrows.
+
+    def __post_init__(self) -> None:
+        if self.kind not in KINDS:
+            raise GroundSnapError(f"markers is {self.kind!r}, but must be one of {', '.join(KINDS)}")
+        require_number("max_markers", self.cap, 1, MAX_CAP)
 
 
 class Marking(NamedTuple):
@@ -37,42 +57,103 @@ def mark_collisions(
     direction: Sequence[float] = DOWN,
 ) -> Marking:
     """Replace the scene's markers with empties for this pair. `response` adds bounce and spin arrows."""
-    return finish(marking(a, b, markers, max_markers, response, direction))
+    style = Style(markers, max_markers, response)
+    collision = finish(colliding(a, b, direction))
+    return Marking(collision, *_mark(Collisions([collision]), [a, b], False, style))
 
 
-def marking(a: Object, b: Object, kind: str, cap: int, response: bool, direction: Sequence[float]) -> Steps[Marking]:
-    if kind not in KINDS:
-        raise GroundSnapError(f"markers is {kind!r}, but must be one of {', '.join(KINDS)}")
-    require_number("max_markers", cap, 1, MAX_CAP)
-    cap = int(cap)
-    collision = yield from colliding(a, b, direction)
-    size, total, wanted = collision.size, len(collision.points), []
-    contacts = collision.contacts if response or kind == "CONTACTS" else []
-    chosen = [contacts[row] for row in _thinned(np.array([contact.point for contact in contacts]), cap)]
-    if kind == "CONTACTS":
-        total, wanted = len(contacts), [_arrow("Contact", each, each.normal, size) for each in chosen]
-    elif kind == "POINTS" and total:
-        points = collision.points[_thinned(collision.points, cap)]
-        spacing = length(np.ptp(points, axis=0)) * 3 / len(points)
-        wanted = [
-            Marker("Collision", point, np.clip(spacing, POINT_SHARE * size / 5, POINT_SHARE * size)) for point in points
-        ]
-    elif collision.average is not None:
-        total, wanted = 1, [Marker("Collision Average", collision.average, 4 * POINT_SHARE * size)]
-    summary = str(collision) + (f", in {counted(total, 'contact')}" if kind == "CONTACTS" and total else "")
-    if len(wanted) < total:
-        summary += f". Thinned evenly to {counted(len(wanted), 'marker')}"
-    if response:
-        chosen = chosen[: (MAX_CAP - len(wanted)) // 2]
-        wanted += [_arrow("Bounce", each, each.bounce, 1.4 * size) for each in chosen]
-        wanted += [_arrow("Spin", each, each.spin, 0.6 * size) for each in chosen if each.spin.any()]
-    replaced = scene_markers.replace(wanted)
-    return Marking(collision, replaced.made, ". ".join([summary, *replaced.notes]))
+def marking(props: list[Object], with_unselected: bool, style: Style, direction: Sequence[float]) -> Steps[str]:
+    """The same for every pair among the props that collides. Returns the summary."""
+    if len(props) == 2 and not with_unselected:  # This also tells touching from apart, and builds fewer trees.
+        found = Collisions([(yield from colliding(props[0], props[1], direction))])
+    else:
+        found = yield from finding_collisions(props, direction, with_unselected)
+    return _mark(found, props, with_unselected, style)[1]
 
 
 def clear_markers() -> int:
     """Remove the scene's markers, but for those that were changed by hand. Returns how many were removed."""
-    return scene_markers.replace([]).removed
+    return clear().removed
+
+
+def clear() -> Replaced:
+    replaced = scene_markers.replace([])
+    marked.write(current.scene(), None)
+    return replaced
+
+
+def changed_since(record: Marked) -> list[str]:
+    """The names of the objects that have moved, changed, come or gone since they were marked."""
+    names = set(record.props)
+    props = [obj for obj in current.view_layer().objects if obj is not None and obj.name in names]
+    before, now = record.checksums, Compared(props, record.with_unselected).checksums()
+    return [name for name in before | now if before.get(name) != now.get(name)]
+
+
+def _mark(found: Collisions, props: list[Object], with_unselected: bool, style: Style) -> tuple[list[Object], str]:
+    """Returns the markers and the summary."""
+    counts = [_place_count(collision, style.kind) for collision in found]
+    quotas = _shared_out(counts, int(style.cap))
+    total, kept = sum(counts), sum(quotas)
+    groups = [_markers(collision, style.kind, quota) for collision, quota in zip(found, quotas)]
+    if style.response:
+        room = min(int(style.cap), (MAX_CAP - kept) // 2)
+        for group, collision, quota in zip(groups, found, _shared_out([len(each.contacts) for each in found], room)):
+            group += _responses(collision, quota)
+
+    summary = found.summary()
+    if style.kind == "CONTACTS" and total:
+        summary += f", in {counted(total, 'contact')}"
+    if kept < total:
+        summary += f". Thinned evenly to {counted(kept, 'marker')}"
+    summary = ". ".join([summary, *found.notes()])
+    checksums = Compared(props, with_unselected).checksums()
+    record = Marked(summary, found.pairs(), [obj.name for obj in props], with_unselected, checksums)
+
+    replaced = scene_markers.replace([(collision.title, group) for collision, group in zip(found, groups) if group])
+    marked.write(current.scene(), record)
+    return replaced.made, ". ".join([summary, *replaced.notes])
+
+
+def _place_count(collision: Collision, kind: str) -> int:
+    if kind == "CONTACTS":
+        return len(collision.contacts)
+    if kind == "POINTS":
+        return len(collision.points)
+    return int(collision.average is not None)
+
+
+def _shared_out(counts: list[int], cap: int) -> list[int]:
+    """How many of its markers each pair gets. They take turns, so that a large collision crowds out no small one."""
+    pair = np.repeat(np.arange(len(counts)), np.minimum(np.array(counts, int), cap))
+    in_turns = pair[np.argsort(rank_in_group(pair), kind="stable")]
+    return np.bincount(in_turns[:cap], minlength=len(counts)).tolist()
+
+
+def _markers(collision: Collision, kind: str, quota: int) -> list[Marker]:
+    size = collision.size
+    if not quota:
+        return []
+    if kind == "CONTACTS":
+        return [_arrow("Contact", each, each.normal, CONTACT_SHARE * size) for each in _contacts(collision, quota)]
+    if kind == "AVERAGE":
+        return [Marker("Collision Average", collision.points.mean(0), AVERAGE_SHARE * size)]
+    points = collision.points[_thinned(collision.points, quota)]
+    spacing = length(np.ptp(points, axis=0)) * 3 / len(points)  # As if they lay on a ring.
+    radius = float(np.clip(spacing, *np.multiply(POINT_SHARES, size)))
+    return [Marker("Collision", point, radius) for point in points]
+
+
+def _responses(collision: Collision, quota: int) -> list[Marker]:
+    contacts, size = _contacts(collision, quota), collision.size
+    bounces = [_arrow("Bounce", each, each.bounce, BOUNCE_SHARE * size) for each in contacts]
+    spins = [_arrow("Spin", each, each.spin, SPIN_SHARE * size) for each in contacts if each.spin.any()]
+    return bounces + spins
+
+
+def _contacts(collision: Collision, quota: int) -> list[Contact]:
+    points = np.array([contact.point for contact in collision.contacts])
+    return [collision.contacts[row] for row in _thinned(points, quota)] if quota else []
 
 
 def _thinned(points: Array, cap: int) -> Array:
@@ -83,4 +164,4 @@ def _thinned(points: Array, cap: int) -> Array:
 
 def _arrow(name: str, contact: Contact, direction: Array, size: float) -> Marker:
     figures = {name: getattr(contact, name).tolist() for name in ("normal", "bounce", "spin")}
-    return Marker(name, contact.point, ARROW_SHARE * size, direction, {"depth": contact.depth, **figures})
+    return Marker(name, contact.point, size, direction, {"depth": contact.depth, **figures})

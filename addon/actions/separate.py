@@ -50,11 +50,11 @@ def separating(a: Object, b: Object | Iterable[Object]) -> Steps[Array]:
     allowed = np.eye(3) - np.linalg.pinv(barred) @ barred if len(barred) else np.eye(3)
 
     colliding = [pair for pair in pairs if pair.relation > Relation.TOUCHING]
-    pushes = np.concatenate([pair.contacts[1][:HINTS] for pair in colliding])
-    together = sum(pair.contacts[2][:1] @ pair.contacts[1][:1] for pair in colliding)  # Out of a corner.
+    pushes = np.concatenate([pair.contacts.normal[:HINTS] for pair in colliding])
+    together = sum(pair.contacts.depth[:1] @ pair.contacts.normal[:1] for pair in colliding)  # Out of a corner.
     whole = pairs[0] if len(pairs) == 1 else MeshPair(pairs[0].meshes[0], joined([pair.meshes[1] for pair in pairs]))
     ways = likely_ways(*whole.bodies, np.vstack([pushes, together]), allowed)
-    if any(pair.sheet_sides[1] for pair in colliding):  # Coming out under a sheet of ground is no way out.
+    if any(pair.sheet_sides[1, 0] for pair in colliding):  # Coming out under a sheet of ground is no way out.
         ways = ways[ways[:, 2] > 0]
     (move,) = yield from ways_apart(*whole.bodies, ways[None], whole.margin)
     if np.isnan(move).any():

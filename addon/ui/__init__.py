@@ -4,7 +4,9 @@ from contextlib import ExitStack
 
 import bpy
 
-from . import check, collisions, icons, landscape, menus, overlay, panels, place, presets, rules, settings, slide, state
+from . import check, icons, landscape, menus, overlay, panels, place, presets, rules, settings, slide, state, task
+from .collisions import operators as collisions
+from .collisions import watch
 
 MODULES = (settings, state, place, landscape, presets, rules, collisions, check, slide, menus, panels)
 
@@ -15,5 +17,5 @@ def install(undo: ExitStack) -> None:
         for kind in module.CLASSES:
             bpy.utils.register_class(kind)
             undo.callback(bpy.utils.unregister_class, kind)
-    for each in (icons.install, settings.install, state.install, menus.install, slide.install, overlay.install):
-        each(undo)
+    for installer in (icons, settings, state, task, menus, slide, overlay, watch):
+        installer.install(undo)

@@ -119,6 +119,9 @@ class SidebarPlacementOptions:
 
 class MarkerOptions:
     if not TYPE_CHECKING:
+        unselected: _switch(
+            "Include Unselected", "Compare the selection with all that is visible too. A single object always is"
+        )
         markers: EnumProperty(name="Markers", description="What the empties mark", items=MARKERS, options=FRESH)
         max_markers: IntProperty(
             name="At Most",
@@ -238,7 +241,7 @@ def _draw_if(layout: Any, holder: Any, name: str, matters: bool) -> None:
 
 
 def draw_markers(layout: Any, holder: Any) -> None:
-    for name in ("markers", "max_markers", "response"):
+    for name in ("unselected", "markers", "max_markers", "response"):
         layout.prop(holder, name)
     if holder.response:
         layout.prop(holder, "direction")

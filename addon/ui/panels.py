@@ -67,6 +67,13 @@ class GROUNDSNAP_UL_skipped(bpy.types.UIList):
         layout.label(text=item.name, icon="ERROR", translate=False)
 
 
+class GROUNDSNAP_UL_pairs(bpy.types.UIList):
+    def draw_item(  # type: ignore[override]
+        self, context: Any, layout: Any, data: Any, item: Any, sign: Any, owner: Any, name: Any
+    ) -> None:
+        layout.label(text=f"{item.name} \N{MULTIPLICATION SIGN} {item.other_name}: {item.text}", translate=False)
+
+
 class GROUNDSNAP_UL_findings(bpy.types.UIList):
     def draw_item(  # type: ignore[override]
         self, context: Any, layout: Any, data: Any, item: Any, sign: Any, owner: Any, name: Any
@@ -279,9 +286,12 @@ class GROUNDSNAP_PT_collisions(_Panel):
         row = self.layout.row(align=True)
         _button(row, "mark_collisions")
         row.operator("groundsnap.clear_markers", text="", icon="TRASH")
+        state = results(context)
+        row.operator("groundsnap.live_collisions", text="Live", depress=state.live).on = not state.live
         _button(self.layout, "separate")
-        if summary := results(context).collision:
-            _paragraph(self.layout.box(), context, summary)
+        if state.pairs:
+            self.layout.template_list("GROUNDSNAP_UL_pairs", "", state, "pairs", state, "active_pair", rows=3)
+        _paragraph(self.layout, context, state.collision, "ERROR" if state.collision_is_stale else "NONE")
 
 
 class GROUNDSNAP_PT_markers(_Closed):
@@ -349,6 +359,7 @@ class GROUNDSNAP_PT_follow(_Closed):
 
 CLASSES = (
     GROUNDSNAP_UL_skipped,
+    GROUNDSNAP_UL_pairs,
     GROUNDSNAP_UL_findings,
     GROUNDSNAP_PT_place,
     GROUNDSNAP_PT_options,

@@ -32,6 +32,10 @@ def _in_scene_units(options: type, name: str) -> Any:
     )
 
 
+def _tell_live(settings: Any, _context: Any) -> None:
+    settings.id_data.update_tag()
+
+
 class GroundSnapSettings(
     TerrainChoice,
     SidebarPlacementOptions,
@@ -49,6 +53,7 @@ class GroundSnapSettings(
         step_height_metres: FloatProperty(default=STEP_METRES, options={"HIDDEN"})
         instances: instances_property(for_sidebar=True)
         row_spacing: row_spacing_property()
+        unselected: BoolProperty(**MarkerOptions.__annotations__["unselected"].keywords, update=_tell_live)
         keep_tweaks: keep_tweaks_property(default=True)
         show_findings: BoolProperty(name="Show in Viewport", description="Draw a box around each finding", default=True)
 

@@ -48,21 +48,31 @@ def select_only(context: Any, uids: Iterable[int]) -> list[bpy.types.Object]:
     return found
 
 
+def frame(context: Any, point: Any, size: float) -> None:
+    """Turn every viewport on a point, near enough for something of this size."""
+    for area in context.screen.areas if context.screen else ():
+        if area.type == "VIEW_3D":
+            view = area.spaces.active.region_3d
+            view.view_perspective = view.view_perspective.replace("CAMERA", "PERSP")
+            view.view_location = point
+            view.view_distance = FRAMING * size or view.view_distance
+
+
 def _show_finding(state: Any, context: Any) -> None:
-    if not 0 <= state.active_finding < len(state.findings):
-        return
-    finding = state.findings[state.active_finding]
-    select_only(context, [finding.uid, finding.other_uid])
-    edges = np.reshape(finding.box, (4, 3))[1:]
-    views = (
-        [area.spaces.active.region_3d for area in context.screen.areas if area.type == "VIEW_3D"]
-        if context.screen
-        else []
-    )
-    for view in views:
-        view.view_perspective = view.view_perspective.replace("CAMERA", "PERSP")
-        view.view_location = finding.point
-        view.view_distance = FRAMING * float(np.linalg.norm(edges)) or view.view_distance
+    if 0 <= state.active_finding < len(state.findings):
+        finding = state.findings[state.active_finding]
+        select_only(context, [finding.uid, finding.other_uid])
+        edges = np.reshape(finding.box, (4, 3))[1:]
+        frame(context, finding.point, float(np.linalg.norm(edges)))
+
+
+def _show_pair(state: Any, context: Any) -> None:
+    if 0 <= state.active_pair < len(state.pairs):
+        pair = state.pairs[state.active_pair]
+        if not state.live:  # Live lists the selection's pairs, so selecting one would take the others away.
+            objects = map(context.view_layer.objects.get, (pair.name, pair.other_name))
+            select_only(context, [obj.session_uid for obj in objects if obj is not None])
+        frame(context, pair.point, pair.size)
 
 
 def _select_skipped(state: Any, context: Any) -> None:
@@ -86,13 +96,27 @@ class GroundSnapRow(bpy.types.PropertyGroup):
         box: FloatVectorProperty(size=12)
 
 
+class GroundSnapPair(bpy.types.PropertyGroup):
+    """Two objects that collide. They go by name, as a marked result outlasts the session."""
+
+    if not TYPE_CHECKING:
+        other_name: StringProperty()
+        text: StringProperty()
+        point: FloatVectorProperty()
+        size: FloatProperty()
+
+
 class GroundSnapState(bpy.types.PropertyGroup):
     if not TYPE_CHECKING:
         result: StringProperty()
         notes: CollectionProperty(type=GroundSnapRow)
         skipped: CollectionProperty(type=GroundSnapRow)
         active_skipped: IntProperty(name="Skipped Prop", description="Click to select it", update=_select_skipped)
+        live: BoolProperty()
         collision: StringProperty()
+        collision_is_stale: BoolProperty()
+        pairs: CollectionProperty(type=GroundSnapPair)
+        active_pair: IntProperty(name="Pair", description="Click to go to it", default=-1, update=_show_pair)
         check_result: StringProperty()
         check_call: StringProperty()  # The last check's props and settings as JSON, to repeat it after a fix.
         check_notes: CollectionProperty(type=GroundSnapRow)
@@ -121,6 +145,10 @@ def listed(state: Any) -> list[bool]:
     return [row.severity in severities and (show_ignored or not row.ignored) for row in state.findings]
 
 
+def show_result(context: Any, summary: str) -> None:
+    show_report(context, Report(), summary)
+
+
 def show_report(context: Any, report: Report, summary: str) -> None:
     state = results(context)
     state.result, state.active_skipped = summary, -1
@@ -143,7 +171,9 @@ def _forget(*_: Any) -> None:
         "result",
         "notes",
         "skipped",
+        "live",
         "collision",
+        "pairs",
         "check_result",
         "check_call",
         "check_notes",
@@ -162,4 +192,4 @@ def install(undo: ExitStack) -> None:
     undo.callback(bpy.app.handlers.load_post.remove, _forget)
 
 
-CLASSES = (GroundSnapRow, GroundSnapState)
+CLASSES = (GroundSnapRow, GroundSnapPair, GroundSnapState)

@@ -55,17 +55,9 @@ class Action(bpy.types.Operator):
         return {"CANCELLED"}
 
     def go_modal(self, context: Any) -> Status:
-        """An undo or a load in another window frees the objects that the work holds, so it is cancelled first."""
-        window, self.interrupted = context.window, False
-
-        def interrupt(*_: Any) -> None:
-            with bpy.context.temp_override(window=window):
-                self.cancel(bpy.context)
-            self.interrupted = True
-
-        for handlers in (bpy.app.handlers.undo_pre, bpy.app.handlers.redo_pre, bpy.app.handlers.load_pre):
-            handlers.append(interrupt)
-            self.cleanup.callback(handlers.remove, interrupt)
+        self.interrupted = False
+        _running.append(entry := (self, context.window))
+        self.cleanup.callback(_running.remove, entry)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
@@ -157,6 +149,28 @@ class Task(Action):
         except GroundSnapError as cause:
             return self.refuse(cause)
         return None
+
+
+_running: list[tuple[Action, Any]] = []  # The modal operators, each with its window.
+
+
+@bpy.app.handlers.persistent
+def _interrupt(*_: Any) -> None:
+    """An undo or a load in another window frees the objects that the work holds, so it is cancelled first.
+
+    This handler stays registered: one that left the list while Blender walks it would make Blender skip the next.
+    """
+    for operator, window in list(_running):
+        with bpy.context.temp_override(window=window):
+            operator.cancel(bpy.context)
+        operator.interrupted = True
+
+
+def install(undo: ExitStack) -> None:
+    handlers: Any
+    for handlers in (bpy.app.handlers.undo_pre, bpy.app.handlers.redo_pre, bpy.app.handlers.load_pre):
+        handlers.append(_interrupt)
+        undo.callback(handlers.remove, _interrupt)
 
 
 def redraw(context: Any, only: str | None = None) -> None:

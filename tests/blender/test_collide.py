@@ -105,7 +105,12 @@ def test_markers_are_replaced_thinned_and_cleared_alone():
     place = world(mine)
     bpy.data.collections["Ground Snap Collisions"].objects.link(mine)
     assert addon.clear_markers() == 9
-    assert sorted(obj.name for obj in bpy.data.objects) == ["A", "Collision", "Mine", "Terrain"]
+    assert sorted(obj.name for obj in bpy.data.objects) == [
+        "A",
+        "Collision A \N{MULTIPLICATION SIGN} Terrain",
+        "Mine",
+        "Terrain",
+    ]
     assert world(mine) == approx(place)
 
 
@@ -120,7 +125,7 @@ def test_a_collection_of_the_user_s_with_the_same_name_stays():
 def test_contact_arrows_point_along_the_normal_and_carry_the_figures():
     select(cube("A", (0.9, 0, 0)), cube("Wall", size=(1, 5, 5)))
     bpy.ops.groundsnap.mark_collisions(markers="CONTACTS", response=True, direction=(-1, 1, 0))
-    arrows = {marker.name: marker for marker in markers()}
+    arrows = {marker.name.split()[0]: marker for marker in markers()}
     assert world(arrows["Contact"])[:3, 2] == approx((1, 0, 0), abs=1e-6)
     assert world(arrows["Bounce"])[:3, 2] == approx((0.5**0.5, 0.5**0.5, 0), abs=1e-6)
     assert arrows["Contact"]["depth"] == approx(0.1, abs=1e-3)
@@ -153,8 +158,8 @@ def test_separate_honours_locks_and_constraints():
 def test_bad_pairs_are_explained():
     crate = cube()
     select(crate)
-    with pytest.raises(RuntimeError, match=r"exactly two objects.*'Crate'"):
-        bpy.ops.groundsnap.mark_collisions()
+    with pytest.raises(RuntimeError, match=r"at least two objects.*'Crate'"):
+        bpy.ops.groundsnap.separate()
     for other, message in [(crate, "itself"), (add("Lamp", None), "'Lamp' has no faces")]:
         with pytest.raises(addon.GroundSnapError, match=message):
             addon.collide(crate, other)

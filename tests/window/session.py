@@ -8,6 +8,7 @@ import bpy
 
 sys.path.insert(0, str(Path(__file__).parent))
 
+import colliding
 import sliding
 from driver import (
     PACKAGE,
@@ -231,6 +232,7 @@ CHECKS = [
     the_pie_menu_drops_to_a_wall,
     every_button_takes_the_sidebar_s_options,
     *sliding.CHECKS,
+    *colliding.CHECKS,
     props_follow_a_sculpt_stroke_and_one_undo_takes_both_back,
     esc_cancels_a_pile,
     long_work_shows_progress_and_esc_cancels_it,

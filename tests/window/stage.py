@@ -20,6 +20,7 @@ def box(name, size, at, heading=0.0):
 def new_level(height=lambda x, y: 0 * x, cells=10, crate_at=(0, 0, 0)):
     """Ground with a selected crate on it, seen from the south."""
     bpy.data.batch_remove(list(bpy.data.objects))
+    module("actions.mark").clear_markers()
     with in_view():
         bpy.ops.wm.tool_set_by_id(name="builtin.select_box")
     module("cli.sample_level").terrain(height, 20, cells)

@@ -1,0 +1,197 @@
+"""Keeps the listed and drawn collisions true to the scene.
+
+With Live on, the selection is compared anew after every change. Otherwise the marked result is shown, with what has
+changed since. With neither, no handler or timer is registered.
+"""
+
+import time
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...actions.collisions import finding_collisions, selected_props
+from ...actions.mark import changed_since
+from ...blender import marked
+from ...blender.edit import markers
+from ...blender.marked import Pair
+from ...core.steps import Steps, finish
+from ...core.tolerances import GroundSnapError
+from .. import drawing
+from ..settings import sidebar
+from ..state import results
+from . import picture
+from .picture import Picture
+
+SLICE_SECONDS = 0.1  # A comparison that takes longer lets Blender draw in between.
+QUIET_SECONDS = 0.2  # Markers are checked once the scene has been still for this long.
+SIGNALS = ("depsgraph_update_post", "frame_change_post", "undo_post", "redo_post")
+
+_picture = Picture()
+_work: Steps[None] | None = None  # An update that is under way.
+_due = 0.0  # When the next update may start, by the monotonic clock.
+_scene_shown = 0  # Its session id.
+
+
+def set_live(context: Any, on: bool) -> None:
+    results(context).live = on
+    update(context)
+
+
+def update(context: Any) -> None:
+    """Show the scene as it is now. Timers need a window, so without one the work is done at once."""
+    if bpy.app.background:
+        finish(updating(context))
+    else:
+        _listen()
+        _schedule(0)
+
+
+def updating(context: Any) -> Steps[None]:
+    """Bring the list and the picture up to date."""
+    try:
+        if results(context).live:
+            yield from _showing_live(context)
+        else:
+            _show_marked(context)
+    except GroundSnapError as cause:
+        _show(context, str(cause))
+
+
+def _showing_live(context: Any) -> Steps[None]:
+    props = selected_props()
+    if not props:
+        _show(context, "Select the objects to watch")
+        return
+    found = yield from finding_collisions(props, with_unselected=sidebar(context).unselected or len(props) == 1)
+    sentences = [found.summary(), *found.notes()]
+    if marked.KEY in context.scene:
+        sentences.append("The empties are from the last Mark")
+    _show(context, ". ".join(sentences), found.pairs(), picture.of_collisions(found))
+
+
+def _show_marked(context: Any) -> None:
+    record = marked.read(context.scene)
+    if record is None:
+        _show(context, "")
+        return
+    changed = changed_since(record)
+    places = np.reshape([obj.matrix_world.translation for obj in markers.shown()], (-1, 3))
+    summary = record.summary
+    if changed:
+        others = f" and {len(changed) - 1:,} more" if len(changed) > 1 else ""
+        summary = f"Out of date: '{changed[0]}'{others} changed. Mark again"
+    _show(context, summary, record.pairs, picture.of_markers(places, bool(changed)), bool(changed))
+
+
+def _show(
+    context: Any, summary: str, pairs: list[Pair] | None = None, drawn: Picture | None = None, is_stale: bool = False
+) -> None:
+    global _picture
+    _picture = drawn or Picture()
+    state = results(context)
+    state.collision, state.collision_is_stale = summary, is_stale
+    state.pairs.clear()
+    for pair in pairs or ():
+        row = state.pairs.add()
+        row.name, row.other_name, row.text, row.point, row.size = pair.a, pair.b, pair.text, pair.centre, pair.size
+    for window in context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D":
+                area.tag_redraw()
+
+
+@bpy.app.handlers.persistent
+def _on_change(*_: Any) -> None:
+    """Blender may be in the middle of an operator here, so the work is left to a timer."""
+    _schedule(0 if results(bpy.context).live else QUIET_SECONDS)
+
+
+def _schedule(seconds: float) -> None:
+    global _work, _due
+    _work = None  # What it has read is out of date, and its objects may be gone.
+    _due = time.monotonic() + seconds
+    if not bpy.app.timers.is_registered(_on_timer):
+        bpy.app.timers.register(_on_timer, first_interval=seconds)
+
+
+def _on_timer() -> float | None:
+    context: Any = bpy.context
+    windows = context.window_manager.windows
+    with context.temp_override(window=next((each for each in windows if each.scene == context.scene), windows[0])):
+        context.evaluated_depsgraph_get()  # This signals any change that is still pending.
+        if (wait := _due - time.monotonic()) > 0:
+            return wait
+        if not _work_for_a_while(context):
+            _show(context, "Comparing…")
+            return 0
+        if not results(context).live and marked.KEY not in context.scene:
+            _stop_listening()
+    return None
+
+
+def _work_for_a_while(context: Any) -> bool:
+    """Returns whether the update is done."""
+    global _work, _scene_shown
+    _scene_shown = context.scene.session_uid
+    _work = steps = _work or updating(context)
+    deadline = time.monotonic() + SLICE_SECONDS
+    return all(time.monotonic() < deadline for _ in steps)
+
+
+def _listen() -> None:
+    for handlers in _handler_lists():
+        if _on_change not in handlers:
+            handlers.append(_on_change)
+
+
+def _stop_listening() -> None:
+    for handlers in _handler_lists():
+        if _on_change in handlers:
+            handlers.remove(_on_change)
+
+
+def _handler_lists() -> list[Any]:
+    return [getattr(bpy.app.handlers, name) for name in SIGNALS]
+
+
+def _notice_marks(context: Any) -> None:
+    """A script, a redo, a file or a change of scene can bring a marked result that nothing is watching yet."""
+    is_watching = _on_change in bpy.app.handlers.depsgraph_update_post
+    if not is_watching and marked.KEY in context.scene:
+        update(context)
+
+
+def _draw_in_world() -> None:
+    context: Any = bpy.context
+    _notice_marks(context)
+    if _is_drawn(context):
+        _picture.draw_in_world()
+
+
+def _draw_on_screen() -> None:
+    if _is_drawn(bpy.context):
+        _picture.draw_on_screen()
+
+
+def _is_drawn(context: Any) -> bool:
+    is_shown = bool(results(context).collision) and context.scene.session_uid == _scene_shown
+    return is_shown and context.space_data.overlay.show_overlays
+
+
+@bpy.app.handlers.persistent
+def _stop(*_: Any) -> None:
+    global _picture, _work
+    _picture, _work = Picture(), None
+    _stop_listening()
+    if bpy.app.timers.is_registered(_on_timer):
+        bpy.app.timers.unregister(_on_timer)
+
+
+def install(undo: ExitStack) -> None:
+    drawing.add_handler(undo, "POST_VIEW", _draw_in_world)
+    drawing.add_handler(undo, "POST_PIXEL", _draw_on_screen)
+    bpy.app.handlers.load_pre.append(_stop)
+    undo.callback(bpy.app.handlers.load_pre.remove, _stop)
+    undo.callback(_stop)
