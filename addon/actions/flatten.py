@@ -10,7 +10,9 @@ import numpy as np
 from bpy.types import Object
 
 from ..blender import current, storage
-from ..blender.edit.pads import Layout, StoredPad, read_pads, write_pads
+from ..blender.edit.modifiers import PADS, notes_on
+from ..blender.edit.pads import Layout, StoredPad, junction_boxes, read_pads, tidy_pads, write_pads
+from ..blender.edit.rollback import restored_on_error
 from ..blender.family import Family, as_objects, require_object_mode
 from ..blender.level.carry import with_riders
 from ..blender.level.edit import Edit
@@ -64,7 +66,7 @@ def flatten(
     roads, buildings = ([obj for obj in chosen if (obj.type == "CURVE") == is_road] for is_road in (True, False))
     current.update()
     props = [obj for obj in level_props(list(current.scene().objects), source)[0] if obj not in chosen]
-    with _changing_pads(chosen, props) as (layout, report):
+    with _changing_pads(read_pads(), set(chosen), props) as (layout, report):
 
         @cache
         def standing(rule: Settings | None) -> Settings:
@@ -79,11 +81,13 @@ def flatten(
         # What else is nearby is still where the old ground had it, so it is nothing to stand on.
         others = list(set(props).difference(riders))
         ground = _Ground(selection)
+        changed: list[Object] = []
         for owner, strip, radius in [*_footprints(selection, ground), *_roads(roads, ground, width)]:
             pad, tiles, facing = ground.fitted(owner, strip, radius, blend)
             for tile in tiles:
                 layout.setdefault(tile, []).append(StoredPad(owner, pad, facing))
-        write_pads(layout)
+            changed += tiles
+        write_pads(layout, changed)
         report.placed += roads
         report.skipped += selection.skipped
         report.add(finish(placing(select, selection.objects)))
@@ -94,42 +98,56 @@ def unflatten(objects: Iterable[Object]) -> Report:
     """Take back the pads of buildings and curves, or all the pads of a terrain."""
     require_object_mode()
     chosen = as_objects(objects)
+    current.update()
     before = read_pads()
-    owners = {*chosen, *(each.owner for own in map(before.get, chosen) for each in own or ())}
+    # A terrain's pads go from the other tiles that they span, too.
+    owners = {*chosen, *(each.owner for tile in chosen for each in before.get(tile, ()) if each.owner)}
     had_pads = {*before, *(each.owner for own in before.values() for each in own)}
-    with _changing_pads(owners) as (_, report):
+    with _changing_pads(before, owners) as (_, report):
         report.placed += [obj for obj in chosen if obj in had_pads]
         report.skipped += [Skipped(obj, "it has no pad") for obj in chosen if obj not in had_pads]
+        if report.skipped:
+            report.notes += notes_on(storage.having(current.scene().objects, storage.PADS), PADS)
     return report
 
 
 @contextmanager
-def _changing_pads(owners: Iterable[Object | None], props: Iterable[Object] = ()) -> Iterator[tuple[Layout, Report]]:
-    """Remove the owners' pads, let the caller add others, and seat again what is near either. An error undoes it.
+def _changing_pads(before: Layout, gone: set[Object], props: Iterable[Object] = ()) -> Iterator[tuple[Layout, Report]]:
+    """Remove the pads of buildings, curves or tiles, let the caller add others, and seat again what is near either.
 
-    Those of the `props` that are near, but were never dropped, stay and are named.
+    An error undoes it all. Those of the `props` that are near, but were never dropped, stay and are named.
     """
-    current.update()
-    before, gone, report = read_pads(), set(owners), Report()
-    layout = {tile: [each for each in own if each.owner not in gone] for tile, own in before.items()}
-    try:
-        if any(len(own) < len(before[tile]) for tile, own in layout.items()):
-            write_pads(layout)
+    report = Report()
+    layout = {
+        tile: [each for each in own if each.owner not in gone and tile not in gone] for tile, own in before.items()
+    }
+    cleared = [tile for tile, own in layout.items() if len(own) < len(before[tile])]
+    with restored_on_error():
+        if cleared:
+            write_pads(layout, cleared)
         yield layout, report
-    except BaseException:
-        write_pads({tile: before.get(tile, []) for tile in layout})
-        raise
-    stood = {each.owner for own in layout.values() for each in own} & gone
-    changed = [each.pad for pads in (before, layout) for own in pads.values() for each in own if each.owner in gone]
-    if changed:
-        low, high = map(np.concatenate, zip(*(pad.boxes() for pad in changed)))
-        near = [obj for obj in objects_over(Snapshot(Family(), None), low, high) if obj not in stood]
-        reseated = finish(redropping(filter(storage.was_placed, near), None, keep_tweaks=True))
-        reseated.carried, reseated.placed = [obj for obj in reseated.carried + reseated.placed if obj not in gone], []
-        report.add(reseated)
-        left = set(props).difference(report.carried)
-        if stayed := [obj for obj in near if obj in left and not storage.was_placed(obj)]:
-            report.notes.append(f"The ground may have changed under {some_names(stayed)}, which only a drop will seat")
+        added = {tile: [each for each in own if each.owner in gone] for tile, own in layout.items()}
+        tiles = list(dict.fromkeys(cleared + [tile for tile, own in added.items() if own]))
+        removed = [each for tile in cleared for each in before[tile] if each.owner in gone or tile in gone]
+        new = [each for own in added.values() for each in own]
+        boxes = [each.pad.boxes() for each in removed + new]
+        if any(each.pad.is_road for own in (*before.values(), new) for each in own):
+            boxes += junction_boxes(before, tiles) + junction_boxes(layout, tiles)
+        if boxes:
+            near = objects_over(Snapshot(Family(), None), *map(np.concatenate, zip(*boxes)))
+            stood = {each.owner for each in new}
+            _seat_again([obj for obj in near if obj not in stood], gone, set(props), report)
+    report.notes += tidy_pads(layout, tiles)
+
+
+def _seat_again(near: list[Object], chosen: set[Object], props: set[Object], report: Report) -> None:
+    reseated = finish(redropping(filter(storage.was_placed, near), None, keep_tweaks=True, laying=False))
+    reseated.carried = [obj for obj in reseated.carried + reseated.placed if obj not in chosen]
+    reseated.placed = []
+    report.add(reseated)
+    left = props.difference(report.carried)
+    if stayed := [obj for obj in near if obj in left and not storage.was_placed(obj)]:
+        report.notes.append(f"The ground may have changed under {some_names(stayed)}, which only a drop will seat")
 
 
 class _Ground:

@@ -8,9 +8,10 @@ from bpy.types import Object
 
 from ..blender import current, storage
 from ..blender.edit import bake
-from ..blender.edit.bake import Animation
+from ..blender.edit.bake import Unbaking
 from ..blender.family import Family, as_objects
 from ..blender.level.selection import Selection
+from ..blender.report import Report
 from ..blender.terrain import Source
 from ..blender.units import metres
 from ..blender.walk import FollowReport, Walk
@@ -42,17 +43,25 @@ def follow(
 
 def unfollow(objects: Iterable[Object]) -> list[Object]:
     """Give baked props their original animation back. Returns those that had been baked."""
+    return restoring(objects).placed
+
+
+def restoring(objects: Iterable[Object]) -> Report:
     chosen = as_objects(objects)
     baked = storage.having(dict.fromkeys(chosen + Family().roots(chosen)), storage.BAKE)
     for obj in baked:
         storage.require_editable(obj)
         bake.require_changeable(obj)
-        Animation.unbaked(obj)  # Raises now, before any is changed, if the way back cannot be read.
-    for obj in baked:
-        bake.unbake(obj)
+    with bake.restored_on_error(baked):
+        ways_back = {obj: Unbaking(obj) for obj in baked}
+        for obj, way_back in ways_back.items():
+            way_back.unbaked.play_on(obj)
+            storage.store(obj, storage.BAKE, None)
+            storage.store(obj, storage.UNBAKED_ACTION, None)
+    notes = bake.tidy(ways_back.values())
     scene = current.scene()
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
-    return baked
+    return Report(baked, notes=notes)
 
 
 def following(
@@ -82,28 +91,26 @@ def following(
 
     for obj in movers:
         bake.require_changeable(obj)
-    playing = {obj: Animation.playing(obj) for obj in movers}
-    originals = {obj: Animation.unbaked(obj) for obj in movers}
-    now, subframe, baked = scene.frame_current, scene.frame_subframe, set()
+    now, subframe = scene.frame_current, scene.frame_subframe
     try:
-        for obj in movers:
-            originals[obj].play_on(obj)
-        walk = Walk(selection, terrain, options, frames, step)
-        yield from stretch(walk.run(), 0, 0.5 if smoothing else 0.95)
-        if smoothing:
-            yield from stretch(walk.smooth(int(smoothing)), 0.5, 0.95)
-        channels = walk.channels()
-        for obj in walk.report().placed:
-            bake.set_keys(obj, originals[obj], frames, channels[obj])
-        yield from stretch(walk.verify(), 0.95, 1)
-        report = walk.report()
-        baked = set(report.placed)
-        for obj in report.placed:
-            bake.keep(obj, originals[obj], list(channels[obj]))
-        for action in {playing[obj].action for obj in baked}:
-            bake.discard(action)
+        with bake.restored_on_error(movers):
+            ways_back = {obj: Unbaking(obj) for obj in movers}
+            for obj, way_back in ways_back.items():
+                way_back.unbaked.play_on(obj)
+            walk = Walk(selection, terrain, options, frames, step)
+            yield from stretch(walk.run(), 0, 0.5 if smoothing else 0.95)
+            if smoothing:
+                yield from stretch(walk.smooth(int(smoothing)), 0.5, 0.95)
+            channels = walk.channels()
+            for obj in walk.report().placed:
+                bake.set_keys(obj, ways_back[obj].unbaked, frames, channels[obj])
+            yield from stretch(walk.verify(), 0.95, 1)
+            report = walk.report()
+            for obj in report.placed:
+                bake.keep(obj, ways_back[obj].unbaked, list(channels[obj]))
+            for obj in set(movers).difference(report.placed):
+                ways_back[obj].playing.play_on(obj)
+        report.notes += bake.tidy(ways_back[obj] for obj in report.placed)
     finally:
-        for obj in set(movers) - baked:
-            bake.switch(obj, playing[obj])
         scene.frame_set(now, subframe=subframe)
     return report

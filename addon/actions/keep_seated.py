@@ -29,9 +29,24 @@ Ground = dict[int, list[tuple[Mesh, Array]]]  # By session id, an object's meshe
 def keep_seated(on: bool = True, on_report: Callable[[Report], None] | None = None) -> None:
     """While on, placed props are seated again when the ground under them changes. Loading a file turns it off."""
     global _watch
+    _stop()
+    if _on_load in bpy.app.handlers.load_pre:
+        bpy.app.handlers.load_pre.remove(_on_load)
+    if on:
+        _watch = _Watch(on_report)
+        bpy.app.handlers.load_pre.append(_on_load)
+
+
+def _on_load(*_: Any) -> None:
+    """This stays in its list, which Blender is walking: removing it would skip the next. The load itself removes it."""
+    _stop()
+
+
+def _stop() -> None:
+    global _watch
     if _watch is not None:
         _watch.stop()
-    _watch = _Watch(on_report) if on else None
+    _watch = None
 
 
 def is_keeping_seated() -> bool:
@@ -49,7 +64,6 @@ class _Watch:
             (handlers.depsgraph_update_post, self._on_update),
             (handlers.undo_post, self._on_undo),
             (handlers.redo_post, self._on_undo),
-            (handlers.load_pre, lambda *_: keep_seated(False)),
         ]
         listed: Any
         for listed, handler in self._handlers:
@@ -103,7 +117,7 @@ class _Watch:
             near = objects_over(snapshot, regions[:, 0], regions[:, 1])
             props = [obj for obj in near if storage.was_placed(obj) and obj.mode == "OBJECT"]
             if props:
-                self._tell(finish(redropping(props, None, keep_tweaks=True)))
+                self._tell(finish(redropping(props, None, keep_tweaks=True, laying=False)))
         except GroundSnapError as cause:
             self._tell(Report(notes=[f"Props could not follow the ground: {cause}"]))
         finally:

@@ -15,7 +15,8 @@ class Family:
         self.children: dict[Object, list[Object]] = {}
         self.objects: list[Object] = bpy.data.objects.values()  # type: ignore[assignment]
         for obj in self.objects:
-            if (parent := obj.parent) is not None:
+            # The helper of a modifier is parented only to keep its place, and is no part of the object.
+            if (parent := obj.parent) is not None and not storage.has(obj, storage.MODIFIER):
                 self.children.setdefault(parent, []).append(obj)
 
     def with_descendants(self, objects: Iterable[Object]) -> list[Object]:

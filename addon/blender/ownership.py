@@ -14,7 +14,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Collection, Object
+from bpy.types import ID, Action, Collection, NodeTree, Object
 
 from . import current, fingerprint, storage
 from .family import Family
@@ -30,13 +30,14 @@ def claim(roots: Iterable[Object], family: Family) -> None:
     """Stamp objects that the add-on has made, with their descendants. They must be in their collections by now."""
     for obj in family.with_descendants(roots):
         children = len(family.children.get(obj, ()))
-        stamp = Stamp(obj.name, fingerprint.of_object(obj), _pose(obj), children, obj.data)
+        known = fingerprint.settings_known([obj])
+        stamp = Stamp(obj.name, fingerprint.of_object(obj, known), _pose(obj), children, obj.data, known)
         storage.store(obj, storage.MADE, stamp.stored)
 
 
-def claim_group(group: ID) -> None:
-    """The same for a node group."""
-    storage.store(group, storage.MADE, Stamp(group.name, fingerprint.of_node_group(group)).stored)
+def claim_data(block: NodeTree | Action) -> None:
+    """The same for a node group or an action, which must have its last name by now."""
+    storage.store(block, storage.MADE, Stamp(block.name, _digest(block)).stored)
 
 
 def was_made(block: ID) -> bool:
@@ -45,14 +46,26 @@ def was_made(block: ID) -> bool:
     return stamp is not None and stamp.name == block.name
 
 
+def is_in_place(obj: Object) -> bool:
+    """Whether this is the very object that was claimed, and is where the add-on left it."""
+    stamp = _stamp(obj)
+    return stamp is not None and stamp.name == obj.name and _is_in_place(obj, stamp)
+
+
 def is_unchanged(block: ID) -> bool:
-    """Whether an object or a node group is as it was claimed. Children are not looked at."""
+    """Whether an object, node group or action is as it was claimed. Children are not looked at."""
+    return was_made(block) and block.is_editable and is_alike(block)
+
+
+def is_alike(block: ID) -> bool:
+    """The same but for its name, so a duplicate passes too. That is no licence to delete it."""
     stamp = _stamp(block)
-    if stamp is None or stamp.name != block.name or not block.is_editable:
+    if stamp is None:
         return False
     if not isinstance(block, Object):
-        return stamp.digest == fingerprint.of_node_group(block)
-    return block.data == stamp.data and _is_in_place(block, stamp) and stamp.digest == fingerprint.of_object(block)
+        return stamp.digest == _digest(block)
+    is_as_left = block.data == stamp.data and _is_in_place(block, stamp)
+    return is_as_left and stamp.digest == fingerprint.of_object(block, stamp.known)
 
 
 def is_ours(root: Object, family: Family) -> bool:
@@ -114,6 +127,10 @@ def unnumbered(block: ID) -> str:
 
 def _stamp(block: ID) -> Stamp | None:
     return storage.read(block, storage.MADE, [])
+
+
+def _digest(block: ID) -> str:
+    return fingerprint.of_action(block) if isinstance(block, Action) else fingerprint.of_node_group(block)
 
 
 def _pose(obj: Any) -> tuple[float, ...]:

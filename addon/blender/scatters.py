@@ -32,9 +32,13 @@ class Scatter(NamedTuple):
 
 
 def scatters_among(snapshot: Snapshot, objects: Iterable[Object]) -> list[Scatter]:
+    owned: dict[Object, list[int]] = {obj: [] for obj in objects if obj in snapshot.node_instances}
+    for part, owner in enumerate(snapshot.owners if owned else ()):
+        if owner in owned:
+            owned[owner].append(part)
     found = []
-    for obj in objects:
-        listed = np.array(snapshot.node_instances.get(obj, ()), np.intp).reshape(-1, 3)
+    for obj in owned:
+        listed = np.array(snapshot.node_instances[obj], np.intp).reshape(-1, 3)
         # A curve's own surface is listed as its first instance.
         own = len(listed) and obj.type != "MESH" and (snapshot.matrices[listed[0, 0]] == obj.matrix_world).all()
         parts, outer, inner = listed[int(own) :].T
@@ -45,16 +49,22 @@ def scatters_among(snapshot: Snapshot, objects: Iterable[Object]) -> list[Scatte
         ids = outer if np.ptp(outer) else inner  # Beside other geometry, all instances are inside one more.
         fresh = np.append(True, ids[1:] != ids[:-1])
         scatter = Scatter(obj, parts, np.cumsum(fresh) - 1, ids[fresh])
-        if _is_spread_out(snapshot, scatter):
+        if _is_spread_out(snapshot, scatter, owned[obj]):
             found.append(scatter)
     return found
 
 
-def _is_spread_out(snapshot: Snapshot, scatter: Scatter) -> bool:
-    holder = np.full(len(snapshot.mesh), -1)
-    holder[[owner == scatter.owner for owner in snapshot.owners]] = len(scatter.ids)
-    holder[scatter.parts] = scatter.instance
-    low, high = snapshot.boxes_around(holder, len(scatter.ids) + 1)
-    least_width, own = SPREAD_RATIO * np.median(length(high - low)[:-1]), (high - low)[-1]
-    is_ground = not own.any() or (own[:2].max() >= least_width and own[2] <= FLAT_SHARE * own[:2].max())
-    return bool(is_ground and (high[:-1].max(0) - low[:-1].min(0))[:2].max() >= least_width)
+def _is_spread_out(snapshot: Snapshot, scatter: Scatter, owned: list[int]) -> bool:
+    """`owned` are all the parts of the scatter's owner."""
+    low, high = snapshot.boxes
+    starts = np.flatnonzero(np.diff(scatter.instance, prepend=-1))
+    lows, highs = np.minimum.reduceat(low[scatter.parts], starts), np.maximum.reduceat(high[scatter.parts], starts)
+    least_width = SPREAD_RATIO * np.median(length(highs - lows))
+    if (highs.max(0) - lows.min(0))[:2].max() < least_width:
+        return False
+    surface = np.setdiff1d(owned, scatter.parts)
+    if not len(surface):
+        return True
+    extent = high[surface].max(0) - low[surface].min(0)
+    width = extent[:2].max()
+    return bool(not extent.any() or (width >= least_width and extent[2] <= FLAT_SHARE * width))

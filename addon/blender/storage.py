@@ -72,13 +72,14 @@ class Settings:
 
 
 class Stamp(NamedTuple):
-    """How something that the add-on made looked then. A node group has only the first two."""
+    """How something that the add-on made looked then. A node group or an action has only the first two."""
 
     name: str
     digest: str
     pose: tuple[float, ...] = ()  # The top three rows of its own matrix.
     children: int = 0
     data: ID | None = None
+    known: str = ""  # The settings of modifiers and constraints that the digest covers.
 
     @property
     def stored(self) -> dict[str, Any]:
@@ -91,6 +92,7 @@ class RowSource(NamedTuple):
     path: str  # The curve's course.
     build: str  # The model's data, modifiers and children.
     size: str  # The model's scale, and the bounds of its meshes.
+    known: str  # The settings of modifiers that `build` covers.
 
 
 @dataclass(frozen=True)
@@ -106,11 +108,13 @@ class Row:
     count: int  # The places that it had when it was last laid.
     laid_from: RowSource | None = None  # Format 2 has none.
     gaps: frozenset[int] = frozenset()  # The places whose copies the user has deleted or taken over.
+    joints: tuple[Array, ...] = ()  # For each side of a row that pitches, how far along it (k + 1,) its copies meet.
 
     @property
     def stored(self) -> dict[str, Any]:
         numbers = {"spacing": self.spacing, "side": self.side, "linear": self.linear.tolist(), "count": self.count}
         content = {"format": FORMAT, **numbers, "laid_from": self.laid_from, "gaps": sorted(self.gaps)}
+        content["joints"] = [side.tolist() for side in self.joints]
         text = json.dumps(content, default=float)
         objects = {name: obj for name in ("curve", "model") if (obj := getattr(self, name)) is not None}
         return {"text": text, "settings": self.settings.text, **objects}
@@ -153,11 +157,11 @@ def _numbers(count: int, formerly: int = 0) -> Callable[[Any], list[float]]:
     return decode
 
 
-def _bake(text: str) -> tuple[int | None, dict[tuple[str, int], float]]:
-    """The original's slot, and the values that the baked channels had."""
+def _bake(text: str) -> tuple[int | None, dict[tuple[str, int], float], dict[tuple[str, int], str]]:
+    """The original's slot, the values that the baked channels had, and digests of the keys that they were given."""
     content = _json(text)
     values = {(path, range(CHANNELS[path]).index(index)): float(value) for path, index, value in content["values"]}
-    return content["slot"] and int(content["slot"]), values
+    return content["slot"] and int(content["slot"]), values, dict(zip(values, content.get("keys", ())))
 
 
 def _finite(values: Any, *shape: int) -> Array:
@@ -178,10 +182,11 @@ def _row(stored: Any) -> Row:
     linear = _finite(content["linear"], 3, 3)
     if not 0 <= count <= MAX_PLACES:
         raise ValueError("its numbers are out of range")
-    laid_from = RowSource(*content["laid_from"]) if content.get("laid_from") else None
+    laid_from = RowSource(*map(str, content["laid_from"])) if content.get("laid_from") else None
     gaps = frozenset(map(_place, content.get("gaps", ())))
+    joints = tuple(_finite(each, -1) for each in content.get("joints", ()))
     settings = _settings(stored["settings"])
-    return Row(curve, model, settings, abs(spacing) or None, side, linear, int(count), laid_from, gaps)
+    return Row(curve, model, settings, abs(spacing) or None, side, linear, int(count), laid_from, gaps, joints)
 
 
 def _place(number: Any) -> int:
@@ -192,7 +197,8 @@ def _place(number: Any) -> int:
 
 def _stamp(stored: Any) -> Stamp:
     pose = tuple(map(float, stored.get("pose", ())))
-    return Stamp(stored["name"], stored["digest"], pose, stored.get("children", 0), stored.get("data"))
+    known = str(stored.get("known", ""))
+    return Stamp(stored["name"], stored["digest"], pose, stored.get("children", 0), stored.get("data"), known)
 
 
 def _pad(stored: Any) -> tuple[Object | None, Array, list[float], int]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from bpy.props import BoolProperty, IntProperty
 
 from ..actions.drop import aligning, dropping
-from ..actions.follow import following, unfollow
+from ..actions.follow import following, restoring
 from ..actions.redrop import redropping
 from ..blender import storage
 from ..blender.report import counted
@@ -122,7 +122,10 @@ class GROUNDSNAP_OT_unfollow(Action):
         return None if baked else "No selected object has been baked onto the ground"
 
     def run(self, context: Any) -> Status:
-        self.report({"INFO"}, f"Restored the animation of {counted(len(unfollow(context.selected_objects)), 'prop')}")
+        report = restoring(context.selected_objects)
+        for note in report.notes:
+            self.report({"WARNING"}, note)
+        self.report({"INFO"}, f"Restored the animation of {counted(len(report.placed), 'prop')}")
         return {"FINISHED"}
 
 

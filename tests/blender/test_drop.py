@@ -236,3 +236,16 @@ def test_ground_at_gives_the_top_for_plan_points_and_the_own_floor_for_others():
 def test_ground_at_reads_the_triangle_and_not_its_rectangle():
     soup("Ground", np.array([[(0, 0, 0), (4, 0, 4), (0, 4, 8)], [(0, 0, 0), (0, 4, 0), (0, 4, 30)]], float))
     assert addon.ground_at([(1, 1), (3, 3), (0, 2)]).heights == approx([3, np.nan, 4], nan_ok=True)
+
+
+@pytest.mark.parametrize("name", ["stack", "rooted", "push_clear", "carry", "together", "instances"])
+def test_a_switch_takes_0_and_1_and_names_anything_else(name):
+    land()
+    for value in (0, 1, np.True_):
+        lower, upper = cube("Lower", (0, 0, 3)), cube("Upper", (0, 0, 5))
+        addon.drop([lower, upper], **{name: value})
+        assert height(lower) == approx(0.5, abs=TOUCH)
+        bpy.data.batch_remove([lower, upper])
+    for value in (None, "no", 2, 0.5):
+        with pytest.raises(addon.GroundSnapError, match=f"{name} is .* True or False"):
+            addon.drop([cube()], **{name: value})

@@ -73,7 +73,7 @@ def panel_ends(panels):
     return np.array([[world(each)[:3] @ (side, 0, -0.5, 1) for side in (-1, 1)] for each in panels])
 
 
-@pytest.mark.parametrize("radius", [1.9, 3, 4.4, 7])
+@pytest.mark.parametrize("radius", [1.9, 3, 4.4, 7.1])
 def test_a_fence_around_a_closed_curve_closes(radius):
     ramp(10)
     bpy.ops.curve.primitive_bezier_circle_add(radius=radius, location=(0, 0, 9))

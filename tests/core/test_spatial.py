@@ -1,5 +1,6 @@
 """The broad phase may return too much, but never too little."""
 
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ from seeded import rotation, seeded
 from addon.core.arrays import among, distinct, pair_keys
 from addon.core.collide.culling import parts_that_may_meet
 from addon.core.mesh.mesh import Mesh
+from addon.core.spatial import ordering
 from addon.core.spatial.forest import Forest
 from addon.core.spatial.runs import RUN, fill_rows, pack
 from addon.core.spatial.tree import gathered, meeting_boxes
@@ -94,6 +96,15 @@ def test_pairs_of_many_props_stay_apart_with_32_bit_indices(kind):
     assert keys.tolist() == [5, 2**32 + 5]
     assert among(keys, keys[:1]).tolist() == [True, False]
     assert len(distinct(np.array([[0, 65_536, 0], [5, 5, 65_540]], kind))[0]) == 3
+
+
+def test_the_order_in_space_is_the_same_with_32_bit_default_integers(monkeypatch):
+    centres = np.random.default_rng(0).normal(size=(3, 1000))
+    wanted = ordering.curve_order(centres)
+    arange = np.arange
+    monkeypatch.setattr(np, "arange", lambda *span, dtype=np.int32: arange(*span, dtype=dtype))
+    on_windows = runpy.run_path(ordering.__file__, run_name="addon.core.spatial.ordering_on_windows")
+    assert np.array_equal(on_windows["curve_order"](centres), wanted)
 
 
 def test_the_core_imports_nothing_of_blender():

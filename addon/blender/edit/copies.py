@@ -9,14 +9,22 @@ from ..family import Family
 from .curves import active_curves, is_transform_curve
 
 
-def linked_copies(family: Family, roots: list[Object], home: Collection | None = None) -> dict[Object, Object]:
-    """The copy of each root and descendant. They go into `home`, or else into the originals' collections."""
-    copies: dict[Object, Any] = {obj: obj.copy() for obj in family.with_descendants(roots)}
+def linked_copies(
+    family: Family, roots: list[Object], home: Collection | None = None, ledger: list[Object] | None = None
+) -> dict[Object, Object]:
+    """The copy of each root and descendant. They go into `home`, or else into the originals' collections.
+
+    Each is added to `ledger` as soon as it exists, for a caller that takes them back after an interruption.
+    """
+    copies: dict[Object, Any] = {}
+    for obj in family.with_descendants(roots):
+        copies[obj] = obj.copy()
+        if ledger is not None:
+            ledger.append(copies[obj])
     scene = current.scene().collection
     for collection in [home] if home else [scene, *scene.children_recursive]:
-        for obj in (
-            copies if home else [obj for obj in collection.objects if obj in copies and collection.library is None]
-        ):
+        members = copies if home else [obj for obj in collection.objects if obj in copies]
+        for obj in members if collection.library is None else ():
             collection.objects.link(copies[obj])
     for obj, made in copies.items():
         _point_at_copies(made, copies)

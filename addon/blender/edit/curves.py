@@ -4,8 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import FCurve, Object
 
+from ..table import read_array
+
+KEY_FIELDS = [
+    (("co", "handle_left", "handle_right"), 2, np.float32),
+    (("back", "amplitude", "period"), 1, np.float32),
+    (("interpolation", "easing", "type", "handle_left_type", "handle_right_type"), 1, np.int32),
+]
 ROTATION_PATHS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
 
 
@@ -18,11 +26,50 @@ def active_curves(player: Any) -> list[FCurve]:
     action = player and player.action
     if action is None:
         return []
-    if not hasattr(player, "action_slot"):
-        return list(action.fcurves)
-    slot = player.action_slot
-    bags = [strip.channelbag(slot) for layer in action.layers for strip in layer.strips] if slot else []
-    return [curve for bag in bags if bag for curve in bag.fcurves]
+    return curves_of(action, getattr(player, "action_slot_handle", None))
+
+
+def curves_of(action: Any, slot: int | None) -> list[FCurve]:
+    return [curve for curves in curve_lists(action, slot) for curve in curves]
+
+
+def curve_lists(action: Any, slot: int | None) -> list[Any]:
+    """Blender's collections of the curves for the slot with this handle. None is for an action from before slots."""
+    if bpy.app.version < (4, 4):
+        return [action.fcurves]
+    return [bag.fcurves for bag in _bags(action) if slot is None or bag.slot_handle == slot]
+
+
+def all_curves(action: Any) -> list[FCurve]:
+    return curves_of(action, None)
+
+
+def _bags(action: Any) -> list[Any]:
+    return [bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags]
+
+
+def copy_curve(source: Any, target: Any) -> None:
+    """Give a curve the keys, modifiers and settings of another."""
+    count = len(source.keyframe_points)
+    target.keyframe_points.clear()
+    target.keyframe_points.add(count)
+    for names, width, dtype in KEY_FIELDS:
+        for name in names:
+            target.keyframe_points.foreach_set(name, read_array(source.keyframe_points, name, width, dtype).ravel())
+    for name in ("mute", "lock", "extrapolation", "auto_smoothing"):
+        setattr(target, name, getattr(source, name))
+    for modifier in source.modifiers:
+        made = target.modifiers.new(modifier.type)
+        _copy_settings(modifier, made)
+        for point in getattr(modifier, "control_points", ()):
+            _copy_settings(point, made.control_points.add(point.frame))
+    target.update()
+
+
+def _copy_settings(source: Any, target: Any) -> None:
+    names = [each.identifier for each in source.bl_rna.properties if not each.is_readonly]
+    for name in names * 2:  # Blender clamps some by others, as a range's start by its end.
+        setattr(target, name, getattr(source, name))
 
 
 def keyed_curves(obj: Object) -> Iterator[FCurve]:

@@ -1,19 +1,26 @@
-"""The modifier that levels a terrain. Its own vertices stay as they are, so sculpting goes on underneath."""
+"""The modifier that levels a terrain. Its own vertices stay as they are, so sculpting goes on underneath.
+
+Pads are kept in the space of an anchor, an empty that is parented to the terrain. So they move with the terrain, and
+stay when its transform is applied, because Blender then keeps its children where they are.
+"""
 
 import json
-from functools import partial
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+import bpy
 import numpy as np
 from bpy.types import Object
+from mathutils import Matrix
 
-from ...core.arrays import Array
-from ...core.level.pads import Pad, lattice
+from ...core.arrays import Array, components
+from ...core.level.junctions import regrading
+from ...core.level.pads import Pad, cells_of, lattice, same_pads
 from ...core.tolerances import GroundSnapError
 from .. import current, storage
-from .nodes import Graph, set_modifier
-
-PADS = "Ground Snap Pads"
+from . import modifiers
+from .modifiers import PADS
+from .nodes import Graph, helper_mesh
 
 
 class StoredPad(NamedTuple):
@@ -26,51 +33,170 @@ Layout = dict[Object, list[StoredPad]]  # By terrain object.
 
 
 def read_pads() -> Layout:
+    """Those that are in force: not where the modifier was removed, applied, disabled or edited."""
     found = {}
-    for obj in current.scene().objects:
-        if storage.has(obj, storage.PADS):
-            world = np.array(obj.matrix_world)
-            found[obj] = [
-                StoredPad(owner, Pad(stations @ world[:3, :3].T + world[:3, 3], *lengths), facing)
-                for owner, stations, lengths, facing in storage.read(obj, storage.PADS)
-            ]
+    for tile in storage.having(current.scene().objects, storage.PADS):
+        if (modifier := modifiers.own(tile, PADS)) is None:
+            continue
+        world = np.array(tile.matrix_world @ _anchoring(modifier.node_group))
+        scale = abs(np.linalg.det(world[:2, :2])) ** 0.5 if _helpers(modifier.node_group)[1] else 1.0
+        found[tile] = [
+            StoredPad(owner, Pad(stations @ world[:3, :3].T + world[:3, 3], *np.multiply(lengths, scale)), facing)
+            for owner, stations, lengths, facing in storage.read(tile, storage.PADS)
+        ]
+    for duplicate, original in _duplicates(found).items():  # Its pads are its own, and belong to no building.
+        owners = {each.owner for each in found[original]}
+        found[duplicate] = [each._replace(owner=None) if each.owner in owners else each for each in found[duplicate]]
     return found
 
 
-def write_pads(layout: Layout) -> None:
-    """All share one lattice, so that tiles still meet. Pads are kept in the terrain's space, and move with it."""
-    cell = min((each.pad.cell for own in layout.values() for each in own), default=0)
-    fields = {obj: lattice([each.pad for each in own], cell) for obj, own in layout.items() if own}
-    if flat := [obj for obj in fields if not abs(obj.matrix_world.determinant()) > 0]:
+def _helpers(group: Any) -> tuple[Any, Any]:
+    """The lattice and the anchor. Format 2 has no anchor, and keeps pads in the terrain's own space."""
+    helpers = [socket.default_value for socket in modifiers.object_sockets(group)] + [None, None]
+    return helpers[0], helpers[1]
+
+
+def _anchoring(group: Any) -> Matrix:
+    """From the anchor's space to the terrain's."""
+    field, anchor = _helpers(group)
+    if anchor is None:
+        return Matrix.Identity(4)
+    return (anchor.matrix_parent_inverse if anchor.parent else field.matrix_basis.inverted_safe()) @ anchor.matrix_basis
+
+
+def _duplicates(tiles: Iterable[Object]) -> dict[Object, Object]:
+    """The original of each terrain that was duplicated with its modifier."""
+    sharing: dict[tuple[Any, Any], list[Object]] = {}
+    for tile in tiles:
+        sharing.setdefault(_helpers(modifiers.own(tile, PADS).node_group), []).append(tile)
+    found: dict[Object, Object] = {}
+    for (_, anchor), same in sharing.items():
+        original = anchor.parent if anchor and anchor.parent in same else min(same, key=lambda tile: tile.name)
+        found |= {tile: original for tile in same if tile != original}
+    return found
+
+
+def write_pads(layout: Layout, changed: Iterable[Object]) -> None:
+    """Rebuild the `changed` tiles, and those that share pads with them, so that they still meet.
+
+    Do it within `rollback.restored_on_error`. A tile with no pads keeps an idle modifier until `tidy_pads`.
+    """
+    rebuilt = _shaped(layout, set(changed))
+    if flat := [tile for tile in rebuilt if layout[tile] and not abs(tile.matrix_world.determinant()) > 0]:
         raise GroundSnapError(f"The terrain '{flat[0].name}' has zero scale, so it cannot hold a pad")
-    for obj, own in layout.items():
-        inverse, records = np.linalg.inv(np.array(obj.matrix_world, float)) if own else np.eye(4), []
-        for owner, pad, facing in own:
-            stations = pad.stations @ inverse[:3, :3].T + inverse[:3, 3]
-            text = {"format": storage.FORMAT, "stations": stations.tolist(), "lengths": pad[1:], "facing": facing}
-            records.append({"text": json.dumps(text)} | ({"owner": owner} if owner else {}))
-        storage.store(obj, storage.PADS, records or None)
-        set_modifier(obj, PADS, partial(_levelling, inverse, own[0].facing, *fields[obj]) if own else None)
+    for duplicate in _duplicates(tile for tile in storage.having(layout, storage.PADS) if modifiers.own(tile, PADS)):
+        if duplicate not in rebuilt:  # Once the original has another modifier, nothing else would show what this is.
+            records = [each.to_dict() for each in duplicate[storage.PADS]]
+            disowned = [record for record, each in zip(records, layout[duplicate]) if each.owner is None]
+            for record in disowned:
+                record.pop("owner", None)
+            storage.store(duplicate, storage.PADS, records)
+    for tile, (pads, cells) in rebuilt.items():
+        origin = np.array(tile.matrix_world.translation)
+        graph = Graph(PADS)
+        geometry = _levelling(graph, tile, pads, cells, layout[tile][0].facing) if pads else graph.geometry
+        modifiers.install(tile, PADS, graph.finished(geometry), modifiers.own(tile, PADS))
+        storage.store(tile, storage.PADS, [_record(each, origin) for each in layout[tile]] or None)
     current.update()
 
 
-def _levelling(inverse: Array, facing: int, points: Array, quads: Array, pull: Array, to: Array, graph: Graph) -> Any:
-    """The lattice lies at height zero, and each vertex reads it with a vertical ray."""
-    up, world = inverse[:3, 2], np.linalg.inv(inverse)
-    values = np.column_stack([pull * to, pull, 0 * pull])
-    field = graph.helper(points @ inverse[:3, :2].T + inverse[:3, 3], quads, pull=values)
-    position, normal = graph.node("GeometryNodeInputPosition")[0], graph.node("GeometryNodeInputNormal")[0]
-    height = graph.math("ADD", graph.vector_math("DOT_PRODUCT", position, world[2, :3]), world[2, 3])
+def tidy_pads(layout: Layout, changed: Iterable[Object]) -> list[str]:
+    """Remove the idle modifiers, and leave to the user those that they have disabled or edited. Returns notes."""
+    tiles = list(changed)
+    with modifiers.restored_on_error(tiles):
+        for tile in tiles:
+            if not layout[tile] and (idle := modifiers.own(tile, PADS)):
+                tile.modifiers.remove(idle)
+    current.update()
+    return modifiers.release(tiles, PADS)
+
+
+def junction_boxes(layout: Layout, changed: Iterable[Object]) -> list[tuple[Array, Array]]:
+    """Rectangles (n, 2) in plan around where roads on those tiles leave their own grades to meet."""
+    boxes = []
+    for tile, (pads, _) in _shaped(layout, set(changed)).items():
+        for stored, pad in zip(layout[tile], pads):
+            is_moved = stored.pad.stations[:, 2] != pad.stations[:, 2]
+            if is_moved.any():
+                low, high = pad.boxes()
+                stretches = is_moved[1:] | is_moved[:-1]
+                boxes.append((low[stretches], high[stretches]))
+    return boxes
+
+
+def _shaped(layout: Layout, changed: set[Object]) -> dict[Object, tuple[list[Pad], list[float]]]:
+    """For the `changed` tiles and those that share pads with them: the pads with their junctions, and their cells."""
+    tiles = list(layout)
+    shaped: dict[Object, tuple[list[Pad], list[float]]] = {tile: ([], []) for tile in tiles if tile in changed}
+    stored = [each for own in layout.values() for each in own]
+    if not stored:
+        return shaped
+    tile_of = np.repeat(np.arange(len(tiles)), [len(own) for own in layout.values()])
+    owners = np.array([each.owner.session_uid if each.owner else 0 for each in stored])
+    first = same_pads([each.pad for each in stored], owners)  # A pad that spans tiles is stored on each.
+    landscape = components(len(tiles), tile_of, tile_of[first])
+    for label in {landscape[number] for number, tile in enumerate(tiles) if tile in changed}:
+        rows = np.flatnonzero(landscape[tile_of] == label).tolist()
+        pads = {row: stored[row].pad for row in rows if first[row] == row}
+        roads = {row: pad for row, pad in pads.items() if pad.is_road}
+        for (row, road), rise in zip(roads.items(), regrading(list(roads.values()))):
+            pads[row] = road._replace(stations=road.stations + rise[:, None] * (0, 0, 1))
+        cells = dict(zip(pads, cells_of(list(pads.values()))))
+        for row in rows:
+            own_pads, own_cells = shaped.setdefault(tiles[tile_of[row]], ([], []))
+            own_pads.append(pads[first[row]])
+            own_cells.append(cells[first[row]])
+    return shaped
+
+
+def _record(stored: StoredPad, origin: Array) -> dict[str, Any]:
+    owner, pad, facing = stored
+    stations = (pad.stations - origin).tolist()
+    text = json.dumps({"format": storage.FORMAT, "stations": stations, "lengths": pad[1:], "facing": facing})
+    return {"text": text, "owner": owner} if owner else {"text": text}
+
+
+def _levelling(graph: Graph, tile: Object, pads: list[Pad], cells: list[float], facing: int) -> Any:
+    """The lattice lies at the anchor's height, and each vertex reads it with a vertical ray."""
+    origin = np.array(tile.matrix_world.translation)
+    points, quads, pull, to = lattice(pads, cells)
+    values = np.column_stack([pull * (to - origin[2]), pull, 0 * pull])
+    field = helper_mesh(PADS, np.column_stack([points - origin[:2], 0 * pull]), quads, pull=values)
+    # It shows where this terrain is, so that a duplicate, which shares the nodes, has the pads in the same parts.
+    field.matrix_basis = tile.matrix_world
+    follower: Any = field.constraints.new("COPY_TRANSFORMS")
+    follower.target = tile
+    field_info, anchor_info = graph.object_info(field), graph.object_info(_anchor(tile))
+
+    def inverse(matrix: Any) -> Any:
+        return graph.node("FunctionNodeInvertMatrix", {0: matrix})[0]
+
+    to_anchor = graph.node("FunctionNodeMatrixMultiply", {0: inverse(anchor_info[0]), 1: field_info[0]})[0]
+    position = graph.node("GeometryNodeInputPosition")[0]
+    position = graph.node("FunctionNodeTransformPoint", {0: position, 1: to_anchor})[0]
+    up = graph.node("FunctionNodeTransformDirection", {0: (0, 0, 1), 1: inverse(to_anchor)})[0]
     ray = {
-        "Target Geometry": field,
+        "Target Geometry": field_info["Geometry"],
         "Attribute": graph.attribute("pull", "FLOAT_VECTOR"),
-        "Source Position": graph.vector_math("MULTIPLY_ADD", -up, graph.math("SUBTRACT", height, 1), position),
-        "Ray Direction": -up,
-        "Ray Length": 2 * np.linalg.norm(up),
+        "Source Position": graph.vector_math("MULTIPLY_ADD", position, (1, 1, 0), (0, 0, 1)),
+        "Ray Direction": (0, 0, -1),
+        "Ray Length": 2,
     }
     found = graph.node("GeometryNodeRaycast", ray, data_type="FLOAT_VECTOR")["Attribute"]
     pulled, share, _ = graph.node("ShaderNodeSeparateXYZ", {0: found})
+    height = graph.node("ShaderNodeSeparateXYZ", {0: position})[2]
     rise = graph.math("SUBTRACT", pulled, graph.math("MULTIPLY", share, height))
-    on_top = graph.math("GREATER_THAN", graph.vector_math("DOT_PRODUCT", normal, facing * up), 0)
+    upward = graph.vector_math("DOT_PRODUCT", graph.node("GeometryNodeInputNormal")[0], up)
+    on_top = graph.math("GREATER_THAN" if facing > 0 else "LESS_THAN", upward, 0)
     offset = graph.vector_math("MULTIPLY", up, rise)
     return graph.node("GeometryNodeSetPosition", {"Geometry": graph.geometry, "Selection": on_top, "Offset": offset})[0]
+
+
+def _anchor(tile: Object) -> Object:
+    """An empty in no scene, at the terrain's origin and on the world's axes."""
+    anchor = bpy.data.objects.new(PADS, None)
+    anchor[storage.MODIFIER] = PADS
+    anchor.parent = tile
+    anchor.matrix_parent_inverse = Matrix(np.linalg.inv(np.array(tile.matrix_world, float)).tolist())
+    anchor.location = tile.matrix_world.translation
+    return anchor

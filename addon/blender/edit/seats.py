@@ -1,5 +1,7 @@
 """The modifier that gives each instance of a scatter its own pose, and leaves the user's node tree alone."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
 import bpy
@@ -10,9 +12,11 @@ from ...core.arrays import Array, length
 from ...core.tolerances import noise
 from .. import current
 from ..table import read_array
-from .nodes import Graph, own_modifier, set_modifier
+from . import modifiers
+from .modifiers import SEATS
+from .nodes import Graph, helper_mesh
 
-SEATS, PROBE = "Ground Snap Instances", "Ground Snap Probe"
+PROBE = "Ground Snap Probe"
 MATCH_SLACK = 16  # In steps of rounding noise: an instance this near its remembered pose is the same instance.
 WITNESS = (0.61, 0.83, 1.0)  # With its origin, this point shows whether an instance was moved, turned or scaled.
 
@@ -23,23 +27,43 @@ class Instances(NamedTuple):
     ids: Array  # (n,)
     scattered: Array  # (n, 4, 4) as the user's nodes leave them
     shown: Array  # (n, 4, 4) after our modifier
+    modifier: Any  # Ours, if new seats can take its place in the stack.
 
 
-def instances_of(obj: Object) -> Instances:
+def instances_of(objects: list[Object]) -> dict[Object, Instances]:
     """Blender 4.2 shows them to no script, so a modifier turns them into vertices for a moment."""
-    seats = own_modifier(obj, SEATS)
-    corrected = seats is not None and seats.show_viewport
+    if not objects:
+        return {}
+    seats = {obj: modifier for obj in objects if (modifier := modifiers.own(obj, SEATS))}
+    later = [each for obj, modifier in seats.items() for each in modifiers.after(obj, modifier)]
+    with ExitStack() as undo:
+        undo.callback(current.update)
+        graph = Graph(PROBE)
+        undo.callback(bpy.data.node_groups.remove, graph.tree)
+        probe = graph.finished(_probe(graph))
+        for obj in objects:
+            undo.callback(obj.modifiers.remove, modifiers.add(obj, PROBE, probe))
+        shown = _probed(objects)
+        with _disabled(later):
+            seated = _probed(objects) if later else shown
+        # Seats cannot say where an instance ends if a later modifier moves it, so new ones go after that.
+        replaceable = {
+            obj: modifier for obj, modifier in seats.items() if np.array_equal(seated[obj][1], shown[obj][1])
+        }
+        with _disabled([*replaceable.values()]):
+            scattered = _probed(objects) if replaceable else shown
+    return {obj: Instances(shown[obj][0], scattered[obj][1], shown[obj][1], replaceable.get(obj)) for obj in objects}
+
+
+@contextmanager
+def _disabled(enabled: list[Any]) -> Iterator[None]:
     try:
-        set_modifier(obj, PROBE, _probe)
-        ids, shown = _probed(obj)
-        if corrected:
-            seats.show_viewport = False
-        return Instances(ids, _probed(obj)[1] if corrected else shown, shown)
+        for modifier in enabled:
+            modifier.show_viewport = False
+        yield
     finally:
-        if corrected:
-            seats.show_viewport = True
-        set_modifier(obj, PROBE, None)
-        current.update()
+        for modifier in enabled:
+            modifier.show_viewport = True
 
 
 def _probe(graph: Graph) -> Any:
@@ -53,48 +77,62 @@ def _probe(graph: Graph) -> Any:
     )[0]
 
 
-def _probed(obj: Object) -> tuple[Array, Array]:
+def _probed(objects: list[Object]) -> dict[Object, tuple[Array, Array]]:
+    """The ids (n,) and poses (n, 4, 4) that the probe shows on each."""
     current.update()
+    found = dict.fromkeys(objects, (np.empty(0, np.int32), np.empty((0, 4, 4))))
     item: Any
     for item in bpy.context.evaluated_depsgraph_get().object_instances:  # A curve's mesh is only listed here.
-        if item.object.type == "MESH" and (item.parent or item.object).original == obj:
-            data = item.object.to_mesh()
-            try:
-                if "pose" in data.attributes:
-                    poses = read_array(data.attributes["pose"].data, "value", 16, np.float32).reshape(-1, 4, 4)
-                    ids = read_array(data.attributes["number"].data, "value", 1, np.int32)[:, 0]
-                    return ids, poses.transpose(0, 2, 1).astype(float)
-            finally:
-                item.object.to_mesh_clear()
-    return np.empty(0, np.int32), np.empty((0, 4, 4))
+        if item.object.type != "MESH" or (owner := (item.parent or item.object).original) not in found:
+            continue
+        data = item.object.to_mesh()
+        try:
+            if "pose" in data.attributes and not len(found[owner][0]):
+                poses = read_array(data.attributes["pose"].data, "value", 16, np.float32).reshape(-1, 4, 4)
+                ids = read_array(data.attributes["number"].data, "value", 1, np.int32)[:, 0]
+                found[owner] = ids, poses.transpose(0, 2, 1).astype(float)
+        finally:
+            item.object.to_mesh_clear()
+    return found
 
 
-def set_seats(obj: Object, scattered: Array, seated: Array) -> None:
-    """From now on, instances that come with the poses `scattered` (n, 4, 4) get `seated`, and any others stay."""
-    slack = MATCH_SLACK * noise(scattered[:, :3, 3], length(scattered[:, :3, :3], 1).max(1))
+def set_seats(seats: dict[Object, tuple[Instances, Array]]) -> None:
+    """From now on, instances that come as they were scattered get these poses (n, 4, 4), and any others stay."""
+    if not seats:
+        return
+    with modifiers.restored_on_error(seats):
+        template = _seating()  # Copying is far faster than building, where Blender updates the file for each link.
+        for obj, (instances, seated) in seats.items():
+            scattered = instances.scattered
+            slack = MATCH_SLACK * noise(scattered[:, :3, 3], length(scattered[:, :3, :3], 1).max(1))
+            group = template if obj == next(reversed(seats)) else template.copy()
+            table = helper_mesh(SEATS, scattered[:, :3, 3], scattered=scattered, seated=seated, slack=slack)
+            modifiers.object_sockets(group)[0].default_value = table
+            modifiers.install(obj, SEATS, group, instances.modifier)
+    modifiers.release(list(seats), SEATS)
 
-    def build(graph: Graph) -> Any:
-        table = graph.helper(scattered[:, :3, 3], scattered=scattered, seated=seated, slack=slack)
-        pose, position = graph.node("GeometryNodeInstanceTransform")[0], graph.node("GeometryNodeInputPosition")[0]
 
-        def looked_up(name: str, kind: str, row: Any) -> Any:
-            inputs = {"Geometry": table, "Value": graph.attribute(name, kind), "Index": row}
-            return graph.node("GeometryNodeSampleIndex", inputs, data_type=kind)[0]
+def _seating() -> Any:
+    """The node group, which has yet to be given its table."""
+    graph = Graph(SEATS)
+    table = graph.object_info(None)["Geometry"]
+    pose, position = graph.node("GeometryNodeInstanceTransform")[0], graph.node("GeometryNodeInputPosition")[0]
 
-        def matches(row: Any) -> Any:
-            both, errors = (pose, looked_up("scattered", "FLOAT4X4", row)), []
-            for point in ((0, 0, 0), WITNESS):
-                ends = [graph.node("FunctionNodeTransformPoint", {0: point, 1: each})[0] for each in both]
-                errors.append(graph.vector_math("DISTANCE", *ends))
-            return graph.math("LESS_THAN", graph.math("MAXIMUM", *errors), looked_up("slack", "FLOAT", row))
+    def looked_up(name: str, kind: str, row: Any) -> Any:
+        inputs = {"Geometry": table, "Value": graph.attribute(name, kind), "Index": row}
+        return graph.node("GeometryNodeSampleIndex", inputs, data_type=kind)[0]
 
-        # Once some are added or removed, the others have new indices but the same places.
-        index = graph.node("GeometryNodeInputIndex")[0]
-        nearest = graph.node("GeometryNodeSampleNearest", {"Geometry": table, "Sample Position": position})[0]
-        row = graph.node("GeometryNodeSwitch", {0: matches(index), "False": nearest, "True": index}, input_type="INT")[
-            0
-        ]
-        inputs = {0: graph.geometry, "Selection": matches(row), "Transform": looked_up("seated", "FLOAT4X4", row)}
-        return graph.node("GeometryNodeSetInstanceTransform", inputs)[0]
+    def matches(row: Any) -> Any:
+        both, errors = (pose, looked_up("scattered", "FLOAT4X4", row)), []
+        for point in ((0, 0, 0), WITNESS):
+            ends = [graph.node("FunctionNodeTransformPoint", {0: point, 1: each})[0] for each in both]
+            errors.append(graph.vector_math("DISTANCE", *ends))
+        return graph.math("LESS_THAN", graph.math("MAXIMUM", *errors), looked_up("slack", "FLOAT", row))
 
-    set_modifier(obj, SEATS, build)
+    # Once some are added or removed, the others have new indices but the same places.
+    index = graph.node("GeometryNodeInputIndex")[0]
+    nearest = graph.node("GeometryNodeSampleNearest", {"Geometry": table, "Sample Position": position})[0]
+    choices = {0: matches(index), "False": nearest, "True": index}
+    row = graph.node("GeometryNodeSwitch", choices, input_type="INT")[0]
+    inputs = {0: graph.geometry, "Selection": matches(row), "Transform": looked_up("seated", "FLOAT4X4", row)}
+    return graph.finished(graph.node("GeometryNodeSetInstanceTransform", inputs)[0])

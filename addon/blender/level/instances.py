@@ -7,6 +7,7 @@ import numpy as np
 from ...core.arrays import Array
 from .. import current, storage
 from ..edit.freedom import LINKED, is_linked
+from ..edit.modifiers import SEATS, notes_on
 from ..edit.seats import Instances, instances_of, set_seats
 from ..scatters import Scatter
 from .selection import Selection
@@ -24,11 +25,12 @@ class InstanceSeats:
     def _read(self) -> list[tuple[Scatter, Instances, Array, Array]]:
         """Each scatter that can be changed, its instances, its props (k,), and which instances (k,) those are."""
         found = []
-        for scatter in self._selection.scatters:
+        scatters = [scatter for scatter in self._selection.scatters if not is_linked(scatter.owner)]
+        read = instances_of([scatter.owner for scatter in scatters])
+        self._selection.notes += notes_on(read, SEATS)
+        for scatter in scatters:
             rows = self._selection.rows_of(scatter)
-            if rows[0] in self.held:
-                continue
-            instances, index = instances_of(scatter.owner), np.arange(len(rows))
+            instances, index = read[scatter.owner], np.arange(len(rows))
             if len(instances.ids) != len(rows):  # Some have no faces, so go by their ids.
                 ids, first, counts = np.unique(instances.ids, return_index=True, return_counts=True)
                 known = np.isin(scatter.ids, ids[counts == 1])
@@ -48,11 +50,14 @@ class InstanceSeats:
 
     def write(self, changes: Array, chosen: Array, recorded: bool) -> None:
         """Apply world-space changes (n, 4, 4) to the scatters that have a `chosen` (n,) instance."""
+        seats, records = {}, {}
         for scatter, instances, rows, index in self._read:
             if chosen[rows].any():
                 world, seated = np.array(scatter.owner.matrix_world, float), instances.shown.copy()
                 seated[index] = np.linalg.solve(world, changes[rows] @ world @ seated[index])
-                set_seats(scatter.owner, instances.scattered, seated)
-                if recorded:
-                    storage.store(scatter.owner, storage.SCATTERED, self._selection.settings[rows[0]].text)
+                seats[scatter.owner] = instances, seated
+                records[scatter.owner] = self._selection.settings[rows[0]].text
+        set_seats(seats)
+        if recorded:
+            storage.store_each(storage.SCATTERED, records.items())
         current.update()

@@ -1,6 +1,7 @@
 """From a selection to its report: the steps that Drop, Re-drop, rows and pads share."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from bpy.types import Object
 
 from ...core.arrays import NO_INDICES, Array, flagged
 from ...core.steps import Steps, finish
+from ..edit.rollback import restored_on_error
 from ..report import Report
 from .carry import with_riders
 from .edit import Edit
@@ -25,6 +27,17 @@ def placing(
     selection = with_riders(chosen := select(objects))
     if not selection.groups:
         return Report([], selection.skipped, selection.notes)
+    with restored_on_error() if selection.scatters else nullcontext():  # Seats are written after the props are.
+        return (yield from _placing(select, chosen, selection, keep_tweaks, second))
+
+
+def _placing(
+    select: Callable[[list[Object]], Selection],
+    chosen: Selection,
+    selection: Selection,
+    keep_tweaks: bool,
+    second: bool,
+) -> Steps[Report]:
     yield 0.0
     edit = Edit(selection, keep_tweaks=keep_tweaks)
     tangled, neighbours = tangled_neighbours(chosen, edit)

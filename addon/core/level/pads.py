@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Array, arg_least, batches, distinct, length, spread, unit
+from ..arrays import TINY, Array, arg_least, batches, components, distinct, least, length, spread, unit
+from ..spatial.tree import meeting_boxes
 from ..tolerances import refuse_above
 
 CELLS_TO_A_BLEND = 16
+BORDER_CELLS = 2  # The lattice reaches this far beyond what a pad changes.
 MAX_CELLS = 4_000_000
 CELLS_AT_ONCE = 1 << 20
 SKEW = 0.3819660113  # Of a cell, so that round coordinates never sit on the lattice's lines.
@@ -27,6 +29,11 @@ class Pad(NamedTuple):
     def cell(self) -> float:
         return (self.reach - self.margin) / CELLS_TO_A_BLEND
 
+    @property
+    def is_road(self) -> bool:
+        """A road's width is all margin, which rounds its bends."""
+        return self.half_width == 0
+
     def boxes(self) -> tuple[Array, Array]:
         """Rectangles (k - 1, 2) in plan around what each stretch of it changes."""
         start, end, around = self.stations[:-1, :2], self.stations[1:, :2], self.half_width + self.reach
@@ -42,11 +49,50 @@ class Pad(NamedTuple):
         return np.hypot(along - within, np.maximum(across - self.half_width, 0)), heights
 
 
-def lattice(pads: Sequence[Pad], cell: float) -> tuple[Array, Array, Array, Array]:
+def same_pads(pads: Sequence[Pad], owners: Array) -> Array:
+    """For each pad (n,), the first that has the same owner (n,) and, but for rounding, the same stations."""
+    starts = np.array([pad.stations[0] for pad in pads])
+    slack = np.array([pad.cell for pad in pads])[:, None]
+    first = np.arange(len(pads))
+    for one, other in zip(
+        *(side.tolist() for side in meeting_boxes((starts, starts), (starts - slack, starts + slack)))
+    ):
+        if other < first[one] and owners[one] == owners[other]:
+            ours, theirs = pads[one].stations, pads[other].stations
+            if ours.shape == theirs.shape and np.abs(ours - theirs).max() <= slack[one, 0]:
+                first[one] = other
+    return first[first]
+
+
+def cells_of(pads: Sequence[Pad]) -> list[float]:
+    """The size of the lattice for each pad. Those that meet share the finest, which costs the others nothing."""
+    if not pads:
+        return []
+    cells = np.array([pad.cell for pad in pads])
+    boxes = [pad.boxes() for pad in pads]
+    pad_of = np.repeat(np.arange(len(pads)), [len(low) for low, _ in boxes])
+    low, high = (np.pad(np.concatenate(side), [(0, 0), (0, 1)]) for side in zip(*boxes))
+    border = (BORDER_CELLS + 1) * cells[pad_of, None]
+    first, second = meeting_boxes((low - border, high + border), (low - border, high + border))
+    cluster = components(len(pads), pad_of[first], pad_of[second])
+    return least(cluster, cells, len(pads))[cluster].tolist()
+
+
+def lattice(pads: Sequence[Pad], cells: Sequence[float]) -> tuple[Array, Array, Array, Array]:
     """Points (n, 2), the quads (q, 4) between them, and at each point the pull (n,) from 0 to 1 and the height (n,).
 
     Where pads meet, each counts by its odds, which are infinite on the pad itself. So none disturbs another.
     """
+    by_cell: dict[float, list[Pad]] = {}
+    for pad, cell in zip(pads, cells):
+        by_cell.setdefault(cell, []).append(pad)
+    points, quads, pull, height = zip(*(_lattice(own, cell) for cell, own in by_cell.items()))
+    starts = np.cumsum([0, *map(len, points)])
+    renumbered = np.concatenate([own + start for own, start in zip(quads, starts)])
+    return np.concatenate(points), renumbered, np.concatenate(pull), np.concatenate(height)
+
+
+def _lattice(pads: Sequence[Pad], cell: float) -> tuple[Array, Array, Array, Array]:
     cells, odds, heights = (np.concatenate(field, axis=-1) for field in zip(*(_odds(pad, cell) for pad in pads)))
     first, point = distinct(cells)
     total = np.bincount(point, odds)
@@ -60,7 +106,7 @@ def lattice(pads: Sequence[Pad], cell: float) -> tuple[Array, Array, Array, Arra
 
 def _odds(pad: Pad, cell: float) -> tuple[Array, Array, Array]:
     low, high = (np.floor(side / cell).astype(np.int64) for side in pad.boxes())
-    low, shape = low - 2, high - low + 5
+    low, shape = low - BORDER_CELLS, high - low + 2 * BORDER_CELLS + 1
     refuse_above(int(shape.prod(1).sum()), 8 * MAX_CELLS, "points to level", "Use a wider blend, or a shorter curve")
     found = []
     for run in batches(shape.prod(1), CELLS_AT_ONCE):
@@ -68,7 +114,7 @@ def _odds(pad: Pad, cell: float) -> tuple[Array, Array, Array]:
         stretch = run[stretch]
         cells = low[stretch].T + np.divmod(place, shape[stretch, 1])
         distance, height = pad.measure((cells.T + SKEW) * cell, stretch)
-        near = distance <= pad.reach + 2 * cell
+        near = distance <= pad.reach + BORDER_CELLS * cell
         found.append((cells[:, near], distance[near], height[near]))
     cells, distance, height = (np.concatenate(field, axis=-1) for field in zip(*found))
     first, point = distinct(cells)

@@ -5,12 +5,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Array, length, unit
+from ..arrays import UP, Array, length, unit
 from ..tolerances import ROUNDING
 
 END_SHARE = 1e-4  # A line that is this share of a step too short still gets its last copy.
 FITTED_SHARE = 0.03  # Copies fit a line that is this share of one too long or too short.
 FITTING_STEPS = 6
+EASING_PASSES = 16  # These even out the pitch over about three spans each way.
 CORNER_COSINE = math.cos(math.radians(30))
 SHARPEST_COSINE = 0.25  # Bounds how far a line beside a sharp corner swings out.
 
@@ -43,6 +44,27 @@ def subdivided(line: Array, step: float) -> Array:
     return points_along(line, np.union1d(along, np.arange(0, along[-1], step)))
 
 
+def eased(line: Array, span: float, allowance: float) -> Array:
+    """The line with its crests and dips evened out, since rigid panels cross or gape as much as their pitch differs.
+
+    It is nowhere steeper than it was, and flatter by at most `allowance` over a span. An even slope stays as it is.
+    """
+    along = distances_along(line)
+    count = max(math.floor(along[-1] / span), 1)
+    edges = span * np.arange(count + 1)
+    rises = np.diff(np.interp(edges, along, line[:, 2]))
+    flattest = rises - np.clip(rises, -allowance, allowance)
+    low, high = np.minimum(rises, flattest), np.maximum(rises, flattest)
+    before, after = np.arange(count) - 1, np.arange(count) + 1
+    before[0], after[-1] = (count - 1, 0) if is_closed(line) else (0, count - 1)
+    # Averaging within the bounds pulls the rises taut, like a string through a bent pipe.
+    taut = rises
+    for _ in range(EASING_PASSES):
+        taut = np.minimum(np.maximum((taut[before] + taut + taut[after]) / 3, low), high)
+    lift = np.append(0, np.cumsum(taut - rises))
+    return line + np.interp(along, edges, lift)[:, None] * UP
+
+
 def spaced(line: Array, spacing: float) -> tuple[Array, Array]:
     """Points (k, 3) at a spacing from the start, and the level directions (k, 3) there."""
     along = distances_along(line)
@@ -52,21 +74,24 @@ def spaced(line: Array, spacing: float) -> tuple[Array, Array]:
 
 
 def joints(line: Array, span: float, level: bool) -> Array:
-    """Points (k + 1, 3) on a line, each exactly a span from the last: in plan if `level`, and else in space."""
-    along, weights = distances_along(line), np.array([1, 1, not level])
-    found, passed = [line[0]], 0  # Each joint starts where the last one ended, so they come one by one.
+    """How far along a line (k + 1,) points are that are exactly a span apart: in plan if `level`, and else in space."""
+    along = distances_along(line)
+    points = line * (1, 1, not level)
+    found = [0.0]
+    joint, passed = points[0], 0  # Each joint starts where the last one ended, so they come one by one.
     while True:
         for end in (np.searchsorted(along, along[passed] + 4 * span) + 1, len(line)):
-            arms = (line[passed + 1 : end] - found[-1]) * weights
-            if len(beyond := np.flatnonzero(length(arms) >= span * (1 - END_SHARE))):
+            beyond = np.flatnonzero(length(points[passed + 1 : end] - joint) >= span * (1 - END_SHARE))
+            if len(beyond):
                 break
         else:
             return np.array(found)
-        start = line[passed + beyond[0]] if beyond[0] else found[-1]
-        passed, step = passed + beyond[0], line[passed + beyond[0] + 1] - start
-        arm, way = (start - found[-1]) * weights, step * weights
+        passed += beyond[0]
+        arm, way = points[passed] - joint, points[passed + 1] - points[passed]
         root = math.sqrt(max((arm @ way) ** 2 - (way @ way) * (arm @ arm - span**2), 0))
-        found.append(start + step * (root - arm @ way) / max(way @ way, ROUNDING))
+        share = (root - arm @ way) / max(way @ way, ROUNDING)
+        joint = points[passed] + share * way
+        found.append(along[passed] + share * (along[passed + 1] - along[passed]))
 
 
 def sides_of(loop: Array, span: float) -> list[Array]:
@@ -86,12 +111,13 @@ def fitted_joints(line: Array, span: float, level: bool) -> Array:
     plain = found = joints(line, span, level)
     count = 0
     for _ in range(FITTING_STEPS):
-        spans = len(found) - 1 + float(length((line[-1] - found[-1]) * (1, 1, not level))) / span
+        rest = line[-1] - points_along(line, found[-1:])[0]
+        spans = len(found) - 1 + float(length(rest * (1, 1, not level))) / span
         count = count or math.ceil(spans - FITTED_SHARE)
         if len(found) < 2 + is_closed(line):
             break
         if abs(spans - count) <= FITTED_SHARE:
-            return np.vstack([found[:count], line[-1]])
+            return np.append(found[:count], distances_along(line)[-1])
         span *= spans / count
         found = joints(line, span, level)
     return plain

@@ -61,6 +61,8 @@ class Option:
             require_number(name + " in radians" * (self.unit == "ANGLE"), value, self.low, self.high)
         if self.unit is None and type(default) is int and not isinstance(value, Integral):
             raise GroundSnapError(f"{name} is {value!r}, but must be a whole number")
+        if type(default) is bool and not (isinstance(value, Integral | np.bool_) and value in (0, 1)):
+            raise GroundSnapError(f"{name} is {value!r}, but must be True or False")
 
 
 def _option(default: Any, *shown: Any, **limits: Any) -> Any:
@@ -95,6 +97,8 @@ class Options:
         for each in fields(self):
             if each.name != "toward" or isinstance(self.toward, str):
                 DECLARED[each.name].check(each.name, getattr(self, each.name), each.default)
+            if type(each.default) is bool:  # The pipeline makes masks of these, and 0 or 1 would make indices.
+                object.__setattr__(self, each.name, bool(getattr(self, each.name)))
 
     @property
     def mode(self) -> Mode:

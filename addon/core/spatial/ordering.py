@@ -31,7 +31,8 @@ def _hilbert_table() -> tuple[Array, Array]:
 
 
 _PLACE, _NEXT_STATE = _hilbert_table()
-_SPREAD = np.sum([(np.arange(1 << SPACE_BITS) >> bit & 1) << 3 * bit for bit in range(SPACE_BITS)], 0).astype(np.uint64)
+_CELLS = np.arange(1 << SPACE_BITS, dtype=np.int64)  # On Windows, numpy 1 would shift in 32 bits.
+_SPREAD = np.sum([(_CELLS >> bit & 1) << 3 * bit for bit in range(SPACE_BITS)], 0).astype(np.uint64)
 
 
 def plan_order(centres: Array) -> Array:
