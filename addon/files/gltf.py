@@ -16,7 +16,7 @@ from ..blender.family import Family
 from ..core.arrays import Array
 from ..core.rotation import nearest_rotation
 from . import clips, disk
-from .gltf_copy import default_scene, importable, linked_file, parents_in, relocated, with_descendants
+from .gltf_copy import default_scene, importable, linked_file, parents_in, relocated, with_descendants, with_integers
 from .hierarchy import NODE, Hierarchy, hide, require_no_cycle
 from .source import OPS, Y_UP, Moves, Source, turns
 
@@ -30,7 +30,8 @@ class Gltf(Source):
 
     def read(self, scratch: Path) -> None:
         try:
-            self._document, self._chunks = _split(self.path.read_bytes())
+            self._as_written, self._chunks = _split(self.path.read_bytes())
+            self._document = with_integers(self._as_written)
             parents = parents_in(self._document)
             require_no_cycle(parents)
             self._nodes = self._document.get("nodes", [])
@@ -106,7 +107,7 @@ class Gltf(Source):
         return super().file_matrix(obj, world) @ Y_UP  # The importer turns the meshes too.
 
     def write_moves(self, moves: Moves, output: Path) -> None:
-        folder, document = output.resolve().parent, deepcopy(self._document)
+        folder, document = output.resolve().parent, deepcopy(self._as_written)
         if folder != self.path.resolve().parent:
             document = relocated(document, self.path, lambda file: disk.relative(file, folder))
         for node, pose in self._hierarchy.new_poses(moves).items():

@@ -10,6 +10,7 @@ from .hierarchy import NO_PARENT, NODE, lineage
 
 Document = dict[str, Any]
 
+LARGEST_INTEGER = 2**32  # No index, count or offset in a glTF is larger.
 # The importer refuses a file that requires an extension that it does not know. These change no shape, or are read here.
 OPTIONAL_EXTENSIONS = ("KHR_texture_", "EXT_texture_", "MSFT_texture_", "KHR_materials_", "KHR_node_", "MSFT_lod")
 
@@ -26,6 +27,15 @@ def importable(original: Document, path: Path) -> Document:
         document["extensionsRequired"] = needed
     _give_skins_their_own_nodes(document)
     return document
+
+
+def with_integers(value: Any) -> Any:
+    """A copy in which whole numbers are integers. The format lets an index be written as 1.0."""
+    if isinstance(value, dict):
+        return {key: each if key == "extras" else with_integers(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [with_integers(each) for each in value]
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < LARGEST_INTEGER else value
 
 
 def default_scene(document: Document) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The material libraries that an OBJ names."""
 
+import codecs
 import os
 import re
 from pathlib import Path
@@ -22,7 +23,8 @@ def copy_library(library: Path, copy: Path) -> None:
     def with_absolute_path(statement: re.Match[bytes]) -> bytes:
         return statement[1] + os.fsencode(_file(os.fsdecode(statement[2]), library.parent))
 
-    copy.write_bytes(TEXTURE.sub(with_absolute_path, library.read_bytes()))
+    text = b"\n".join(library.read_bytes().removeprefix(codecs.BOM_UTF8).splitlines())
+    copy.write_bytes(TEXTURE.sub(with_absolute_path, text) + b"\n")
 
 
 def _file(name: str, folder: Path) -> Path:

@@ -232,3 +232,12 @@ def test_a_required_texture_format_is_no_reason_to_refuse(tmp_path):
     assert json.loads(path.read_text()) | {"nodes": None} == before | {"nodes": None}
     assert gap_in(path) == approx(0, abs=CLOSE)
     assert any("KTX2" in note for note in drop(path, tmp_path / "out.fbx")[1])
+
+
+def test_indices_may_be_written_with_a_point(tmp_path):
+    yard()
+    path = export(tmp_path / "level.gltf")
+    path.write_text(json.dumps(json.loads(path.read_text(), parse_int=float)))
+    drop(path, None)
+    assert '"scene": 0.0' in path.read_text()
+    assert gap_in(path) == approx(0, abs=CLOSE)

@@ -75,7 +75,7 @@ def test_the_groups_of_a_file_s_only_object_are_its_props(tmp_path):
 def test_every_material_library_is_read_and_found_from_another_folder(tmp_path):
     (tmp_path / "out").mkdir()
     (tmp_path / "art").mkdir()
-    (tmp_path / "ground.mtl").write_text("newmtl Grass\nKd 0 1 0\n")
+    (tmp_path / "ground.mtl").write_bytes("\ufeffnewmtl Grass\rKd 0 1 0".encode())
     (tmp_path / "art" / "props.mtl").write_text("newmtl Red\nKd 1 0 0\n")
     path, copy = tmp_path / "level.obj", tmp_path / "out" / "level.obj"
     path.write_text(

@@ -76,7 +76,9 @@ class Baseline:
                 self._read(json.loads(path.read_bytes()))
         except OSError as cause:
             raise GroundSnapError(f"The baseline '{path}' cannot be read: {cause.strerror}") from None
-        except (ValueError, TypeError, LookupError, AttributeError) as cause:
+        except KeyError as cause:
+            raise GroundSnapError(f"'{path}' is not a baseline from --write-baseline: it lacks {cause}") from None
+        except (ValueError, TypeError, AttributeError) as cause:
             raise GroundSnapError(f"'{path}' is not a baseline from --write-baseline: {cause}") from None
 
     def _read(self, content: dict[str, Any]) -> None:
