@@ -61,7 +61,7 @@ def hillside(hands: Hands) -> Steps:
     bpy.data.orphans_purge(do_recursive=True)
 
     farm = module("cli.sample_farm").build_farm()
-    open_panels("Place", "Landscape")
+    open_panels("Ground Snap", "Landscape")
     for chosen, name, options in [
         (farm.props, "drop", {}),
         (farm.stones, "drop", {"contact": "PILE"}),
@@ -74,22 +74,24 @@ def hillside(hands: Hands) -> Steps:
 
 
 def collisions(hands: Hands) -> Steps:
-    open_panels("More Tools", "Collisions", "Markers")
+    open_panels("Ground Snap", "Collisions")
     (boulder,) = named("Boulder")
     boulder.location.z -= 0.35
     select(boulder, *named("Terrain"))
     look(boulder.location, 9)
-    call("mark_collisions")
+    call("live_collisions")
+    yield from wait(10)
     yield from shoot("collisions")
     sidebar = bpy.context.scene.groundsnap
     sidebar.markers, sidebar.response, sidebar.direction = "CONTACTS", True, (1, 0, -1)
     call("mark_collisions")
+    yield from wait(10)
     yield from shoot("contacts")
     call("clear_markers")
 
 
 def the_check(hands: Hands) -> Steps:
-    open_panels("Check")
+    open_panels("Ground Snap", "Findings")
     objects = bpy.data.objects
     objects["Tree.001"].location.z += 1.1
     objects["Boulder"].location.z -= 1
@@ -101,9 +103,7 @@ def the_check(hands: Hands) -> Steps:
     yield from shoot("check")
     bpy.ops.wm.save_as_mainfile(filepath=str(FOLDER / "farm.blend"), copy=True)
     yield from do("fix")
-    bpy.context.scene.groundsnap.show_findings = False
-    bpy.context.window_manager.groundsnap.findings.clear()
-    bpy.context.window_manager.groundsnap.check_result = ""
+    call("clear_findings")
 
 
 def fences(hands: Hands) -> Steps:
@@ -123,7 +123,7 @@ def fences(hands: Hands) -> Steps:
 def room(hands: Hands) -> Steps:
     level = module("cli.sample_level")
     bpy.data.batch_remove(list(bpy.data.objects))
-    open_panels("Place")
+    open_panels("Ground Snap")
 
     def copies(name: str, pieces: list[Any], places: list[Any]) -> list[Any]:
         mesh = level.model(name, *pieces)

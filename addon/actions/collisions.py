@@ -50,6 +50,12 @@ class Collisions(list[Collision]):
             by_reason.setdefault(reason, []).append(obj)
         return [f"Left out {some_names(objects)}: {reason}" for reason, objects in by_reason.items()]
 
+    def measuring_depths(self) -> Steps[None]:
+        """Depths are worked out when first asked for. This asks in steps, for a caller that shows progress."""
+        for done, collision in enumerate(self):
+            if collision.depth:
+                yield done / len(self)
+
     def pairs(self) -> list[Pair]:
         """Those with no contacts, where one is wholly in the other, and then the deepest first."""
         colliding = [collision for collision in self if collision.colliding]

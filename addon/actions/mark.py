@@ -14,7 +14,7 @@ from ..blender.marked import Marked
 from ..blender.report import counted
 from ..core.arrays import Array, length, rank_in_group
 from ..core.spatial.ordering import space_order
-from ..core.steps import Steps, finish
+from ..core.steps import Steps, finish, stretch
 from ..core.tolerances import GroundSnapError, require_number
 from .collide import DOWN, Collision, Contact, colliding
 from .collisions import Collisions, Compared, finding_collisions
@@ -23,7 +23,7 @@ KINDS = ("POINTS", "CONTACTS", "AVERAGE")
 DEFAULT_CAP = 1000
 MAX_CAP = 20_000  # Blender deletes many objects in more than linear time.
 # The sizes of markers, as shares of the smaller object.
-POINT_SHARES = (0.01, 0.03)  # The least and the most. Between those, points are as large as their spacing.
+POINT_SHARES = (0.008, 0.02)  # The least and the most. Between those, points are as large as their spacing.
 AVERAGE_SHARE = 0.1
 CONTACT_SHARE, BOUNCE_SHARE, SPIN_SHARE = 0.4, 0.55, 0.25
 
@@ -67,7 +67,8 @@ def marking(props: list[Object], with_unselected: bool, style: Style, direction:
     if len(props) == 2 and not with_unselected:  # This also tells touching from apart, and builds fewer trees.
         found = Collisions([(yield from colliding(props[0], props[1], direction))])
     else:
-        found = yield from finding_collisions(props, direction, with_unselected)
+        found = yield from stretch(finding_collisions(props, direction, with_unselected), 0, 0.5)
+        yield from stretch(found.measuring_depths(), 0.5, 1)
     return _mark(found, props, with_unselected, style)[1]
 
 

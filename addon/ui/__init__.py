@@ -4,11 +4,26 @@ from contextlib import ExitStack
 
 import bpy
 
-from . import check, icons, landscape, menus, overlay, panels, place, presets, rules, settings, slide, state, task
+from . import (
+    check,
+    groups,
+    icons,
+    landscape,
+    menus,
+    overlay,
+    panels,
+    place,
+    presets,
+    rules,
+    settings,
+    slide,
+    state,
+    task,
+)
 from .collisions import operators as collisions
 from .collisions import watch
 
-MODULES = (settings, state, place, landscape, presets, rules, collisions, check, slide, menus, panels)
+MODULES = (settings, state, place, landscape, presets, rules, collisions, check, groups, slide, menus, panels)
 
 
 def install(undo: ExitStack) -> None:

@@ -13,8 +13,8 @@ from ..core.steps import Steps
 from ..core.tolerances import GroundSnapError
 from . import overlay
 from .options import FRESH, CheckOptions, TerrainOption
-from .state import listed, objects_by_uid, results, select_only
-from .task import REASONS_SHOWN, Action, Status, Task
+from .state import FINDINGS, forget, listed, objects_by_uid, results
+from .task import REASONS_SHOWN, Action, Status, Task, redraw
 
 
 def _show(context: Any, found: Findings, call: dict[str, Any]) -> str:
@@ -31,7 +31,7 @@ def _show(context: Any, found: Findings, call: dict[str, Any]) -> str:
         row.box, row.point, row.ignored = finding.box.ravel(), finding.point, index >= len(found)
         row.alike = 1 if row.ignored else sizes.pop(finding.group, 0)
     overlay.forget_findings()
-    state.check_result = found.summary()
+    state.check_result, state.check_is_stale = found.summary(), False
     state.check_notes.clear()
     for note in [
         *found.notes,
@@ -141,19 +141,18 @@ class GROUNDSNAP_OT_ignore(_OnFinding, Action):
         return {"FINISHED"}
 
 
-class GROUNDSNAP_OT_select_skipped(Action):
-    """Select all the props that were skipped"""
+class GROUNDSNAP_OT_clear_findings(Action):
+    """Close the list of findings, and take their boxes out of the viewport"""
 
-    bl_idname = "groundsnap.select_skipped"
-    bl_label = "Select Skipped"
-
-    @classmethod
-    def problem(cls, context: Any) -> str | None:
-        return None if results(context).skipped else "No prop was skipped"
+    bl_idname = "groundsnap.clear_findings"
+    bl_label = "Clear Findings"
+    bl_options: Any = set()
+    needs_selection = False
 
     def run(self, context: Any) -> Status:
-        select_only(context, [row.uid for row in results(context).skipped])
+        forget(context, FINDINGS)
+        redraw(context)
         return {"FINISHED"}
 
 
-CLASSES = (GROUNDSNAP_OT_check, GROUNDSNAP_OT_fix, GROUNDSNAP_OT_ignore, GROUNDSNAP_OT_select_skipped)
+CLASSES = (GROUNDSNAP_OT_check, GROUNDSNAP_OT_fix, GROUNDSNAP_OT_ignore, GROUNDSNAP_OT_clear_findings)

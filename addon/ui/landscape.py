@@ -7,7 +7,7 @@ import bpy
 from bpy.props import BoolProperty
 
 from ..actions.flatten import flatten, unflatten
-from ..actions.keep_seated import is_keeping_seated, keep_seated
+from ..actions.keep_seated import keep_seated
 from ..actions.place_along import placing_along
 from ..blender.report import Report
 from ..core.steps import Steps
@@ -111,12 +111,6 @@ class GROUNDSNAP_OT_keep_seated(Action):
 
 def _show(report: Report) -> None:
     show_report(bpy.context, report, report.summary("followed the ground"))
-
-
-def draw_keep_seated(layout: Any) -> None:
-    on = is_keeping_seated()
-    sign = "CHECKBOX_HLT" if on else "CHECKBOX_DEHLT"
-    layout.operator("groundsnap.keep_seated", icon=sign, depress=on).on = not on
 
 
 CLASSES = (GROUNDSNAP_OT_place_along, GROUNDSNAP_OT_flatten, GROUNDSNAP_OT_unflatten, GROUNDSNAP_OT_keep_seated)

@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from .icons import icon
+from . import buttons
 
 ADDON_ID = __package__.removesuffix(".ui").removesuffix(".addon")
 KEYMAP = "Object Mode"
@@ -19,19 +19,17 @@ class GROUNDSNAP_MT_object(bpy.types.Menu):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         layout.operator_context = "INVOKE_REGION_WIN"
-        for section in (("drop", "align", "slide", "redrop", "follow"), ("mark_collisions", "separate", "check")):
-            for name in section:
-                layout.operator(f"groundsnap.{name}", icon_value=icon(name))
+        for section in (
+            (buttons.DROP, buttons.ALIGN, buttons.MARK),
+            (buttons.TO_WALL, buttons.TO_CEILING, buttons.PILE),
+            (buttons.SLIDE, buttons.REDROP, buttons.SEPARATE, buttons.CHECK),
+            (buttons.PLACE_ALONG, buttons.FLATTEN, buttons.FOLLOW),
+        ):
+            for button in section:
+                button.draw(layout)
             layout.separator()
-        for name in ("place_along", "flatten", "unflatten", "clear_markers", "set_rule", "clear_rule"):
+        for name in ("unflatten", "clear_markers", "set_rule", "clear_rule"):
             layout.operator(f"groundsnap.{name}")
-
-
-def drop_variants(layout: Any) -> None:
-    """The buttons that drop in another way than the options say."""
-    layout.operator("groundsnap.drop", text="Wall").toward = "WALL"
-    layout.operator("groundsnap.drop", text="Ceiling").toward = "UP"
-    layout.operator("groundsnap.drop", text="Pile").contact = "PILE"
 
 
 class GROUNDSNAP_MT_pie(bpy.types.Menu):
@@ -41,14 +39,12 @@ class GROUNDSNAP_MT_pie(bpy.types.Menu):
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
-        pie = layout.menu_pie()  # It fills west, east, south, north, and then the corners.
+        pie = layout.menu_pie()
         pie.operator_context = "INVOKE_REGION_WIN"
-        pie.operator("groundsnap.slide", icon_value=icon("slide"))
-        pie.operator("groundsnap.drop", text="To Wall", icon="TRIA_RIGHT_BAR").toward = "WALL"
-        pie.operator("groundsnap.drop", icon_value=icon("drop"))
-        pie.operator("groundsnap.drop", text="To Ceiling", icon="TRIA_UP_BAR").toward = "UP"
-        pie.operator("groundsnap.check", icon_value=icon("check"))
-        pie.operator("groundsnap.drop", text="Pile", icon="RIGID_BODY").contact = "PILE"
+        west, east, south, north = buttons.SLIDE, buttons.TO_WALL, buttons.DROP, buttons.TO_CEILING
+        corners = buttons.CHECK, buttons.PILE, buttons.ALIGN, buttons.MARK  # The upper two, then the lower.
+        for button in (west, east, south, north, *corners):
+            button.draw(pie)
 
 
 class GroundSnapPreferences(bpy.types.AddonPreferences):
@@ -65,7 +61,7 @@ def _draw_entries(menu: Any, context: Any) -> None:
     layout = menu.layout
     layout.separator()
     layout.operator_context = "INVOKE_REGION_WIN"
-    layout.operator("groundsnap.drop", text="Drop to Ground", icon_value=icon("drop"))
+    buttons.DROP.draw(layout, "Drop to Ground")
     layout.menu(GROUNDSNAP_MT_object.__name__)
 
 
@@ -79,7 +75,20 @@ def install(undo: ExitStack) -> None:
         items.new("groundsnap.drop", "END", "PRESS")
         items.new("groundsnap.slide", "END", "PRESS", shift=True)
         items.new("wm.call_menu_pie", "END", "PRESS", ctrl=True).properties.name = GROUNDSNAP_MT_pie.__name__
+        # Many laptops have no End key. These are free in the default keymap and in Industry Compatible.
+        items.new("groundsnap.drop", "V", "PRESS", alt=True)
+        items.new("wm.call_menu_pie", "V", "PRESS", shift=True).properties.name = GROUNDSNAP_MT_pie.__name__
         undo.callback(_remove_shortcuts)
+
+
+def drop_hint(context: Any) -> str:
+    """It names the keys as the user has set them."""
+    items = [item for item in _shortcuts(context.window_manager.keyconfigs.user) if item.active]
+    sentences = []
+    for operator, effect in [("groundsnap.drop", "drops the selection"), ("wm.call_menu_pie", "opens the pie menu")]:
+        if keys := sorted((item.to_string() for item in items if item.idname == operator), key=len):
+            sentences.append(f"{' or '.join(keys)} {effect}.")
+    return " ".join(sentences)
 
 
 def _addon_keys() -> Any:

@@ -24,6 +24,7 @@ ANGLE_SLACK = 1e-6
 # Not remembered between calls, so that a script that leaves an option out gets the default.
 FRESH: Any = {"SKIP_SAVE"}
 
+CHOICE_LABELS = {"FACE": "Face Normal", "SMOOTH": "Smooth Normal"}  # Where the name alone says too little.
 MARKERS = [
     ("POINTS", "Points", "An empty at each point where an edge crosses a triangle", 0),
     ("CONTACTS", "Contacts", "An arrow for each separate contact, along its normal", 1),
@@ -37,7 +38,11 @@ SCOPES = [
 
 
 def choice_items(choices: Choices) -> list[tuple[str, str, str, int]]:
-    return [(name, name.replace("NEG_", "-").title(), text, number) for name, (number, text) in choices.items()]
+    return [(name, choice_label(name), text, number) for name, (number, text) in choices.items()]
+
+
+def choice_label(name: str) -> str:
+    return CHOICE_LABELS.get(name) or name.replace("NEG_", "-").title()
 
 
 def placement_properties(for_sidebar: bool = False) -> dict[str, Any]:
@@ -90,7 +95,7 @@ def keep_tweaks_property(default: bool) -> Any:
 
 
 def row_spacing_property() -> Any:
-    return _distance("Spacing", "From each copy to the next. Zero puts them end to end")
+    return _distance("Row Spacing", "From each copy to the next. Zero puts them end to end")
 
 
 def _terrain_names(_self: Any, context: Any, _text: str) -> list[str]:
@@ -202,34 +207,49 @@ def form(layout: Any) -> Any:
     return layout
 
 
-def draw_main(layout: Any, holder: Any) -> None:
-    layout.prop(holder, "contact")
-    _draw_if(layout, holder, "align", holder.contact == AUTO or not MODES[holder.contact].tumbles)
-    for name in ("toward", "offset", "push_clear"):
+def draw_landing(layout: Any, holder: Any) -> None:
+    for name in ("contact", "toward", "offset", "max_slope"):
         layout.prop(holder, name)
-    _draw_if(layout, holder, "spacing", holder.push_clear)
-    layout.prop(holder, "carry")
 
 
 def draw_tilt(layout: Any, holder: Any) -> None:
+    _draw_if(layout, holder, "align", holder.contact == AUTO or not MODES[holder.contact].tumbles)
     for name in ("align_factor", "max_tilt"):
         _draw_if(layout, holder, name, holder.align not in ("KEEP", "UPRIGHT"))
-    layout.prop(holder, "max_slope")
     layout.prop(holder, "up_axis")
 
 
-def draw_groups(layout: Any, holder: Any) -> None:
-    for name in ("stack", "rooted", "together", "instances", "random_yaw", "seed"):
+def draw_among_props(layout: Any, holder: Any) -> None:
+    layout.prop(holder, "push_clear")
+    _draw_if(layout, holder, "spacing", holder.push_clear)
+    for name in ("carry", "stack", "rooted", "together", "instances"):
         layout.prop(holder, name)
 
 
+def draw_variation(layout: Any, holder: Any) -> None:
+    for name in ("random_yaw", "seed"):
+        layout.prop(holder, name)
+
+
+SECTIONS = {"Tilt": draw_tilt, "Among Other Props": draw_among_props, "Variation": draw_variation}
+
+
+def draw_placement(layout: Any, holder: Any) -> None:
+    """Every placement option, under headings."""
+    draw_landing(layout, holder)
+    for heading, draw in SECTIONS.items():
+        layout.separator(type="LINE")
+        layout.label(text=heading)
+        draw(layout, holder)
+
+
 def draw_all(layout: Any, holder: Any) -> None:
-    """For a redo panel."""
+    """The same for a redo panel, where the sections fold."""
     layout.prop(holder, "terrain")
-    draw_main(layout, holder)
-    for name, draw in [("Limits", draw_tilt), ("Many Props", draw_groups)]:
+    draw_landing(layout, holder)
+    for heading, draw in SECTIONS.items():
         header, body = layout.panel(f"groundsnap_{draw.__name__}", default_closed=True)
-        header.label(text=name)
+        header.label(text=heading)
         if body is not None:
             draw(form(body), holder)
 

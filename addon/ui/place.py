@@ -9,10 +9,11 @@ from ..actions.follow import following, restoring
 from ..actions.redrop import redropping
 from ..blender import storage
 from ..blender.report import counted
-from ..core.place.options import DECLARED
+from ..core.place.options import AUTO, DECLARED
 from ..core.steps import Steps
 from . import options
 from .options import FRESH, FollowOptions, PlacementOptions, TerrainOption, form, keep_tweaks_property, read_options
+from .settings import sidebar
 from .task import Action, Status, Task
 
 
@@ -37,10 +38,16 @@ class GROUNDSNAP_OT_drop(TerrainOption, PlacementOptions, Task):
 
 
 class GROUNDSNAP_OT_align(TerrainOption, PlacementOptions, Task):
-    """Turn the selected props to the ground about their base centres, without dropping them"""
+    """Tilt the selected props to the normal of the ground under them, without dropping them"""
 
     bl_idname = "groundsnap.align"
-    bl_label = "Align"
+    bl_label = "Align to Normal"
+
+    def use_sidebar(self: Any, context: Any) -> None:
+        """Auto would leave trees and buildings upright, but whoever presses this button wants them tilted."""
+        if self.given("align") is None and sidebar(context).align == AUTO:
+            self.align = "FOOTPRINT"
+        super().use_sidebar(context)
 
     def steps(self, context: Any) -> Steps[Status]:
         report = yield from aligning(context.selected_objects, self.terrain, read_options(self))
@@ -49,8 +56,8 @@ class GROUNDSNAP_OT_align(TerrainOption, PlacementOptions, Task):
     def draw(self, context: Any) -> None:
         layout = form(self.layout)
         layout.prop(self, "terrain")
-        layout.prop(self, "align")
         options.draw_tilt(layout, self)
+        layout.prop(self, "max_slope")
 
 
 class GROUNDSNAP_OT_redrop(TerrainOption, Task):
@@ -102,7 +109,7 @@ class GROUNDSNAP_OT_follow(TerrainOption, PlacementOptions, FollowOptions, Task)
         for name in ("terrain", "frame_start", "frame_end", "step_height", "smoothing"):
             layout.prop(self, name)
         layout.separator()
-        for name in ("contact", "align", "offset"):
+        for name in ("contact", "offset", "max_slope"):
             layout.prop(self, name)
         options.draw_tilt(layout, self)
 

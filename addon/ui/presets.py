@@ -10,12 +10,19 @@ from bpy.props import EnumProperty
 from ..actions.rules import preset_options
 from ..core.level.kinds import PRESETS
 from ..core.place.options import AUTO, DECLARED, Options
-from .options import choice_items, write_options
+from .options import write_options
 from .settings import sidebar
 from .task import Action, Status
 
 FOLDER = "groundsnap"
-PRESET_ITEMS = choice_items({name: (preset.number, preset.description) for name, preset in PRESETS.items()})
+KIND_LABELS = {"WALL": "Wall-Mounted", "CEILING": "Ceiling-Mounted"}  # A wall itself is a building or a fence.
+
+
+def kind_label(kind: str) -> str:
+    return KIND_LABELS.get(kind) or kind.title()
+
+
+PRESET_ITEMS = [(name, kind_label(name), preset.description, preset.number) for name, preset in PRESETS.items()]
 
 
 class GROUNDSNAP_OT_use_preset(Action):

@@ -21,9 +21,13 @@ from .task import Action, Status, active_first, redraw
 FINE = 0.1
 WHEEL_STEP, FINE_STEP, SNAP_STEP = math.radians(5), math.radians(1), math.radians(15)
 WHEEL = {"WHEELUPMOUSE": 1, "WHEELDOWNMOUSE": -1}
-NAVIGATION = ("MIDDLEMOUSE", "TRACKPAD", "MOUSEROTATE", "MOUSESMARTZOOM", "NDOF", "NUMPAD_", "HOME")
-MOVERS = {"MOUSEMOVE", "LEFT_CTRL", "RIGHT_CTRL", "X", "Y", "P", *WHEEL}
-KEYS = "Click: Confirm   Esc: Cancel   Wheel: Turn   Shift: Fine   Ctrl: Snap   X, Y: Axis   P: Pass Through   D: Stamp"
+NOTCH_PIXELS = 20  # Scrolling this far on a trackpad turns a prop as one notch of a wheel does.
+NAVIGATION = ("MIDDLEMOUSE", "TRACKPADZOOM", "MOUSEROTATE", "MOUSESMARTZOOM", "NDOF", "NUMPAD_", "HOME")
+ALT_NAVIGATION = ("LEFTMOUSE", "RIGHTMOUSE", "TRACKPADPAN")  # Industry Compatible, and an emulated middle button.
+MOVERS = {"MOUSEMOVE", "TRACKPADPAN", "LEFT_CTRL", "RIGHT_CTRL", "X", "Y", "P", *WHEEL}
+KEYS = (
+    "Click: Confirm   Esc: Cancel   Scroll: Turn   Shift: Fine   Ctrl: Snap   X, Y: Axis   P: Pass Through   D: Stamp"
+)
 
 
 class GROUNDSNAP_OT_slide(TerrainOption, PlacementOptions, Action):
@@ -86,11 +90,11 @@ class GROUNDSNAP_OT_slide(TerrainOption, PlacementOptions, Action):
 
     def _respond(self, context: Any, event: Any) -> Status:
         pressed = event.value == "PRESS"
+        if event.alt and event.type in ALT_NAVIGATION and (pressed or event.type == "TRACKPADPAN"):
+            return {"PASS_THROUGH"}
         if event.type in ("ESC", "RIGHTMOUSE") and pressed:
             self.cancel(context)
             return {"CANCELLED"}
-        if event.type == "LEFTMOUSE" and event.alt and pressed:  # An emulated middle button.
-            return {"PASS_THROUGH"}
         clicked = event.type == "LEFTMOUSE" and event.value == ("RELEASE" if self.release_confirm else "PRESS")
         if clicked or (event.type in ("RET", "NUMPAD_ENTER") and pressed):
             self.cleanup.close()
@@ -104,7 +108,7 @@ class GROUNDSNAP_OT_slide(TerrainOption, PlacementOptions, Action):
             self._through = not self._through
         elif event.type == "D" and pressed and not event.is_repeat:
             self._drag.stamp()
-        self._yaw += WHEEL.get(event.type, 0) * (SNAP_STEP if event.ctrl else FINE_STEP if event.shift else WHEEL_STEP)
+        self._yaw += _notches(event) * (SNAP_STEP if event.ctrl else FINE_STEP if event.shift else WHEEL_STEP)
         if event.type in MOVERS:
             mouse = np.array([event.mouse_x, event.mouse_y], float)
             self._cursor += (mouse - self._mouse) * (FINE if event.shift else 1)
@@ -159,6 +163,12 @@ class GROUNDSNAP_OT_slide(TerrainOption, PlacementOptions, Action):
             "No ground here": not self._on_ground,
         }
         context.workspace.status_text_set("    |    ".join([KEYS, *(text for text, holds in states.items() if holds)]))
+
+
+def _notches(event: Any) -> float:
+    if event.type == "TRACKPADPAN":
+        return (event.mouse_y - event.mouse_prev_y) / NOTCH_PIXELS
+    return WHEEL.get(event.type, 0)
 
 
 class SlideTool(bpy.types.WorkSpaceTool):

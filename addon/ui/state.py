@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -21,13 +21,16 @@ from ..actions.check import ERROR, WARNING
 from ..actions.keep_seated import keep_seated
 from ..blender import storage
 from ..blender.meshes import forget_world
-from ..blender.report import Report
+from ..blender.report import Report, some_names
 
 FRAMING = 3  # The view's distance from a prop, in diagonals of its box.
 SEVERITIES = [
     (ERROR, "Errors", "What a designer would fix", "CANCEL", 1),
     (WARNING, "Warnings", "What may be meant", "ERROR", 2),
 ]
+RESULT = ("result", "notes", "groups")
+FINDINGS = ("check_result", "check_call", "check_notes", "findings")
+COLLISIONS = ("live", "collision", "pairs")
 
 
 def objects_by_uid(context: Any) -> dict[int, bpy.types.Object]:
@@ -75,13 +78,8 @@ def _show_pair(state: Any, context: Any) -> None:
         frame(context, pair.point, pair.size)
 
 
-def _select_skipped(state: Any, context: Any) -> None:
-    if 0 <= state.active_skipped < len(state.skipped):
-        select_only(context, [state.skipped[state.active_skipped].uid])
-
-
 class GroundSnapRow(bpy.types.PropertyGroup):
-    """A skipped prop, a finding or a note."""
+    """A finding or a note."""
 
     if not TYPE_CHECKING:
         text: StringProperty()
@@ -94,6 +92,14 @@ class GroundSnapRow(bpy.types.PropertyGroup):
         alike: IntProperty()  # The size of its group if it is the first of that; else zero.
         point: FloatVectorProperty()
         box: FloatVectorProperty(size=12)
+
+
+class GroundSnapGroup(bpy.types.PropertyGroup):
+    """Objects that an action has one thing to say of. Its name lists a few of them."""
+
+    if not TYPE_CHECKING:
+        text: StringProperty()
+        uids: StringProperty()  # Separated by spaces.
 
 
 class GroundSnapPair(bpy.types.PropertyGroup):
@@ -110,14 +116,15 @@ class GroundSnapState(bpy.types.PropertyGroup):
     if not TYPE_CHECKING:
         result: StringProperty()
         notes: CollectionProperty(type=GroundSnapRow)
-        skipped: CollectionProperty(type=GroundSnapRow)
-        active_skipped: IntProperty(name="Skipped Prop", description="Click to select it", update=_select_skipped)
+        groups: CollectionProperty(type=GroundSnapGroup)
+        has_skipped: BoolProperty()
         live: BoolProperty()
         collision: StringProperty()
         collision_is_stale: BoolProperty()
         pairs: CollectionProperty(type=GroundSnapPair)
         active_pair: IntProperty(name="Pair", description="Click to go to it", default=-1, update=_show_pair)
         check_result: StringProperty()
+        check_is_stale: BoolProperty()
         check_call: StringProperty()  # The last check's props and settings as JSON, to repeat it after a fix.
         check_notes: CollectionProperty(type=GroundSnapRow)
         findings: CollectionProperty(type=GroundSnapRow)
@@ -132,6 +139,7 @@ class GroundSnapState(bpy.types.PropertyGroup):
         folded: BoolProperty(name="Fold", description="List findings that are alike as one row", default=True)
         show_ignored: BoolProperty(name="Show Ignored", description="List ignored findings too")
         progress: FloatProperty(default=-1)
+        running: StringProperty()  # The key of the button that the progress belongs to.
 
 
 def results(context: Any) -> Any:
@@ -149,47 +157,65 @@ def show_result(context: Any, summary: str) -> None:
     show_report(context, Report(), summary)
 
 
-def show_report(context: Any, report: Report, summary: str) -> None:
-    state = results(context)
-    state.result, state.active_skipped = summary, -1
-    state.skipped.clear()
-    state.notes.clear()
+class Group(NamedTuple):
+    text: str
+    objects: list[bpy.types.Object]
+
+
+def _groups(report: Report) -> list[Group]:
+    """The skipped props by their reasons, the commonest first."""
+    by_reason: dict[str, list[bpy.types.Object]] = {}
     for obj, reason in report.skipped:
-        row = state.skipped.add()
-        row.name, row.uid, row.text = obj.name, obj.session_uid, reason
+        by_reason.setdefault(reason, []).append(obj)
+    groups = [Group(f"{len(objects):,} skipped: {reason}", objects) for reason, objects in by_reason.items()]
+    return sorted(groups, key=lambda group: -len(group.objects))
+
+
+def show_report(context: Any, report: Report, summary: str) -> None:
+    forget(context, RESULT)
+    state = results(context)
+    state.result, state.has_skipped = summary, bool(report.skipped)
+    for group in _groups(report):
+        row = state.groups.add()
+        row.text, row.name = group.text, some_names(group.objects)
+        row.uids = " ".join(str(obj.session_uid) for obj in group.objects)
     for note in report.notes:
         state.notes.add().text = note
 
 
+def forget(context: Any, names: Iterable[str]) -> None:
+    for name in names:
+        results(context).property_unset(name)
+
+
 @bpy.app.handlers.persistent
-def _forget(*_: Any) -> None:
+def _on_undo(*_: Any) -> None:
+    """The findings stay listed, as someone who works through them by hand undoes a move now and then."""
+    forget(bpy.context, RESULT)
+    results(bpy.context).check_is_stale = True
+
+
+@bpy.app.handlers.persistent
+def _start_afresh(*_: Any) -> None:
     keep_seated(False)
     forget_world()
     storage.recall_overrides()
-    state = results(bpy.context)
-    for name in (
-        "result",
-        "notes",
-        "skipped",
-        "live",
-        "collision",
-        "pairs",
-        "check_result",
-        "check_call",
-        "check_notes",
-        "findings",
-        "progress",
-    ):
-        state.property_unset(name)
+    forget(bpy.context, [*RESULT, *FINDINGS, *COLLISIONS, "progress"])
 
 
 def install(undo: ExitStack) -> None:
     manager: Any = bpy.types.WindowManager
     manager.groundsnap = PointerProperty(type=GroundSnapState)
     undo.callback(delattr, manager, "groundsnap")
-    undo.callback(_forget)
-    bpy.app.handlers.load_post.append(_forget)
-    undo.callback(bpy.app.handlers.load_post.remove, _forget)
+    undo.callback(_start_afresh)
+    handlers: Any = bpy.app.handlers
+    for listed, handler in [
+        (handlers.load_post, _start_afresh),
+        (handlers.undo_post, _on_undo),
+        (handlers.redo_post, _on_undo),
+    ]:
+        listed.append(handler)
+        undo.callback(listed.remove, handler)
 
 
-CLASSES = (GroundSnapRow, GroundSnapPair, GroundSnapState)
+CLASSES = (GroundSnapRow, GroundSnapGroup, GroundSnapPair, GroundSnapState)

@@ -68,9 +68,12 @@ class Action(bpy.types.Operator):
     def use_sidebar(self, context: Any) -> None:
         """Take from the sidebar every option that the caller left out."""
         settings = sidebar(context)
-        for name in self.properties.bl_rna.properties.keys():  # noqa: SIM118
-            if name not in ("rna_type", "name") and hasattr(settings, name) and self.given(name) is None:
+        for name in self._property_names():
+            if hasattr(settings, name) and self.given(name) is None:
                 setattr(self, name, getattr(settings, name))
+
+    def _property_names(self) -> list[str]:
+        return [each.identifier for each in self.properties.bl_rna.properties if each.identifier != "rna_type"]
 
     def tell(self, context: Any, report: Report, verb: str = "placed") -> Status:
         summary = report.summary(verb)
@@ -98,6 +101,8 @@ class Task(Action):
             results(context).progress = -1
 
     def invoke(self, context: Any, event: Any) -> Status:
+        given = {name: self.given(name) for name in self._property_names() if self.given(name) is not None}
+        results(context).running = call_key(self.bl_idname.removeprefix("GROUNDSNAP_OT_"), given)
         self.use_sidebar(context)
         self._steps = self.steps(bpy.context)
         status: Status = {"CANCELLED"}
@@ -171,6 +176,11 @@ def install(undo: ExitStack) -> None:
     for handlers in (bpy.app.handlers.undo_pre, bpy.app.handlers.redo_pre, bpy.app.handlers.load_pre):
         handlers.append(_interrupt)
         undo.callback(handlers.remove, _interrupt)
+
+
+def call_key(operator: str, properties: dict[str, Any]) -> str:
+    """What tells one button from the others of the same operator."""
+    return f"{operator} {sorted(properties.items())}"
 
 
 def redraw(context: Any, only: str | None = None) -> None:

@@ -46,8 +46,25 @@ def test_skipped_props_are_listed_and_can_be_selected():
     bpy.ops.groundsnap.drop()
     assert bpy.context.window_manager.groundsnap.result == "1 placed, 1 skipped"
     lost.name = "Renamed"
-    bpy.ops.groundsnap.select_skipped()
+    bpy.ops.groundsnap.select_group(index=0)
     assert bpy.context.selected_objects == [lost]
+
+
+def test_a_result_goes_away_on_undo():
+    land()
+    select(cube(at=(0, 0, 3)), cube("Lost", (50, 0, 0)))
+    bpy.ops.ed.undo_push()
+    bpy.ops.groundsnap.drop("EXEC_DEFAULT", True)
+    state = bpy.context.window_manager.groundsnap
+    assert len(state.groups) == 1
+    bpy.ops.ed.undo()
+    assert (state.result, len(state.groups)) == ("", 0)
+
+
+def test_no_two_options_in_the_sidebar_have_the_same_label():
+    shown = [each for each in bpy.context.scene.groundsnap.bl_rna.properties if not each.is_hidden]
+    labels = [each.name for each in shown if not each.identifier.startswith(("terrain", "name"))]
+    assert len(set(labels)) == len(labels) > 30
 
 
 def test_a_grey_button_says_why():
@@ -93,11 +110,12 @@ def test_every_operator_and_option_has_a_tooltip():
 def test_disabling_leaves_nothing_behind():
     def traces():
         menus = (bpy.types.VIEW3D_MT_object, bpy.types.VIEW3D_MT_object_context_menu)
+        handlers = [handler for listed in bpy.app.handlers if isinstance(listed, list) for handler in listed]
         config = bpy.context.window_manager.keyconfigs.addon
         return [
             *(kind for module in ui.MODULES for kind in module.CLASSES if kind.is_registered),
             *(kind for kind in (bpy.types.Scene, bpy.types.WindowManager) if hasattr(kind, "groundsnap")),
-            *(handler for handler in bpy.app.handlers.load_post if handler.__module__.startswith("addon.")),
+            *(handler for handler in handlers if handler.__module__.startswith("addon.")),
             *(draw for menu in menus for draw in menu.draw._draw_funcs if draw.__module__.startswith("addon.")),
             *(item.idname for keymap in config.keymaps for item in keymap.keymap_items if "groundsnap" in item.idname),
         ]

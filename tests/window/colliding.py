@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import bpy
 import numpy as np
-from driver import call, checkpoint, module, region, select, wait
+from driver import call, checkpoint, module, region, select, wait, window
 from stage import box, named, new_level
 
 
@@ -119,4 +119,37 @@ def a_marked_result_goes_out_of_date_and_follows_undo(hands):
     call("clear_markers")
 
 
-CHECKS = [live_follows_a_move_and_mark_turns_it_into_empties, a_marked_result_goes_out_of_date_and_follows_undo]
+def live_follows_the_selection_the_options_the_frame_and_the_scene(hands):
+    level_with_a_wall()
+    crate, home = named(), window().scene
+    for frame, x in [(2, 2), (1, 0)]:
+        crate.location.x = x
+        crate.keyframe_insert("location", frame=frame)
+    call("live_collisions")
+    yield from hands.point_at((0, 0, 0))
+    yield from hands.press("RIGHT_ARROW")
+    yield from wait()
+    assert rows() == [("Crate", "Wall", "20 cm")]
+    select(crate, box("Far", (1, 1, 1), (-8, 0, 0)))
+    yield from wait(6)
+    assert rows() == []
+    home.groundsnap.unselected = True
+    yield from wait(6)
+    assert len(rows()) == 1
+    other = bpy.data.scenes.new("Other")
+    for scene, count in [(other, 0), (home, 1)] * 2:
+        window().scene = scene
+        yield from wait(6)
+        assert len(rows()) == count
+    bpy.data.scenes.remove(other)
+    home.groundsnap.unselected, home.frame_current = False, 1
+    call("live_collisions", on=False)
+    yield from settle()
+    assert (is_watched(), state().collision) == (False, "")
+
+
+CHECKS = [
+    live_follows_a_move_and_mark_turns_it_into_empties,
+    live_follows_the_selection_the_options_the_frame_and_the_scene,
+    a_marked_result_goes_out_of_date_and_follows_undo,
+]

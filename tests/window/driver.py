@@ -95,14 +95,12 @@ def is_busy():
 
 def open_panels(*names):
     """Python cannot open or close a panel, so register all anew, with the named ones or else all open."""
-    kinds = [kind for kind in module("ui.panels").CLASSES if issubclass(kind, bpy.types.Panel)]
+    kinds = [kind for kind in module("ui.panels").CLASSES if getattr(kind, "bl_region_type", "") == "UI"]
     for kind in reversed(kinds):
         bpy.utils.unregister_class(kind)
     for kind in kinds:
         kind.bl_options = set() if kind.bl_label in names or not names else {"DEFAULT_CLOSED"}
         kind.bl_idname = getattr(kind, "bl_idname", kind.__name__) + "2"
-        if hasattr(kind, "bl_parent_id"):
-            kind.bl_parent_id += "2"
         bpy.utils.register_class(kind)
     return kinds
 

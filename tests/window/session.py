@@ -9,6 +9,7 @@ import bpy
 sys.path.insert(0, str(Path(__file__).parent))
 
 import colliding
+import sidebar
 import sliding
 from driver import (
     PACKAGE,
@@ -136,6 +137,8 @@ def esc_cancels_a_pile(hands):
     while len(bpy.data.scenes) == 1:
         assert is_busy()
         yield
+    pile, running = module("ui.buttons").PILE, bpy.context.window_manager.groundsnap.running
+    assert running == module("ui.task").call_key(pile.operator, pile.properties)
     yield from hands.press("ESC")
     assert not is_busy()
     assert ([each.matrix_basis for each in crates], len(bpy.data.objects), len(bpy.data.scenes)) == before
@@ -160,7 +163,8 @@ def long_work_shows_progress_and_esc_cancels_it(hands):
 def every_panel_menu_and_redo_panel_draws(hands):
     new_level(crate_at=(4, -3, 2))
     drawn, panels = set(), open_panels()
-    for panel in panels:
+    popovers = [kind for kind in module("ui.panels").CLASSES if getattr(kind, "bl_region_type", "") == "HEADER"]
+    for panel in panels + popovers:
         panel.append(lambda own, _: drawn.add(type(own)))
     level = module("cli.sample_level")
     lost, sunk = level.add("Lost", named().data, (50, 0, 0)), level.add("Sunk", named().data, (4.3, -3, 1.7))
@@ -189,7 +193,12 @@ def every_panel_menu_and_redo_panel_draws(hands):
             bpy.ops.wm.call_menu(name=menu)
         yield from wait()
         yield from hands.press("ESC")
-    assert drawn == set(panels)
+    for popover in popovers:
+        with in_view():
+            bpy.ops.wm.call_panel(name=popover.__name__)
+        yield from wait()
+        yield from hands.press("ESC")
+    assert drawn == set(panels + popovers)
 
 
 def a_preset_of_the_user_s_is_saved_and_loaded(hands):
@@ -233,6 +242,7 @@ CHECKS = [
     every_button_takes_the_sidebar_s_options,
     *sliding.CHECKS,
     *colliding.CHECKS,
+    *sidebar.CHECKS,
     props_follow_a_sculpt_stroke_and_one_undo_takes_both_back,
     esc_cancels_a_pile,
     long_work_shows_progress_and_esc_cancels_it,

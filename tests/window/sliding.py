@@ -166,6 +166,41 @@ def a_cancel_restores_everything_and_the_view_can_move_meanwhile(hands):
     assert region().data.view_rotation != view
 
 
+def trackpad_scrolling_turns_the_prop(hands):
+    new_level()
+    view = region().data.view_rotation.copy()
+    yield from start(hands)
+    x, y = hands.place
+    window().event_simulate("TRACKPADPAN", "NOTHING", x=x, y=y + 60)
+    yield from hands.move_to(x, y)
+    yield from hands.press("LEFTMOUSE")
+    assert abs(heading() - 15) < 1e-3
+    assert region().data.view_rotation == view
+
+
+def industry_compatible_s_alt_and_right_button_zooms(hands):
+    new_level()
+    with in_view():
+        bpy.utils.keyconfig_set(bpy.utils.preset_find("Industry_Compatible", "keyconfig"))
+    try:
+        yield from start(hands)
+        distance = region().data.view_distance
+        hands.send("LEFT_ALT", "PRESS", alt=True)
+        hands.send("RIGHTMOUSE", "PRESS", alt=True)
+        yield from wait()
+        yield from hands.move_to(hands.place[0] + 40, hands.place[1] + 40, alt=True)
+        hands.send("RIGHTMOUSE", "RELEASE", alt=True)
+        hands.send("LEFT_ALT", "RELEASE")
+        yield from wait()
+        assert is_busy()
+        assert region().data.view_distance != distance
+        yield from hands.press("RIGHTMOUSE")
+        assert not is_busy()
+    finally:
+        with in_view():
+            bpy.utils.keyconfig_set(bpy.utils.preset_find("Blender", "keyconfig"))
+
+
 def an_error_in_mid_drag_restores_the_scene(hands):
     new_level()
     drag = module("actions.slide").Drag
@@ -192,8 +227,12 @@ def an_undo_in_a_second_window_ends_a_slide_or_a_bake(hands):
         call(name, **options)
         yield from hands.point_at((2, 2, 0))
         assert is_busy()
+        heard = []  # Another add-on's handler, which must not be skipped.
+        bpy.app.handlers.undo_pre.append(lambda *_, heard=heard: heard.append(True))
         with bpy.context.temp_override(window=second):
             bpy.ops.ed.undo()
+        bpy.app.handlers.undo_pre.pop()
+        assert heard
         yield from hands.point_at((3, 3, 0))
         assert not is_busy()
         assert_at(0, 0, 0)
@@ -212,6 +251,8 @@ CHECKS = [
     a_stamp_and_then_a_click_leave_no_duplicate,
     the_overlay_labels_the_heading_and_the_slope,
     a_cancel_restores_everything_and_the_view_can_move_meanwhile,
+    trackpad_scrolling_turns_the_prop,
+    industry_compatible_s_alt_and_right_button_zooms,
     an_error_in_mid_drag_restores_the_scene,
     an_undo_in_a_second_window_ends_a_slide_or_a_bake,
 ]

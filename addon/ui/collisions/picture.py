@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from bpy.types import Object
 
 from ...actions.collisions import Collisions
+from ...blender.table import Table
 from ...blender.units import distance_text
 from ...core.arrays import Array
 from .. import drawing
@@ -21,7 +23,7 @@ def _no_points() -> Array:
 @dataclass(frozen=True)
 class Picture:
     curves: Array = field(default_factory=_no_points)  # (2 s, 3) the ends of their segments
-    depths: Array = field(default_factory=_no_points)  # (2 c, 3) from each contact along its normal, to scale
+    arrows: Array = field(default_factory=_no_points)  # (2 c, 3) their tails and tips
     dots: Array = field(default_factory=_no_points)  # (k, 3)
     dot_colour: drawing.Colour = drawing.YELLOW
     dot_pixels: float = LIVE_DOT_PIXELS
@@ -29,7 +31,7 @@ class Picture:
 
     def draw_in_world(self) -> None:
         drawing.lines(self.curves, drawing.RED)
-        drawing.lines(self.depths, drawing.BLUE)
+        drawing.lines(self.arrows, drawing.BLUE)
 
     def draw_on_screen(self) -> None:
         drawing.dots(self.dots, self.dot_colour, self.dot_pixels)
@@ -53,15 +55,21 @@ def of_collisions(found: Collisions) -> Picture:
     labels += [(ends[row], distance_text(depths[row])) for row in np.argsort(-depths)[:MOST_LABELS]]
     return Picture(
         curves=np.concatenate([each.reshape(-1, 3) for each in lines]),
-        depths=np.stack([starts, ends], axis=1).reshape(-1, 3),
+        arrows=np.stack([starts, ends], axis=1).reshape(-1, 3),
         dots=points[:: len(points) // MOST_DOTS + 1],
         labels=labels,
     )
 
 
-def of_markers(points: Array, is_stale: bool) -> Picture:
-    """Blender draws empties as thin black lines, so each of the markers (n, 3) gets a dot."""
-    if is_stale and len(points):
+def of_markers(markers: list[Object], is_stale: bool) -> Picture:
+    """Blender draws empties as thin black lines, so each marker gets a dot, and each arrow a coloured shaft."""
+    if not markers:
+        return Picture()
+    matrices = Table(markers).matrices()
+    points = matrices[:, :3, 3]
+    if is_stale:
         top = points[points[:, 2].argmax()]
         return Picture(dots=points, dot_colour=drawing.GREY, labels=[(top, "Out of date")])
-    return Picture(dots=points, dot_colour=drawing.RED, dot_pixels=MARKER_DOT_PIXELS)
+    lengths = np.array([obj.empty_display_size * (obj.empty_display_type == "SINGLE_ARROW") for obj in markers])
+    shafts = np.stack([points, points + matrices[:, :3, 2] * lengths[:, None]], axis=1)[lengths > 0]
+    return Picture(arrows=shafts.reshape(-1, 3), dots=points, dot_colour=drawing.RED, dot_pixels=MARKER_DOT_PIXELS)

@@ -9,7 +9,6 @@ from contextlib import ExitStack
 from typing import Any
 
 import bpy
-import numpy as np
 
 from ...actions.collisions import finding_collisions, selected_props
 from ...actions.mark import changed_since
@@ -24,7 +23,7 @@ from ..state import results
 from . import picture
 from .picture import Picture
 
-SLICE_SECONDS = 0.1  # A comparison that takes longer lets Blender draw in between.
+SLICE_SECONDS = 0.5  # A comparison that takes longer lets Blender draw in between, and a change starts it anew.
 QUIET_SECONDS = 0.2  # Markers are checked once the scene has been still for this long.
 SIGNALS = ("depsgraph_update_post", "frame_change_post", "undo_post", "redo_post")
 
@@ -48,6 +47,11 @@ def update(context: Any) -> None:
         _schedule(0)
 
 
+def has_result(context: Any) -> bool:
+    """Whether there is anything to show for this window's scene."""
+    return bool(results(context).collision) and context.scene.session_uid == _scene_shown
+
+
 def updating(context: Any) -> Steps[None]:
     """Bring the list and the picture up to date."""
     try:
@@ -65,6 +69,7 @@ def _showing_live(context: Any) -> Steps[None]:
         _show(context, "Select the objects to watch")
         return
     found = yield from finding_collisions(props, with_unselected=sidebar(context).unselected or len(props) == 1)
+    yield from found.measuring_depths()
     sentences = [found.summary(), *found.notes()]
     if marked.KEY in context.scene:
         sentences.append("The empties are from the last Mark")
@@ -77,12 +82,8 @@ def _show_marked(context: Any) -> None:
         _show(context, "")
         return
     changed = changed_since(record)
-    places = np.reshape([obj.matrix_world.translation for obj in markers.shown()], (-1, 3))
-    summary = record.summary
-    if changed:
-        others = f" and {len(changed) - 1:,} more" if len(changed) > 1 else ""
-        summary = f"Out of date: '{changed[0]}'{others} changed. Mark again"
-    _show(context, summary, record.pairs, picture.of_markers(places, bool(changed)), bool(changed))
+    summary = f"Out of date: '{changed[0]}' changed. Mark again" if changed else record.summary
+    _show(context, summary, record.pairs, picture.of_markers(markers.shown(), bool(changed)), bool(changed))
 
 
 def _show(
@@ -103,9 +104,10 @@ def _show(
 
 
 @bpy.app.handlers.persistent
-def _on_change(*_: Any) -> None:
+def _on_change(_scene: Any, graph: Any = None) -> None:
     """Blender may be in the middle of an operator here, so the work is left to a timer."""
-    _schedule(0 if results(bpy.context).live else QUIET_SECONDS)
+    if graph is None or graph.mode == "VIEWPORT":  # A render calls this too, from its own thread.
+        _schedule(0 if results(bpy.context).live else QUIET_SECONDS)
 
 
 def _schedule(seconds: float) -> None:
@@ -118,17 +120,26 @@ def _schedule(seconds: float) -> None:
 
 def _on_timer() -> float | None:
     context: Any = bpy.context
-    windows = context.window_manager.windows
-    with context.temp_override(window=next((each for each in windows if each.scene == context.scene), windows[0])):
+    with context.temp_override(window=_window_to_watch(context)):
         context.evaluated_depsgraph_get()  # This signals any change that is still pending.
         if (wait := _due - time.monotonic()) > 0:
             return wait
         if not _work_for_a_while(context):
             _show(context, "Comparing…")
             return 0
-        if not results(context).live and marked.KEY not in context.scene:
+        if not _has_work(context, context.scene):
             _stop_listening()
     return None
+
+
+def _has_work(context: Any, scene: Any) -> bool:
+    return results(context).live or marked.KEY in scene
+
+
+def _window_to_watch(context: Any) -> Any:
+    """A timer has no window, and so no view layer. Windows can show different scenes."""
+    windows = context.window_manager.windows
+    return max(windows, key=lambda window: (_has_work(context, window.scene), window.scene == context.scene))
 
 
 def _work_for_a_while(context: Any) -> bool:
@@ -176,8 +187,7 @@ def _draw_on_screen() -> None:
 
 
 def _is_drawn(context: Any) -> bool:
-    is_shown = bool(results(context).collision) and context.scene.session_uid == _scene_shown
-    return is_shown and context.space_data.overlay.show_overlays
+    return has_result(context) and context.space_data.overlay.show_overlays
 
 
 @bpy.app.handlers.persistent
