@@ -7,13 +7,14 @@ To make things: link them, pose them, then `claim` them. To take them away: `rel
 To move them without losing them: do it within `reseating`.
 """
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import bpy
-import numpy as np
 from bpy.types import ID, Action, Collection, NodeTree, Object
 
 from . import current, fingerprint, storage
@@ -143,4 +144,5 @@ def _is_in_place(obj: Object, stamp: Stamp) -> bool:
     pose = _pose(obj)
     if pose == stamp.pose:
         return True
-    return len(pose) == len(stamp.pose) and bool(np.isclose(pose, stamp.pose, POSE_SLACK, POSE_SLACK).all())
+    is_near = partial(math.isclose, rel_tol=POSE_SLACK, abs_tol=POSE_SLACK)
+    return len(pose) == len(stamp.pose) and all(map(is_near, pose, stamp.pose))

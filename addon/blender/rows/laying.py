@@ -16,6 +16,7 @@ from .. import current, ownership, storage
 from ..edit.copies import linked_copies
 from ..edit.transforms import Transforms
 from ..family import Family
+from ..lines import line_reader
 from ..report import Report
 from ..storage import Row, Settings
 from .models import Site, settings_of_copies
@@ -119,15 +120,16 @@ class Laying:
     def _poses(self, site: Site, plans: list[_Plan]) -> dict[_Plan, Poses]:
         """Those that have none are in `failures`."""
         courses = {}
-        for plan in plans:
-            name = (plan.row.model or plan.sample).name
-            try:
-                if plan.sample not in site.models:
-                    reason = site.skipped.get(plan.sample, "it moves with another object")
-                    raise GroundSnapError(f"'{name}' cannot be copied: {reason}")
-                courses[plan] = Course(plan.row, site.models[plan.sample], name)
-            except GroundSnapError as cause:
-                self.failures[plan.home] = cause
+        with line_reader() as lines_of:
+            for plan in plans:
+                name = (plan.row.model or plan.sample).name
+                try:
+                    if plan.sample not in site.models:
+                        reason = site.skipped.get(plan.sample, "it moves with another object")
+                        raise GroundSnapError(f"'{name}' cannot be copied: {reason}")
+                    courses[plan] = Course(plan.row, site.models[plan.sample], name, lines_of(plan.row.curve))
+                except GroundSnapError as cause:
+                    self.failures[plan.home] = cause
         lines = [(site.models[plan.sample], line) for plan, course in courses.items() for line in course.lines]
         draped = iter(site.draped(lines))
         found = {}

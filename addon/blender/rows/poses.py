@@ -19,7 +19,6 @@ from ...core.level.row import (
 )
 from ...core.rotation import axis_angle, tilted_to
 from ...core.tolerances import GroundSnapError, refuse_above
-from ..lines import lines_of
 from ..storage import Row
 from ..units import distance_text
 from .models import Model
@@ -39,7 +38,8 @@ class Poses(NamedTuple):
 class Course:
     """The way of one row. Its `lines` are brought onto the ground by the caller, which does that for many at once."""
 
-    def __init__(self, row: Row, model: Model, name: str) -> None:
+    def __init__(self, row: Row, model: Model, name: str, splines: list[Array]) -> None:
+        """`name` is the model's, and `splines` are the lines (n, 3) of the row's curve."""
         self._row, self._model, self._name = row, model, name
         to_shape = np.linalg.solve(model.matrix, model.linear)
         self._from_shape = np.linalg.inv(to_shape)
@@ -55,7 +55,7 @@ class Course:
             self._linear = axis_angle(UP, -heading)[0] @ self._linear
             self._pivot[1] = (low[1] + high[1]) / 2
 
-        whole = [beside(line, row.side) for line in lines_of(row.curve)]
+        whole = [beside(line, row.side) for line in splines]
         count = int(sum(distances_along(line)[-1] for line in whole) / (row.spacing or self._span))
         refuse_above(count * model.objects, MAX_COPIES, f"objects in a row of '{name}'", "Use a wider spacing")
         self._whole = whole
