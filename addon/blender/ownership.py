@@ -84,7 +84,8 @@ def remove(roots: list[Object], family: Family) -> list[Object]:
     used = _in_use([obj for parts in ours.values() for obj in parts])
     doomed = {root: parts for root, parts in ours.items() if used.isdisjoint(parts)}
     kept = [root for root in roots if root not in doomed]
-    bpy.data.batch_remove([obj for parts in doomed.values() for obj in parts])
+    if doomed:  # Even an empty removal makes Blender work out the whole scene's dependencies again.
+        bpy.data.batch_remove([obj for parts in doomed.values() for obj in parts])
     return kept
 
 

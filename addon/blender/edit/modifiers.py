@@ -101,10 +101,13 @@ def _restore(obj: Object, groups: dict[str, Any], old_groups: set[Any]) -> None:
 
 def _discard(groups: list[Any], old_helpers: set[Any]) -> None:
     """Delete those that nothing uses, and then the helpers that this leaves unused."""
-    bpy.data.batch_remove([group for group in groups if not group.users and _is_named_as_ours(group)])
+    unused = [group for group in groups if not group.users and _is_named_as_ours(group)]
+    if unused:
+        bpy.data.batch_remove(unused)
     for blocks in (bpy.data.objects, bpy.data.meshes):
         unused = [block for block in blocks if not block.users and block not in old_helpers]
-        bpy.data.batch_remove(list(filter(_is_named_as_ours, unused)))
+        if helpers := list(filter(_is_named_as_ours, unused)):
+            bpy.data.batch_remove(helpers)
 
 
 def _is_named_as_ours(block: Any) -> bool:
