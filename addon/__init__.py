@@ -21,7 +21,7 @@ _HOMES = {
     "place_along": "actions.place_along",
     "flatten": "actions.flatten",
     "unflatten": "actions.flatten",
-    "kind_of": "blender.level.auto",
+    "kind_of": "blender.level.explain",
     "ground_at": "actions.ground_at",
     "set_rule": "actions.rules",
     "clear_rule": "actions.rules",

@@ -157,3 +157,12 @@ def contact_misses(level, skipped):
                 yield "floats", f"{prop.name} by {-max(depths):.4f}"
             elif solid_mode and (deepest := max(np.compress(counted, depths))) > TOUCH:
                 yield "cuts", f"{prop.name} by {deepest:.4f}"
+            elif level.kind == "slope" and depths[0] > sunk_at_most(box, level.blocks[0], level.options) + TOUCH:
+                yield "buried", f"{prop.name} by {depths[0]:.4f}"
+
+
+def sunk_at_most(box, slope, options):
+    """On a plane, the highest corner of an embedded base is on the surface, and so is an origin in its middle."""
+    normal = slope[:3, 2] / np.linalg.norm(slope[:3, 2])
+    across_the_base = np.abs(normal @ box[:3, :2]).sum()
+    return across_the_base / 2 if options["contact"] == "ORIGIN" else across_the_base

@@ -1,29 +1,25 @@
 """The level check."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from functools import cache
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from bpy.types import Object
 
 from ..blender import current, storage
-from ..blender.family import as_objects, require_object_mode
-from ..blender.level.edit import Edit
-from ..blender.level.last_drop import is_where_placed
+from ..blender.family import as_objects
+from ..blender.level.inspection import ChildInspection, Inspection, selection_for
 from ..blender.level.selection import Selection
 from ..blender.level.things import level_props
 from ..blender.report import Skipped, counted
-from ..blender.storage import Settings
 from ..blender.terrain import Source, find_terrain
 from ..blender.units import TOLERANCE_METRES, distance_text, metres
-from ..core.arrays import Array, length
+from ..core.arrays import Array
 from ..core.collide.relation import Relation
-from ..core.level.findings import Audit, Fault, Standard
-from ..core.level.severity import judge
+from ..core.level.faults import Fault, Problem, Standard
+from ..core.level.findings import find_faults, groups_of
 from ..core.place.options import Options, options_from
-from ..core.place.props import Props
 from ..core.steps import Steps, finish, stretch
 from ..core.tolerances import MAX_COORDINATE, GroundSnapError, require_number
 
@@ -62,7 +58,7 @@ class Finding:
 
     @property
     def name(self) -> str:
-        return self.object.name + f" #{self.instance}" * (self.instance is not None)
+        return _name(self.object, self.instance)
 
 
 class Findings(list[Finding]):
@@ -104,6 +100,25 @@ class Criteria:
     def props_among(self, objects: list[Object]) -> tuple[list[Object], list[str], bool]:
         return level_props(objects, find_terrain(self.terrain), self.options.instances)
 
+    @property
+    def standard(self) -> Standard:
+        return Standard(self.buried, self.clearance)
+
+    def selection(self, objects: list[Object], notes: list[str]) -> Selection:
+        return selection_for(objects, self.terrain, self.options, notes)
+
+    def inspections(self, selection: Selection, notes: list[str]) -> Iterator[Inspection]:
+        """That of the props and then, as the scene is by then, that of the props that are parented to those."""
+        if not selection.groups:
+            return
+        tolerance = metres(TOLERANCE_METRES) if self.tolerance is None else self.tolerance
+        inspection = Inspection(selection, tolerance)
+        children = inspection.parented_props()
+        yield inspection
+        # With a terrain named, their parents would not be there for them to stand on.
+        if children and (parented := selection_for(children, None, Options(carry=True), notes)).groups:
+            yield ChildInspection(parented, tolerance)
+
 
 def check(
     objects: Iterable[Object] | None = None,
@@ -132,91 +147,61 @@ def checking(objects: list[Object], whole_level: bool, criteria: Criteria) -> St
     found = Findings()
     if whole_level:
         objects, found.notes, found.partial = criteria.props_among(objects)
-    selection = selection_for(objects, criteria, found.notes)
-    found.skipped, found.props = selection.unusable, selection.objects + [each.owner for each in selection.scatters]
+    selection = criteria.selection(objects, found.notes)
+    found.skipped = selection.unusable
+    found.props = [obj for group in selection.groups for obj in group]
+    found.checked = len(found.props) + int((selection.instance >= 0).sum())
+    found.props += [each.owner for each in selection.scatters]
     found.partial |= bool(found.skipped)
-    if selection.groups:
-        yield 0.0
-        inspection = Inspection(selection, criteria)
-        faults = yield from stretch(inspection.faults(inspection.props), 0.1, 1)
-        found.checked = len(selection.objects) + int((selection.instance >= 0).sum())
-        for finding in sorted(
-            inspection.findings(faults), key=lambda f: (f.severity, f.kind != "NO_GROUND", -f.amount)
-        ):
-            holders = [each for each in (finding.object, finding.other) if each is not None]
-            (found.ignored if is_ignored(finding.kind, holders, found.notes) else found).append(finding)
+
+    findings: list[Finding] = []
+    yield 0.0
+    for inspection in criteria.inspections(selection, found.notes):
+        faults = yield from stretch(find_faults(inspection.level, criteria.standard), 0.1, 1)
+        first_group = max((each.group + 1 for each in findings), default=0)
+        findings += _findings(inspection, inspection.weighed(faults), first_group)
+    for finding in sorted(findings, key=lambda each: (each.severity, each.kind != "NO_GROUND", -each.amount)):
+        holders = [each for each in (finding.object, finding.other) if each is not None]
+        (found.ignored if is_ignored(finding.kind, holders, found.notes) else found).append(finding)
     found.notes = list(dict.fromkeys(found.notes + selection.notes))
     return found
 
 
-def selection_for(objects: list[Object], criteria: Criteria, notes: list[str]) -> Selection:
-    """The props, each with how it should sit: by its rule, else as it was placed, else by the options."""
-    require_object_mode()
-    default = Settings(criteria.options)
-    current.update()
+def _findings(inspection: Inspection, faults: list[Fault], first_group: int) -> Iterator[Finding]:
+    props, (low, high) = inspection.props, inspection.level.solids.parts.boxes
+    boxes, selection = props.in_world(props.shown).box_edges(), inspection.selection
 
-    @cache
-    def merged(rule: Settings | None, record: Settings | None, on_recorded_terrain: bool) -> Settings:
-        own = rule or record or default
-        together = own.options.together or bool(record and record.options.together)
-        terrain = (rule.terrain if rule else None) or (record.terrain if record and on_recorded_terrain else None)
-        instances = any(each and each.options.instances for each in (rule, record, default))
-        return Settings(replace(own.options, together=together, random_yaw=0.0, instances=instances), terrain, own.kind)
+    def instance_of(thing: int | None) -> int | None:
+        is_instance = thing is not None and thing >= 0 and selection.chosen[thing] and selection.instance[thing] >= 0
+        return int(selection.instance[thing]) if is_instance else None
 
-    def settings_of(obj: Object) -> Settings:
-        record = storage.record_of(obj, notes)
-        # Its terrain may be water or a hidden proxy, which is not ground otherwise.
-        recorded = not criteria.terrain and record is not None and record.terrain is not None and is_where_placed(obj)
-        return merged(storage.rule_of(obj, notes), record, recorded)
-
-    return Selection(objects, settings_of, find_terrain(criteria.terrain), criteria.options.together, scatters=True)
-
-
-class Inspection:
-    """The check of one selection, in the poses that it has or in others."""
-
-    def __init__(self, selection: Selection, criteria: Criteria) -> None:
-        self.edit = edit = Edit(selection, judging=True)
-        self.props = edit.resumed()
-        tolerance = metres(TOLERANCE_METRES) if criteria.tolerance is None else criteria.tolerance
-        in_row = edit.as_placed & [storage.has(obj, storage.ROW_PLACE) for obj in edit.leaders]
-        self.standard = Standard(tolerance, criteria.buried, criteria.clearance, edit.kinds, edit.as_placed, in_row)
-        # A lamp or camera belongs in the air, unless it has been told to stand on the ground.
-        points = np.flatnonzero(self.props.shown.size == 0).tolist()
-        self._free = {row for row in points if not storage.is_known_prop(edit.leaders[row])}
-
-    def faults(self, props: Props) -> Steps[list[Fault]]:
-        audit = Audit(self.edit.world, self.edit.solids, props, self.standard)
-        faults = [fault for fault in (yield from audit.run()) if fault.subject not in self._free]
-        low, high = self.edit.solids.parts.boxes
-        self._groups = judge(faults, props, self.standard, audit.aloft, length(high - low))
-        return faults
-
-    def object_of(self, thing: int) -> Object:
-        selection = self.edit.selection
-        return selection.leaders[thing] if thing >= 0 else selection.snapshot.owners[selection.solid[~thing]]
-
-    def findings(self, faults: list[Fault]) -> Iterator[Finding]:
-        """For the faults that were found last."""
-        props, (low, high) = self.props, self.edit.solids.parts.boxes
-        boxes, numbers = props.in_world(props.shown).box_edges(), self.edit.selection.instance
-        for fault, group in zip(faults, self._groups.tolist()):
-            own, other = fault.subject, None if fault.other is None else self.object_of(fault.other)
-            point = fault.point if props.frames is None or own < 0 else fault.point @ props.frames[own]
-            box = boxes[own] if own >= 0 else np.vstack([low[~own], np.diag(high[~own] - low[~own])])
-            if own >= 0 or other != self.object_of(own):
-                which = numbers[fault.other] if fault.other is not None and fault.other >= 0 else -1
-                text = fault_text(fault, other.name + f" #{which}" * bool(which >= 0) if other else None)
-                severity = WARNING if fault.excuse else ERROR
-                instance = int(numbers[own]) if own >= 0 and numbers[own] >= 0 else None
-                facts = self.object_of(own), fault.kind, float(fault.amount), other
-                yield Finding(*facts, text, box, severity, point, instance, group)
+    for fault, group in zip(faults, groups_of(inspection.level, faults).tolist()):
+        subject = fault.subject
+        obj, other = inspection.object_of(subject), None if fault.other is None else inspection.object_of(fault.other)
+        if subject < 0 and other == obj:  # Two instances in one piece of ground.
+            continue
+        yield Finding(
+            obj,
+            str(fault.problem),
+            float(fault.amount),
+            other,
+            _text(fault, None if other is None else _name(other, instance_of(fault.other))),
+            box=boxes[subject] if subject >= 0 else np.vstack([low[~subject], np.diag((high - low)[~subject])]),
+            severity=WARNING if fault.doubt else ERROR,
+            point=fault.point if props.frames is None or subject < 0 else fault.point @ props.frames[subject],
+            instance=instance_of(subject),
+            group=first_group + group,
+        )
 
 
-def fault_text(fault: Fault, other: str | None) -> str:
-    amount = distance_text(fault.amount, area=fault.kind == "FLICKER")
-    text = OVERLAP_PHRASES.get(fault.relation or Relation.APART, PHRASES[fault.kind]).format(amount=amount, other=other)
-    return text + f", but {fault.excuse}" * bool(fault.excuse)
+def _name(obj: Object, instance: int | None) -> str:
+    return obj.name if instance is None else f"{obj.name} #{instance}"
+
+
+def _text(fault: Fault, other: str | None) -> str:
+    phrase = OVERLAP_PHRASES.get(fault.relation or Relation.APART, PHRASES[fault.problem])
+    text = phrase.format(amount=distance_text(fault.amount, area=fault.problem is Problem.FLICKER), other=other)
+    return f"{text}, but {fault.doubt}" if fault.doubt else text
 
 
 def is_ignored(kind: str, holders: list[Object], notes: list[str]) -> bool:

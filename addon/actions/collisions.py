@@ -8,10 +8,10 @@ from bpy.types import Object
 
 from ..blender import current, storage
 from ..blender.family import Family, ancestors, as_objects, require_object_mode
+from ..blender.level.helpers import guess_helpers, shown_as_wire
 from ..blender.level.things import without_folders
 from ..blender.marked import Pair
 from ..blender.report import Skipped, counted, some_names
-from ..blender.roles import helpers_among
 from ..blender.shapes import bodies_of
 from ..blender.snapshot import Snapshot
 from ..blender.table import Table
@@ -175,8 +175,8 @@ def _surroundings(snapshot: Snapshot, holder: Array, count: int, members: set[Ob
     for part in np.flatnonzero(near & snapshot.counts & ~snapshot.broken).tolist():
         if snapshot.owners[part] not in members:
             found.setdefault(snapshot.owners[part], []).append(part)
-    for helper in helpers_among(found):
-        del found[helper]
+    for helper in shown_as_wire(list(found)) | guess_helpers(snapshot):
+        found.pop(helper, None)
     return found
 
 

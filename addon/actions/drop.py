@@ -12,12 +12,17 @@ from ..blender.family import as_objects
 from ..blender.level.edit import Edit
 from ..blender.level.outcome import report_of
 from ..blender.level.placing import placing
+from ..blender.level.remember import remember_axes
 from ..blender.level.selection import Selection
 from ..blender.level.things import without_folders
 from ..blender.report import Report
 from ..blender.terrain import Source
+from ..core.level import drops
+from ..core.level.drops import Dropped
+from ..core.level.level import Plan
 from ..core.place.options import Options, options_from
 from ..core.place.pipeline import place
+from ..core.place.props import Placements
 from ..core.steps import Steps, finish
 
 
@@ -32,23 +37,30 @@ def align(objects: Iterable[Object], terrain: Source | str | None = None, **opti
 
 
 def dropping(objects: Iterable[Object], terrain: Source | str | None, options: Options) -> Steps[Report]:
+    def select(some: list[Object]) -> Selection:
+        return Selection.of(some, terrain, options, recall=True, scatters=True)
+
     chosen = as_objects(objects) if options.together else without_folders(as_objects(objects))
-    return (yield from placing(lambda some: Selection.of(some, terrain, options, recall=True, scatters=True), chosen))
+    return (yield from placing(select, chosen, drops.drop))
 
 
 def aligning(objects: Iterable[Object], terrain: Source | str | None, options: Options) -> Steps[Report]:
     selection = Selection.of(objects, terrain, options)
     if not selection.groups:
         return Report([], selection.skipped, selection.notes)
-    edit = Edit(selection)
-    edit.held = {int(prop): LINKED for prop, obj in zip(selection.prop, edit.objects) if is_linked(obj)}
+    edit = Edit(selection.in_its_surroundings())
+    edit.held = {int(prop): LINKED for prop, obj in zip(edit.selection.prop, edit.objects) if is_linked(obj)}
     for row in np.flatnonzero(edit.transforms.rotation_locks[:, :2].all(1)).tolist():
         edit.hold(row, "its rotation is locked or animated")
-    by_origin = np.flatnonzero(~edit.props.each("mode.has_base"))
+
+    level, rows = edit.level, np.flatnonzero(edit.selection.chosen)
+    plan = Plan.freeing(level, level.traits.chosen)
+    by_origin = np.flatnonzero(edit.props.each(lambda own: not own.mode.has_base))
     props = edit.props.with_options(by_origin, lambda own: replace(own, contact="REST"))
-    placements = yield from place(edit.world, props, props.bodies, turn_only=True)
+    placements = Placements.unplaced(props.shown)
+    placements.put(rows, (yield from place(level.among_neighbours(plan), props, props.start[rows], turn_only=True)))
     while True:
         placements.leave(np.array(list(edit.held), int), props.shown)
         if edit.write(placements):
-            edit.remember(placements, only_turned=True)
-            return report_of(edit, placements)
+            remember_axes(edit, placements)
+            return report_of(edit, Dropped(plan, placements, np.zeros(len(level), bool)))

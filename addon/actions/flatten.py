@@ -14,9 +14,8 @@ from ..blender.edit.modifiers import PADS, notes_on
 from ..blender.edit.pads import Layout, StoredPad, junction_boxes, read_pads, tidy_pads, write_pads
 from ..blender.edit.rollback import restored_on_error
 from ..blender.family import Family, as_objects, require_object_mode
-from ..blender.level.carry import with_riders
 from ..blender.level.edit import Edit
-from ..blender.level.placing import placing
+from ..blender.level.placing import loads_on, placing
 from ..blender.level.selection import Selection
 from ..blender.level.things import level_props
 from ..blender.lines import lines_of
@@ -77,7 +76,7 @@ def flatten(
 
         plain = Settings(Options(), name_of(source))
         selection = Selection(buildings, lambda _: plain, source, unseen=props + roads)
-        riders = with_riders(Selection(selection.objects, lambda _: standing(None), source)).unselected
+        riders = loads_on(Selection(selection.objects, lambda _: standing(None), source))
         # What else is nearby is still where the old ground had it, so it is nothing to stand on.
         others = list(set(props).difference(riders))
         ground = _Ground(selection)

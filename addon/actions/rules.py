@@ -9,11 +9,12 @@ from bpy.types import ID, Collection, Object
 from ..blender import current, storage
 from ..blender.anchors import store_anchors
 from ..blender.family import Family, as_objects
-from ..blender.roles import COLLISION_NAME, is_collision_model
+from ..blender.roles import is_collision_model
 from ..blender.table import Table
 from ..blender.terrain import Source, find_terrain, name_of
 from ..blender.units import metres
 from ..core.level.kinds import PRESETS
+from ..core.level.names import COLLISION_NAME
 from ..core.place.options import Options, options_from
 from ..core.tolerances import GroundSnapError
 
@@ -74,6 +75,15 @@ def set_kind(objects: Iterable[Object], kind: str | None) -> int:
     for obj in copies:
         storage.store(obj, storage.KIND, kind)
     return len(copies)
+
+
+def set_thing(objects: Iterable[Object], thing: str | None) -> int:
+    """Say what some objects are, or with None let the add-on decide again."""
+    chosen = as_objects(objects)
+    for obj in chosen:
+        storage.require_editable(obj)
+    storage.store_each(storage.THING, ((obj, thing) for obj in chosen))
+    return len(chosen)
 
 
 def set_flag(holders: Iterable[ID], key: str, value: bool) -> int:

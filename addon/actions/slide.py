@@ -12,17 +12,21 @@ from bpy.types import Object
 from ..blender import storage
 from ..blender.edit.copies import linked_copies
 from ..blender.family import Family, ancestors
-from ..blender.level.carry import with_riders
 from ..blender.level.edit import Edit
 from ..blender.level.outcome import report_of
+from ..blender.level.remember import remember, store_records
 from ..blender.level.selection import Selection
 from ..blender.level.things import level_props
 from ..blender.report import Report, Skipped
 from ..blender.snapshot import Snapshot
 from ..blender.terrain import Source, find_terrain
-from ..core.arrays import TINY, UP, Array, apply, cross, evenly_few, flagged, length, unit
-from ..core.level.arrange import carry_passengers
-from ..core.level.supports import find_supports
+from ..core.arrays import TINY, UP, Array, apply, cross, evenly_few, length, unit
+from ..core.level.contacts import find_supports
+from ..core.level.drops import Dropped
+from ..core.level.landing import carry_riders
+from ..core.level.level import Plan, Role
+from ..core.level.loads import chain, with_loads
+from ..core.level.meant import may_cut
 from ..core.mesh.upright import EXACTLY_UP
 from ..core.place.floors import Floors
 from ..core.place.options import Options
@@ -47,29 +51,28 @@ class Drag:
 
     def __init__(self, objects: Iterable[Object], terrain: Source | str | None, options: Options) -> None:
         objects = list(objects)
-        selection = with_riders(Selection.of(objects, terrain, options, recall=True), always=True)
+        selection = Selection.of(objects, terrain, options, recall=True)
         if not selection.groups:
             _refuse(selection.skipped)
-        self._edit = edit = Edit(selection, roaming=True)
-        fixed, props = flagged(list(edit.held), len(edit.props)), edit.unaimed
-        riding = (props.carrier >= 0) & ~np.append(fixed, False)[props.carrier]
-        # Whatever stands on a dragged prop rides on it, and nothing is pushed: the drag stops at obstacles instead.
-        props = replace(
-            props, fixed=fixed, passenger=riding | props.passenger, carrier=np.where(riding, props.carrier, -1)
-        )
-        self._props = props.with_options(
-            np.arange(len(props)),
+        self._edit = edit = Edit(selection.in_its_surroundings(np.inf))
+        selection, level = edit.selection, edit.level
+        self._plan = plan = _plan_of(edit)
+        # Nothing is pushed: the drag stops at obstacles instead.
+        self._props = props = replace(edit.unaimed, front=edit.props.front).with_options(
+            np.arange(len(level)),
             lambda own: replace(own.unturned() if own.mode.simulated else own, push_clear=False, stack=False),
         )
-        self._free = np.flatnonzero(~fixed & ~self._props.passenger)
+        self._free, self._riders = np.flatnonzero(plan.free), plan.start[np.flatnonzero(plan.rides)]
         if not len(self._free):
-            _refuse(report_of(edit, Placements.unplaced(props.shown)).skipped)
-        self._level, self._solids = edit.world.turned(None), edit.solids.turned(None)
-        if not len(self._level.parts):
+            _refuse(self._report(Placements.unplaced(props.shown)).skipped)
+        staying = level.props.shown[np.flatnonzero(plan.fixed & ~selection.chosen)]
+        allowed = may_cut(level, level.props.shown)
+        self._ground = level.among_neighbours(plan).turned(None)
+        self._solids = level.with_ground(level.solids, staying, lambda prop, other: ~allowed(prop, other)).turned(None)
+        if not len(self._ground.parts):
             raise GroundSnapError(f"There is no ground for '{edit.leaders[0].name}' to slide on")
         lead = next((row for row, group in enumerate(selection.groups) if objects[0] in group), self._free[0])
-        while self._props.carrier[lead] >= 0:
-            lead = self._props.carrier[lead]
+        lead = chain(plan.carrier_of, lead)[-1]
         self._lead = int(lead if lead in self._free else self._free[0])
         self._start = edit.props.in_world(edit.props.shown)
         self._aims = edit.props.frames is not None
@@ -78,7 +81,7 @@ class Drag:
         self.start: Array = self._pivots[self._lead]
         forward = props.shown.linear[self._lead] @ self._forward_axis(selection.matrices[self._lead], props)
         self.start_heading = math.atan2(forward[1], forward[0])
-        self.placements, self._last_good = Placements.unplaced(edit.props.shown), edit.props
+        self.placements, self._last_good = Placements.unplaced(edit.props.shown), edit.level
         self.yaw, self._at, self._is_hidden = 0.0, self.start, True
         self._stamps: list[tuple[list[Object], Bodies]] = []
 
@@ -98,7 +101,7 @@ class Drag:
 
     def surface(self, start: Array, direction: Array) -> tuple[Array, Array] | None:
         """The first point (3,) of the ground along one ray, and its normal on the ray's side."""
-        hit = ray(self._level, start[None], unit(direction)[None], np.array([self._lead]))
+        hit = ray(self._ground, start[None], unit(direction)[None], np.array([self._lead]))
         if hit.part[0] < 0:
             return None
         return start + hit.distance[0] * unit(direction), -np.sign(hit.normal[0] @ direction) * hit.normal[0]
@@ -124,7 +127,9 @@ class Drag:
         """The points (k, 3) at which the props touch."""
         props = self._edit.props
         ended = self.placements.of(props.shown)[self._free[:MOST_CONTACTS_SHOWN]]
-        held = find_supports(self._edit.world, props, ended, SHOWN_CONTACT_SHARE * ended.size + ended.margin)
+        held = find_supports(
+            self._ground.turned(props.frames), props, ended, SHOWN_CONTACT_SHARE * ended.size + ended.margin
+        )
         few = evenly_few(held.upper, MOST_CONTACTS_SHOWN)
         return (
             held.point[few]
@@ -188,7 +193,7 @@ class Drag:
             if (
                 abs(yaw - self.yaw) > EXACTLY_UP
             ):  # Turn it where it is, take it out of the wall, and push it home again.
-                own = self._edit.yawed(props, own.moved(reached), np.array([yaw - self.yaw]))
+                own = self._edit.yawed(own.moved(reached), np.array([yaw - self.yaw]))
                 reached = reached + np.nan_to_num(
                     obstacles.exits(own, obstacles.compass(own), np.zeros(1), own.size)[0]
                 )
@@ -200,7 +205,7 @@ class Drag:
         edit, start, rows = self._edit, self._start, self._free
         # On a wall or a planet, the props keep their layout as they go round.
         turn = np.eye(3)
-        if self._aims and self._props.each("aims")[self._lead]:
+        if self._aims and self._props.options[self._props.rule[self._lead]].aims:
             level = self._props.options[self._props.rule[self._lead]].toward == "WALL"
             if level and abs(normal[2]) >= WALL_COSINE:
                 return False
@@ -218,15 +223,17 @@ class Drag:
         change = np.tile(np.eye(4), (len(start), 1, 1))
         change[rows, :3, :3], change[rows, :3, 3] = turn, (point + arms - self._pivots @ turn.T)[rows]
         bodies = self._props.shown.transformed(change)
-        edit.aim(replace(self._props, bodies=self._props.constrain(bodies, bodies, self._props.pivots(bodies))))
+        edit.aim(
+            replace(self._props, start=self._props.constrain(bodies, bodies, self._props.pivots(bodies))), self._ground
+        )
         props = edit.props
         placements = Placements.unplaced(props.shown)
-        placements.put(rows, finish(place(edit.world, props, props.bodies[rows])))
+        placements.put(rows, finish(place(self._ground.turned(props.frames), props, props.start[rows])))
         if not placements.placed[rows].all():
-            edit.props = self._last_good
+            edit.level = self._last_good
             return False
-        carry_passengers(props, placements)
-        self.placements, self.yaw, self._last_good = placements, yaw, props
+        carry_riders(props, replace(self._plan, start=props.shown.replaced(self._riders.ids, self._riders)), placements)
+        self.placements, self.yaw, self._last_good = placements, yaw, edit.level
         ended = props.in_world(placements.of(props.shown)[[self._lead]].raised(-placements.shift[self._lead]))
         self._at = ended.to_world(props.pivots(ended))[0]
         moving = np.flatnonzero(placements.placed[edit.selection.prop])
@@ -252,7 +259,8 @@ class Drag:
             if made.visible_get():
                 made.select_set(False)
         self._stamps.append((list(copies.values()), edit.props.in_world(self.placements.of(edit.props.shown))))
-        edit.remember(self.placements, [[copies.get(obj, obj) for obj in group] for group in selection.groups])
+        groups = [[copies.get(obj, obj) for obj in group] for group in selection.groups]
+        store_records(edit, self._plan, self.placements, edit.worlds(self.placements), groups)
 
     def confirm(self) -> Report:
         """The props end where they are. A stamp in that very place would be a duplicate, and is removed."""
@@ -264,14 +272,27 @@ class Drag:
         edit.take_back()
         while not edit.write(self.placements):
             self.placements.leave(np.array(list(edit.held), int), edit.props.shown)
-        self.placements.propped |= edit.props.each("mode.tumbles") | edit.props.unsteady
-        edit.remember(self.placements)
-        return report_of(edit, self.placements)
+        remember(edit, self._plan, self.placements)
+        return self._report(self.placements)
+
+    def _report(self, placements: Placements) -> Report:
+        return report_of(self._edit, Dropped(self._plan, placements, np.zeros(len(self._plan.roles), bool)))
 
     def cancel(self) -> None:
         self._edit.transforms.restore()
         while self._stamps:
             bpy.data.batch_remove(self._stamps.pop()[0])
+
+
+def _plan_of(edit: Edit) -> Plan:
+    """Whatever selected prop stands on a dragged one rides on it, and with Carry so does any other."""
+    level, held = edit.level, edit.immovable
+    chosen = level.traits.chosen
+    plan = Plan.freeing(level, chosen & ~held)
+    if not level.props.each(lambda options: options.carry)[chosen].any():
+        held = held | ~chosen
+    plan = with_loads(level, plan, plan.free, held)
+    return plan.giving(Role.RIDES, plan.carriers >= 0)
 
 
 def prop_under(start: Array, direction: Array, selected: list[Object]) -> Object | None:

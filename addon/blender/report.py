@@ -1,10 +1,12 @@
 """What an action tells its caller."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bpy.types import Object
+
+from .units import distance_text
 
 NAMES_SHOWN = 3
 
@@ -14,6 +16,13 @@ class Skipped(NamedTuple):
     reason: str
 
 
+class Group(NamedTuple):
+    """Objects that one thing happened to."""
+
+    text: str
+    objects: list[Object]
+
+
 @dataclass
 class Report:
     placed: list[Object] = field(default_factory=list)
@@ -21,18 +30,37 @@ class Report:
     notes: list[str] = field(default_factory=list)
     kinds: dict[Object, str] = field(default_factory=dict)  # What Auto took each for.
     carried: list[Object] = field(default_factory=list)  # Those that were not asked for, but rode along.
+    pushed: dict[Object, float] = field(default_factory=dict)  # How far each went sideways to be clear.
+    risen: dict[Object, Object] = field(default_factory=dict)  # What each rose out of, by more than its height.
+    left: list[Object] = field(default_factory=list)  # As they were built.
 
     def summary(self, verb: str = "placed") -> str:
-        others: dict[str, Sequence[object]] = {"carried": self.carried, "skipped": self.skipped}
-        return f"{len(self.placed):,} {verb}" + "".join(
-            f", {len(each):,} {word}" for word, each in others.items() if each
-        )
+        others: dict[str, Sized] = {"carried": self.carried, "left as built": self.left, "skipped": self.skipped}
+        counts = [f"{len(each):,} {word}" for word, each in others.items() if each]
+        return ", ".join([f"{len(self.placed):,} {verb}", *counts])
+
+    def groups(self) -> list[Group]:
+        """What a user may not expect of the props that were not skipped."""
+        groups = []
+        if self.pushed:
+            furthest = distance_text(max(self.pushed.values()))
+            groups.append(Group(f"{len(self.pushed):,} pushed aside, up to {furthest}", list(self.pushed)))
+        by_floor: dict[Object, list[Object]] = {}
+        for obj, floor in self.risen.items():
+            by_floor.setdefault(floor, []).append(obj)
+        groups += [Group(f"{len(own):,} rose out of '{floor.name}'", own) for floor, own in by_floor.items()]
+        if self.left:
+            groups.append(Group(f"{len(self.left):,} left as built", self.left))
+        return groups
 
     def add(self, other: "Report") -> None:
         self.placed += other.placed
         self.skipped += other.skipped
         self.notes += [note for note in other.notes if note not in self.notes]
         self.kinds |= other.kinds
+        self.pushed |= other.pushed
+        self.risen |= other.risen
+        self.left += other.left
         placed = set(self.placed) if self.carried or other.carried else ()
         self.carried = [obj for obj in dict.fromkeys(self.carried + other.carried) if obj not in placed]
 

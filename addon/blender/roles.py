@@ -1,7 +1,6 @@
 """What a part of a prop is for, by its flags and its name."""
 
 import re
-from collections.abc import Iterable
 
 from bpy.types import Object
 
@@ -12,16 +11,10 @@ WHEEL_NAME = re.compile(
     r"wheel(?!barrow|chair)|(?<![a-z])(t[iy]res?|rad|reifen|roue|rueda|ruota|roda)(?![a-z])|колес|轮|輪|タイヤ|바퀴",
     re.IGNORECASE,
 )
-# Unreal's collision prefixes, and Godot's suffixes before any number that Blender adds.
-COLLISION_NAME = re.compile(r"^U(CX|BX|CP|SP)_|[-_$](conv)?colonly(\.\d+)?$", re.IGNORECASE)
 
 
 def is_collision_model(obj: Object) -> bool:
     return bool(obj.get(storage.COLLIDER))
-
-
-def helpers_among(objects: Iterable[Object]) -> list[Object]:
-    return [obj for obj in objects if obj.display_type in ("WIRE", "BOUNDS") and not is_collision_model(obj)]
 
 
 def is_hidden_shape(obj: Object) -> bool:

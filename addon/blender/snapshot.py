@@ -10,11 +10,11 @@ import bpy
 import numpy as np
 from bpy.types import Collection, Mesh, Object
 
-from ..core.arrays import Array, flagged, least
+from ..core.arrays import Array, flagged, least, length
 from ..core.spatial.world import Parts
 from ..core.tolerances import MAX_COORDINATE, refuse_above
 from . import current, storage
-from .family import Family
+from .family import Family, ancestors
 from .meshes import NO_FACES, SURFACE_TYPES, MeshReader
 from .roles import is_collision_model, is_stray_child, wheels_among
 from .table import Table
@@ -49,7 +49,9 @@ class Snapshot:
         visible = [obj for obj in current.visible_objects() if wanted is None or obj in wanted]
         self.hidden = dict.fromkeys(filter(self.is_evaluated, _hidden_in(named, set(visible), family)))
         self._read(visible + list(self.hidden), family)
-        self.counts = ~self._use_collision_models(family, wanted, named)  # (n,)
+        self._replaced = self._use_collision_models(family, wanted, named)
+        self.counts = ~self._replaced  # (n,) the parts that are surfaces
+        self.stood_in_for: set[Object] = set()  # The objects that `use_detail_of` has brought back.
 
         self.mesh = np.array(self._mesh, np.intp)
         self.matrices = Table(self.owners).matrices()
@@ -149,6 +151,20 @@ class Snapshot:
         ]
         return np.array(replaced, bool)
 
+    def use_detail_of(self, objects: set[Object]) -> bool:
+        """Count these objects' visible meshes, and not their collision models. Returns whether any had one."""
+        if not self._replaced.any():
+            return False
+        own = np.array([owner in objects for owner in self.owners], bool)
+        self.stood_in_for = {self.owners[part] for part in np.flatnonzero(own & self._replaced).tolist()}
+        detailed = self.stood_in_for.union(*map(ancestors, self.stood_in_for))
+        for part in np.flatnonzero(own).tolist():
+            owner, source = self.owners[part], self.sources[part]
+            if is_collision_model(source) and (source.parent if owner == source else owner) in detailed:
+                self.counts[part] = False
+        self.counts |= own & self._replaced
+        return bool(self.stood_in_for)
+
     def _add(self, obj: Object) -> bool:
         mesh = self._reader.read(obj.evaluated_get(self.depsgraph))
         if mesh != NO_FACES:
@@ -203,6 +219,10 @@ class Snapshot:
         sound = np.flatnonzero(~self.broken)
         low[sound], high[sound] = self.parts(sound).boxes
         return low, high
+
+    @cached_property
+    def largest_size(self) -> float:
+        return float(length(np.subtract(*self.boxes)).max(initial=0))
 
     def boxes_around(self, holder: Array, count: int) -> tuple[Array, Array]:
         """Low and high corners (count, 3) around each holder's parts; zero if it has none."""

@@ -33,6 +33,7 @@ MADE = "groundsnap_made"
 PADS = "groundsnap_pads"
 MODIFIER = "groundsnap_modifier"
 KIND = "groundsnap_kind"
+THING = "groundsnap_thing"
 ANCHOR = "groundsnap_anchor"
 NEVER_GROUND = "groundsnap_never_ground"
 COLLIDER = "groundsnap_collider"
@@ -43,9 +44,8 @@ BAKE = "groundsnap_bake"
 UNBAKED_ACTION = "groundsnap_unbaked_action"
 OVERRIDES = ".Ground Snap Overrides"  # A hidden text, whose properties repeat what is stored on library overrides.
 
-# The numbers in POSE.
-AXIS, TILT, X, Y, Z, SHIFT, FLOOR, GROUND, PROPPED, UP_X = range(10)
-NO_POSE = (-1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, -1.0, 0.0, 0.0, 0.0, 0.0)
+POSE_LENGTHS = 9, 12, 27  # The numbers in POSE, in formats 1, 2 and 3.
+THINGS = "GROUND", "PROP", "COMPANION", "HELPER", "WATER"
 LARGEST_NUMBER = 2.0**32  # A checksum; coordinates are smaller.
 MAX_PLACES = 100_000  # In a row. None that was laid has as many.
 CHANNELS = {"location": 3, "rotation_euler": 3, "rotation_quaternion": 4, "rotation_axis_angle": 4}
@@ -146,12 +146,18 @@ def _kind(name: str) -> str:
     return name
 
 
-def _numbers(count: int, formerly: int = 0) -> Callable[[Any], list[float]]:
+def _thing(name: str) -> str:
+    if name not in THINGS:
+        raise ValueError(f"it is none of {', '.join(THINGS)}")
+    return name
+
+
+def _numbers(*counts: int) -> Callable[[Any], list[float]]:
     def decode(stored: Any) -> list[float]:
         values = stored.to_list()
-        values += [0.0] * (count - formerly) * (len(values) == formerly > 0)
-        if len(values) != count or stored.typecode != "d" or not sum(map(abs, values)) < count * LARGEST_NUMBER:
-            raise ValueError(f"it is not {count} numbers")
+        is_finite = stored.typecode == "d" and sum(map(abs, values)) < len(values) * LARGEST_NUMBER
+        if len(values) not in counts or not is_finite:
+            raise ValueError(f"it is not {counts[-1]} numbers")
         return values
 
     return decode
@@ -225,9 +231,10 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
     MADE: _stamp,
     ROW_POSE: _numbers(12),
     PADS: lambda stored: [_pad(each) for each in stored],
-    POSE: _numbers(len(NO_POSE), formerly=UP_X),
+    POSE: _numbers(*POSE_LENGTHS),
     ANCHOR: _numbers(3),
     KIND: _kind,
+    THING: _thing,
     IGNORED: lambda text: set(text.split()),
     BAKE: _bake,
     UNBAKED_ACTION: _action,

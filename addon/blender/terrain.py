@@ -1,6 +1,5 @@
-"""Which parts of the scene are ground."""
+"""The terrain that a user names."""
 
-from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import bpy
@@ -10,10 +9,9 @@ from bpy.types import Collection, Object
 
 from ..core.arrays import Array
 from ..core.tolerances import GroundSnapError, near_matches
-from . import current, storage
+from . import current
 from .family import Family, as_objects
-from .roles import helpers_among
-from .snapshot import DISABLED, NOT_FINITE, Snapshot, Source
+from .snapshot import DISABLED, Snapshot, Source
 from .storage import TerrainName
 
 TERRAIN_KINDS = [
@@ -58,38 +56,6 @@ def by_name(name: TerrainName) -> Source | None:
 
 def objects_of(family: Family, terrain: Source) -> list[Object]:
     return family.with_descendants([terrain] if isinstance(terrain, Object) else terrain.all_objects)
-
-
-def ground_parts(snapshot: Snapshot, family: Family, terrain: Source | None, free: Array) -> Array:
-    """The parts (n,) of a terrain, or of all visible ground, among those that are `free` of the props."""
-    parts, owners, sources = free & snapshot.counts, snapshot.owners, snapshot.sources
-    if terrain is not None:
-        parts &= _among(owners, set(objects_of(family, terrain)))
-    chosen = parts.tolist()
-    involved = [obj for obj in compress(owners, chosen) if obj is not terrain]
-    involved += compress(sources, chosen) if owners != sources else ()
-    barred = {*never_ground(family, terrain), *helpers_among(involved), *snapshot.hidden} if involved else set()
-    barred -= {terrain}
-    allowed = parts & ~(_among(owners, barred) | _among(sources, barred)) if barred else parts
-    # If all of a terrain is wire, hidden or flagged, naming it means that it counts.
-    parts = allowed if terrain is None or allowed.any() else parts
-    if len(broken := np.flatnonzero(parts & snapshot.broken)):
-        raise GroundSnapError(f"The ground '{snapshot.owners[broken[0]].name}' {NOT_FINITE}")
-    return parts
-
-
-def _among(objects: list[Object], chosen: set[Object]) -> Array:
-    return np.fromiter(map(chosen.__contains__, objects), bool, len(objects))
-
-
-def never_ground(family: Family, but: Source | None = None) -> set[Object]:
-    """Objects that are flagged, in a flagged collection, or children of those. A named terrain is exempt."""
-    flagged = storage.having(family.objects, storage.NEVER_GROUND)
-    marked = [obj for obj in flagged if obj[storage.NEVER_GROUND] and obj != but]
-    for collection in bpy.data.collections:
-        if collection.get(storage.NEVER_GROUND) and collection != but:
-            marked += collection.all_objects
-    return {obj for obj in family.with_descendants(marked) if obj != but}
 
 
 def require_surface(snapshot: Snapshot, terrain: Source, parts: Array) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..core.arrays import Array, length, unit
+from ..core.level.last_drop import LastDrop
 from ..core.place.options import Options
 from ..core.place.pipeline import place
 from ..core.place.props import Placements
@@ -16,7 +17,7 @@ from ..core.tolerances import WALL_COSINE, GroundSnapError, noise
 from . import current
 from .edit.bake import Channel
 from .edit.curves import rotation_path
-from .edit.freedom import what_put_back
+from .edit.freedom import lock_animated, what_put_back
 from .level.edit import Edit
 from .level.selection import Selection
 from .report import Report, Skipped
@@ -29,6 +30,23 @@ PLAYED_SLACK = 64  # In steps of rounding noise: how far from its baked place an
 @dataclass
 class FollowReport(Report):
     frames_without_ground: dict[Object, list[int]] = field(default_factory=dict)
+
+
+class _FrameEdit(Edit):
+    """One frame. The keys are about to be replaced, so they lock nothing, and every prop keeps its first up axis."""
+
+    def __init__(self, selection: Selection, axis: Array | None) -> None:
+        self._axis = axis
+        super().__init__(selection)
+
+    def up_axes(self, last: LastDrop) -> Array:
+        return super().up_axes(last) if self._axis is None else self._axis
+
+    def may_mount(self, row: int) -> bool:
+        return False
+
+    def lock_channels(self) -> dict[tuple[int, int], str]:
+        return lock_animated(self.transforms, baking=True)
 
 
 class Walk:
@@ -63,7 +81,7 @@ class Walk:
                 f"On frame {self._frames[index]}, '{skipped.object.name}' cannot be placed: {skipped.reason}"
             )
         selection.regroup(self._selection)
-        edit = Edit(selection, baking=True, axis=self._first.axis if self._first else None)
+        edit = _FrameEdit(selection, self._first.axis if self._first else None)
         if edit.props.frames is not None:
             other = edit.leaders[(edit.props.frames[:, 2, 2] < 1).argmax()]
             raise GroundSnapError(f"Follow only goes down, and '{other.name}' is set to go another way")
@@ -81,7 +99,7 @@ class Walk:
             self.level[index] = floor + self._step + grade * length(pivot[:, :2] - plan)
             placements = self._place(index, edit)
             ended = edit.props.shown.posed(placements.linear, placements.origin)
-            reached = ended.to_world(edit.props.pivots(edit.props.shown))[:, 2] - edit.props.each("offset")
+            reached = ended.to_world(edit.props.pivots(edit.props.shown))[:, 2] - edit.props.offset
             floor = np.where(placements.placed, np.fmax(placements.floor, reached), floor)
             plan = np.where(placements.placed[:, None], pivot[:, :2], plan)
             grade = np.where(placements.placed & (np.cos(placements.slope) >= WALL_COSINE), np.tan(placements.slope), 0)
@@ -92,14 +110,14 @@ class Walk:
         props, bodies, level = edit.props, edit.props.shown, self.level[index]
         pivots = props.pivots(bodies)
         if up is not None:
-            rows = np.flatnonzero((props.each("align") != "KEEP") & ~props.each("mode.tumbles"))
-            bearing = props.each("mode.keeps_bearing") | (props.each("align") == "PITCH")
+            rows = np.flatnonzero(props.each(lambda options: options.align != "KEEP") & ~props.tumbles)
+            bearing = props.each(lambda options: options.mode.keeps_bearing or options.align == "PITCH")
             linear = np.where(bearing[:, None, None], tilted_to(bodies.linear, up, True), tilted_to(bodies.linear, up))
             tilted = props.constrain(bodies, bodies.turned(linear, pivots), pivots)
             bodies = bodies.replaced(rows, tilted[rows])
             props = props.with_options(rows, lambda options: replace(options, align="KEEP"))
         bodies = bodies.raised(np.nan_to_num(level - bodies.to_world(pivots)[:, 2]))
-        placements = finish(place(edit.world, props, bodies, np.where(np.isnan(level), np.nan, bodies.margin)))
+        placements = finish(place(edit.level.ground, props, bodies, np.where(np.isnan(level), np.nan, bodies.margin)))
         placements.leave(np.flatnonzero(~placements.placed), edit.props.shown)
         self.placed[index], self.up[index] = placements.placed, up_of(placements.linear)
         self._record(index, edit, edit.worlds(placements))

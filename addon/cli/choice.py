@@ -25,8 +25,6 @@ from .config import Config, config_for
 from .parser import placement_options
 from .volumes import volumes_among
 
-THING = "groundsnap_thing"
-
 
 def open_level(path: Path | None, request: Namespace) -> tuple[Level, Config]:
     """With no path, the level is the file that Blender has open."""
@@ -87,7 +85,7 @@ class Choice:
             self._mark(obj, storage.NEVER_GROUND, True)
         for pattern, thing in self.config.things.items():
             for obj in self._named_by("things", [pattern]):
-                self._mark(obj, THING, thing)
+                self._mark(obj, storage.THING, thing)
         for pattern, preset in self.config.presets.items():
             rule = Settings(preset_options(preset)).text
             without_rule = [obj for obj in self._named_by("presets", [pattern]) if storage.rule_holder(obj) is None]
@@ -141,12 +139,12 @@ class Choice:
         props, _, _ = level_props(list(current.scene().objects), self.terrain, self.options.instances)
         excluded = [obj for obj in props if obj in self.excluded]
         others = [obj for obj in props if obj not in self.excluded]
-        undeclared = [obj for obj in excluded if not storage.has(obj, THING)]
+        undeclared = [obj for obj in excluded if not storage.has(obj, storage.THING)]
         for obj in volumes_among(undeclared, others):
-            self._mark(obj, THING, "HELPER")
+            self._mark(obj, storage.THING, "HELPER")
             self._mark(obj, storage.NEVER_GROUND, True)
         for obj in excluded:
-            self._mark(obj, THING, "PROP")
+            self._mark(obj, storage.THING, "PROP")
         return set(Family().with_descendants(excluded))
 
     def _filtered(self) -> list[Object]:

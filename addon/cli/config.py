@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from ..actions.check import ERROR, PHRASES, WARNING
+from ..blender.storage import THINGS
 from ..core.level.kinds import PRESETS
 from ..core.tolerances import MAX_COORDINATE, GroundSnapError, near_matches
 
 CONFIG_NAME = "groundsnap.toml"
-THINGS = ("GROUND", "PROP", "COMPANION", "HELPER", "WATER")
+
 OFF = "OFF"  # The severity of a kind of finding that is not reported.
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..blender.report import Report, Skipped
+from ..blender.report import Report, Skipped, some_names
 from ..blender.units import distance_text
 from ..files.level import Level
 from .choice import open_level
@@ -37,7 +37,8 @@ def conclude(request: Namespace, level: Level, report: Report, console: Console,
     furthest = [name for name in nlargest(MOVES_SHOWN, moves, moves.__getitem__) if moves[name]]
     console.table(["Moved furthest", "By"], [[name, distance_text(moves[name])] for name in furthest])
     console.table(["Skipped", "Because"], [[obj.name, reason] for obj, reason in skipped])
-    for line in [*notes, report.summary()]:
+    groups = [f"{group.text}: {some_names(group.objects)}" for group in report.groups()]
+    for line in [*groups, *notes, report.summary()]:
         console.say(line)
     console.say(f"Wrote {level.output}" if level.output else "Nothing was written. Use --output or --in-place")
     content = {
@@ -46,6 +47,9 @@ def conclude(request: Namespace, level: Level, report: Report, console: Console,
         "skipped": skipped_as_data(skipped),
         "notes": notes,
         "carried": [obj.name for obj in report.carried],
+        "pushed": {obj.name: distance for obj, distance in report.pushed.items()},
+        "risen": {obj.name: floor.name for obj, floor in report.risen.items()},
+        "left": [obj.name for obj in report.left],
         "kinds": {obj.name: kind for obj, kind in report.kinds.items()},
         "output": str(level.output) if level.output else None,
     }

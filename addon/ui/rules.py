@@ -26,6 +26,15 @@ FLAGS = [
     ("NAMED_COLLIDERS", "Use Collision Model", "Children named UCX_ or -colonly stand in for the selected props", 4),
 ]
 
+THING_ITEMS = [
+    (AUTO, "Guess", "Go by its name, its shape and its place in the level", 0),
+    ("GROUND", "Ground", "It holds props, and never moves", 1),
+    ("PROP", "Prop", "It is dropped and checked", 2),
+    ("COMPANION", "Companion", "A collision mesh or a level of detail. It goes with its prop, and is no obstacle", 3),
+    ("HELPER", "Helper", "A sky, a trigger or the like. It is not seen at all", 4),
+    ("WATER", "Water", "It holds boats, and all else passes through", 5),
+]
+
 
 class _Target:
     if TYPE_CHECKING:
@@ -155,4 +164,27 @@ class GROUNDSNAP_OT_set_kind(Action):
         return {"FINISHED"}
 
 
-CLASSES = (GROUNDSNAP_OT_set_kind, GROUNDSNAP_OT_set_rule, GROUNDSNAP_OT_clear_rule, GROUNDSNAP_OT_set_flag)
+class GROUNDSNAP_OT_set_thing(Action):
+    """Say what the selected objects are to every action"""
+
+    bl_idname = "groundsnap.set_thing"
+    bl_label = "Set What It Is"
+
+    if TYPE_CHECKING:
+        thing: str
+    else:
+        thing: EnumProperty(name="It Is", description="What the objects are", items=THING_ITEMS, options=FRESH)
+
+    def run(self, context: Any) -> Status:
+        count = rules.set_thing(context.selected_objects, None if self.thing == AUTO else self.thing)
+        self.report({"INFO"}, f"Changed {counted(count, 'object')}")
+        return {"FINISHED"}
+
+
+CLASSES = (
+    GROUNDSNAP_OT_set_thing,
+    GROUNDSNAP_OT_set_kind,
+    GROUNDSNAP_OT_set_rule,
+    GROUNDSNAP_OT_clear_rule,
+    GROUNDSNAP_OT_set_flag,
+)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import bpy
 import numpy as np
@@ -21,7 +21,7 @@ from ..actions.check import ERROR, WARNING
 from ..actions.keep_seated import keep_seated
 from ..blender import storage
 from ..blender.meshes import forget_world
-from ..blender.report import Report, some_names
+from ..blender.report import Group, Report, some_names
 
 FRAMING = 3  # The view's distance from a prop, in diagonals of its box.
 SEVERITIES = [
@@ -157,18 +157,13 @@ def show_result(context: Any, summary: str) -> None:
     show_report(context, Report(), summary)
 
 
-class Group(NamedTuple):
-    text: str
-    objects: list[bpy.types.Object]
-
-
 def _groups(report: Report) -> list[Group]:
-    """The skipped props by their reasons, the commonest first."""
+    """The skipped props by their reasons, the commonest first, and then what else happened to props."""
     by_reason: dict[str, list[bpy.types.Object]] = {}
     for obj, reason in report.skipped:
         by_reason.setdefault(reason, []).append(obj)
     groups = [Group(f"{len(objects):,} skipped: {reason}", objects) for reason, objects in by_reason.items()]
-    return sorted(groups, key=lambda group: -len(group.objects))
+    return sorted(groups, key=lambda group: -len(group.objects)) + report.groups()
 
 
 def show_report(context: Any, report: Report, summary: str) -> None:

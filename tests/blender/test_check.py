@@ -155,7 +155,7 @@ def test_a_prop_dropped_on_named_water_is_sound_until_it_is_moved():
     addon.drop([boat], water)
     assert found() == []
     boat.location.z += 1
-    assert found() == [("Boat", "FLOATING", 3)]
+    assert found() == [("Boat", "FLOATING", 1)]
 
 
 def test_a_crate_is_not_taken_for_the_ground():

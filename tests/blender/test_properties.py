@@ -111,7 +111,11 @@ def test_a_second_drop_moves_nothing_on_terrain(rng):
     assert addon.drop([prop], **options).placed == [prop]
     assert_second_drop_moves_nothing([prop], **options)
     gaps = oracle.gaps(contact_faces(prop, options), faces(terrain))
-    assert gaps.min() < TOUCH if options["contact"] in ("EMBED", "WHEELS") else abs(gaps.min()) < TOUCH
+    assert gaps.min() < TOUCH
+    if options["contact"] in ("EMBED", "WHEELS"):  # These may cut in, but some of the prop is level with the ground.
+        assert gaps.max() > -TOUCH
+    else:
+        assert gaps.min() > -TOUCH
 
 
 @seeded

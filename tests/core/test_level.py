@@ -2,19 +2,12 @@
 
 import numpy as np
 import pytest
-from oracle import CUBE, CUBE_FACES
 from pytest import approx
 from seeded import seeded
 
-from addon.core.level.kinds import kind_in_name
-from addon.core.level.order import StackOrder
+from addon.core.level.names import kind_in_name
 from addon.core.level.pads import Pad, cells_of, lattice
 from addon.core.level.row import beside, eased, joints, points_along, spaced
-from addon.core.mesh.mesh import Mesh
-from addon.core.place.options import Options
-from addon.core.place.props import Props
-from addon.core.rotation import axis_angle
-from addon.core.spatial.bodies import Bodies, Shapes
 
 NAMES = {
     "SM_OakTree_02": "TREE",
@@ -27,7 +20,9 @@ NAMES = {
     "torch_mounted": "WALL",
     "Maison.001": "BUILDING",
     "Street": None,
-    "Carpet": None,
+    "Carpet": "RUG",
+    "Castle Door": "PIECE",
+    "StoneHouse": "BUILDING",
 }
 
 
@@ -76,21 +71,3 @@ def test_each_of_two_near_pads_keeps_its_own_height():
         assert on_pad.sum() > 100
         assert np.c_[pull, height][on_pad] == approx(np.tile((1, z), (on_pad.sum(), 1)))
     assert not pull[points[:, 0] < -7].any()
-
-
-@seeded
-def test_no_props_wait_for_each_other_in_a_ring(rng):
-    """Some are flat enough to be rugs, and lean on the others. Some ride on others, whatever their levels."""
-    count, (a, b, c, d) = 12, np.array(CUBE_FACES, np.int32).T
-    box = Mesh(CUBE.T.astype(float), np.r_[np.c_[a, b, c], np.c_[a, c, d]])
-    flat = rng.random(count) < 0.4
-    sizes = np.where(flat[:, None], (4, 1, 0.02), rng.uniform(0.5, 1, (count, 3)))
-    linear = axis_angle(np.array([0.0, 1, 0]), flat * rng.uniform(0, 0.7, count)) * sizes[:, None]
-    origin = rng.uniform(0, (2, 2, 2), (count, 3))
-    bodies = Bodies(Shapes([box]), np.zeros(count, int), linear, origin, np.arange(count))
-    props, waits = Props.fresh(bodies, [Options(push_clear=True)]), np.zeros((count, count))
-    props.carrier[:] = np.where(rng.random(count) < 0.3, rng.integers(-1, np.arange(count)), -1)
-    order = StackOrder(props)
-    waits[order.upper, order.lower] = 1
-    assert waits.any()
-    assert not np.linalg.matrix_power(waits, count).any()

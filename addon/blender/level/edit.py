@@ -1,35 +1,33 @@
-"""One edit of a selection: its props for the pipeline, and the way from their placements back into the scene."""
+"""One edit of a selection: its level for the core, and the way from placements back into the scene."""
 
 import hashlib
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 from bpy.types import Object
 
-from ...core.arrays import UP, Array, apply, flagged, length, magnitudes
-from ...core.level.arrange import arrange
-from ...core.level.kinds import PRESETS
-from ...core.mesh.upright import AXES
-from ...core.place.options import UP_AXES, Options
+from ...core.arrays import UP, Array, flagged, magnitudes
+from ...core.level.last_drop import LastDrop
+from ...core.level.level import Plan
+from ...core.place.options import AUTO, UP_AXES, Options
 from ...core.place.props import Placements, Props
 from ...core.place.toward import aimed
-from ...core.rotation import axis_angle, tilt_of
+from ...core.rotation import axis_angle
 from ...core.spatial.bodies import Bodies
-from ...core.spatial.tree import meeting_boxes
 from ...core.spatial.world import World
-from ...core.steps import Steps
 from ...core.tolerances import FLOAT32_STEP
 from .. import current, storage
-from ..anchors import store_anchors
 from ..edit.freedom import Freedom, lock_animated, reasons_to_stay, what_put_back
-from ..edit.physics import tumbled
-from ..edit.transforms import Transforms, auto_key
+from ..edit.transforms import Transforms
 from ..shapes import bodies_of
 from ..storage import Settings
-from .auto import NEAR_SIZES, kinds_of, narrowed_for_kinds, resolved
+from ..units import TOLERANCE_METRES, metres
+from .auto import is_automatic, mounted, resolved
 from .instances import InstanceSeats
-from .last_drop import LastDrop, is_where_placed
+from .kinds import kinds_of
+from .reading import Read, kinds_in, read_level
+from .records import last_drops
 from .selection import Selection
 
 AIMED_TYPES = {"CAMERA", "LIGHT", "SPEAKER"}
@@ -38,132 +36,80 @@ RESHAPED_SHARE = 1e-3  # A mesh whose box changes by this share of its size when
 
 
 class Edit:
-    def __init__(
-        self,
-        selection: Selection,
-        *,
-        baking: bool = False,
-        axis: Array | None = None,
-        judging: bool = False,
-        keep_tweaks: bool = False,
-        roaming: bool = False,
-    ) -> None:
-        """The selection has at least one prop. `axis` (n,) overrides the choice of up axes.
+    """The check and Follow read a level in ways of their own, and override the methods that say how."""
 
-        When `judging`, `kinds` and `as_placed` are found, and no prop is turned. `roaming` props may end anywhere.
-        """
+    def __init__(self, selection: Selection) -> None:
+        """The selection has at least one prop."""
         self.selection, self.objects, self.leaders = selection, selection.objects, selection.leaders
         self.transforms = Transforms(self.objects)
-        self.last = LastDrop(self.leaders, selection.notes, len(selection.leader))
-        self._seats = InstanceSeats(selection)
-        # Props fall from `_start`, and what differs from that by hand, `_tweaks`, goes back on afterwards.
-        self._start, self._tweaks = selection.matrices, None
-        if keep_tweaks:
-            low, high = selection.snapshot.boxes_around(selection.holder, len(self.leaders))
-            self._start = self.last.untweaked(selection.matrices, length(high - low))
-            self._tweaks = np.linalg.solve(self._start, selection.matrices)
-        if selection.scatters and not judging:
-            self._start = self._seats.as_scattered(self._start)
-        chosen = {each: UP_AXES[each.options.up_axis][0] - 1 for each in set(selection.settings)}
-        if axis is None:
-            axis = np.array([chosen[each] for each in selection.settings])
-            axis = np.where(axis >= 0, axis, self.last.up_axes(self._start))
-        self.axis = axis
-        bodies = bodies_of(selection.snapshot, selection.holder, selection.matrices, axis)
-        if self._start is not selection.matrices:
-            bodies = bodies.transformed(self._start @ np.linalg.inv(selection.matrices))
-        self.settings = resolved(selection, bodies, mounting=not baking)
-        props = self._props(bodies)
-        if judging:
-            found = kinds_of(selection.models, bodies, selection.family)
-            self.kinds = np.array([own.kind or kind for own, (kind, _) in zip(self.settings, found)])
-            self.as_placed = np.array([storage.was_placed(obj) and is_where_placed(obj) for obj in self.leaders])
-            rooted = np.isin(self.kinds, [kind for kind, preset in PRESETS.items() if preset.rooted])
-            self.automatic |= rooted & ~self.as_placed  # A crown holds up only what was dropped on it.
-            props.foliage[:] = self.kinds == "TREE"
-        self.world, self.solids = self._worlds(props, roaming)
+        self.seats = InstanceSeats(selection)
+        self.matrices = self.starting_matrices()
+        last = self.last_drops()
+        self.axis = self.up_axes(last)
+        bodies = bodies_of(selection.snapshot, selection.holder, selection.matrices, self.axis)
+        if self.matrices is not selection.matrices:
+            bodies = bodies.transformed(self.matrices @ np.linalg.inv(selection.matrices))
 
-        causes = lock_animated(self.transforms, baking)
-        self.props = self._constrained(props)
-        self.unaimed = self.props
-        self.aim(self.props, turning=not judging)
-        self.held = self._seats.held  # Why props must stay.
-        up = np.tile(UP, (len(props), 1)) if self.props.frames is None else self.props.frames[:, 2]
-        for row, reason in reasons_to_stay(self.transforms, causes, up[selection.prop]).items():
+        self.guesses = kinds_of(selection.models, bodies, selection.family) if self.guesses_kinds() else None
+        self.settings = self._settings(bodies, last)
+        self.records = self._records()
+        causes = self.lock_channels()
+        self.unaimed = self._constrained(self._props(bodies, last))
+        read = Read(self.matrices, last, self.settings, self.records, self.guesses)
+        self._upright, self.ground_parts = read_level(selection, read, self.unaimed, self.tolerance())
+        self.aim(self.unaimed, self._upright.for_mounting())
+
+        self.held = self.seats.held  # Why props must stay.
+        for row, reason in reasons_to_stay(self.transforms, causes, self.props.ups[selection.prop]).items():
             self.hold(row, reason)
 
-    def _props(self, bodies: Bodies) -> Props:
-        numbers: dict[Settings, int] = {}
-        rule = np.array([numbers.setdefault(each, len(numbers)) for each in self.settings])
-        props = Props.fresh(bodies, [each.options for each in numbers], rule)
-        props.foliage[:] = np.array([each.kind == "TREE" for each in numbers])[rule]
-        self.automatic = np.array([each.kind is not None for each in numbers])[rule]
-        carriers, unselected = self.selection.carriers, self.selection.unselected
-        self.selected = np.ones(len(props), bool)
-        if carriers or unselected:
-            row = {obj: index for index, obj in enumerate(self.leaders)}
-            props.carrier[[row[obj] for obj in carriers]] = [row[obj] for obj in carriers.values()]
-            props.stray[[row[obj] for obj in self.selection.strays]] = True
-            self.selected[[row[obj] for obj in unselected if obj in row]] = False
-            props.passenger[:] = ~self.selected & ~props.stray
-            props.fixed[:] = props.passenger & (props.carrier < 0)
-        aimed_on_purpose = [row for row in np.flatnonzero(bodies.size == 0) if self.leaders[row].type in AIMED_TYPES]
-        return props.with_options(np.array(aimed_on_purpose, int), _keeping_aim)
+    def starting_matrices(self) -> Array:
+        """Where (n, 4, 4) the props are taken to be. Every drop of a scatter starts from its own poses."""
+        matrices = self.selection.matrices
+        return self.seats.as_scattered(matrices) if self.selection.scatters else matrices
 
-    def _worlds(self, props: Props, roaming: bool) -> tuple[World, World]:
-        selection, world = self.selection, self.selection.world()
-        solids = world if selection.solid is selection.ground else selection.solids()
-        if not (self.automatic | props.each("rooted")).any():
-            return world, solids
-        low, high = props.shown.boxes
-        reach = np.inf if roaming else NEAR_SIZES * props.shown.size[:, None] + (0, 0, np.inf)
+    def last_drops(self) -> LastDrop:
+        return last_drops(self.leaders[: len(self.selection.leader)], self.matrices, self.selection.notes)
 
-        def narrowed(seen: World, parts: Array, passing: bool) -> World:
-            near = np.unique(meeting_boxes(seen.parts.boxes, (low - reach, high + reach), 1)[0])
-            return narrowed_for_kinds(seen, selection.snapshot, parts, props, self.automatic, near, passing)
+    def up_axes(self, last: LastDrop) -> Array:
+        """Which of its AXES (n,) is up for each prop."""
+        settings = self.selection.settings
+        numbers = {each: UP_AXES[each.options.up_axis][0] - 1 for each in set(settings)}
+        chosen = np.array([numbers[each] for each in settings])
+        return np.where(chosen >= 0, chosen, last.up_axes(self.matrices))
 
-        return narrowed(world, selection.ground, True), narrowed(solids, selection.solid, False)
+    def guesses_kinds(self) -> bool:
+        """Plain options guess nothing."""
+        selection = self.selection
+        chosen = {each for each, is_chosen in zip(selection.settings, selection.chosen.tolist()) if is_chosen}
+        return any(each.kind or each.options.rooted or is_automatic(each) for each in chosen)
 
-    def _constrained(self, props: Props) -> Props:
-        self.freedom = Freedom(self.transforms, self.selection.leader, props)
-        if not self.freedom.limited.any():
-            return props
-        return replace(props, constrain=self.freedom, unsteady=props.unsteady | self.freedom.limited)
+    def may_mount(self, row: int) -> bool:
+        """Whether a prop of a kind for walls or ceilings goes to one."""
+        options = self.selection.settings[row].options
+        return (options.contact, options.toward) == (AUTO, "DOWN")
 
-    def aim(self, props: Props, turning: bool = True) -> None:
-        """Give `self.props` the poses of these, which are in world space, and their directions of travel."""
-        self.props = aimed(self.world.turned(None), props, turning)
-        if self.props.frames is not None:
-            self.props = self._constrained(self.props)
-        self.world, self.solids = self.world.turned(self.props.frames), self.solids.turned(self.props.frames)
+    def lock_channels(self) -> dict[tuple[int, int], str]:
+        return lock_animated(self.transforms)
 
-    def hold(self, row: int, reason: str) -> None:
-        """Keep the prop of an object's row from moving."""
-        prop = int(self.selection.prop[row])
-        alone = len(self.selection.groups[prop]) == 1
-        self.held.setdefault(prop, reason if alone else f"it moves with '{self.objects[row].name}', and {reason}")
+    def tolerance(self) -> float:
+        return metres(TOLERANCE_METRES)
 
-    def resumed(self) -> Props:
-        """The props as their last drop has them start, with their random yaws."""
-        tilt = tilt_of(apply(self._start[:, :3, :3], AXES[self.axis]))
-        props = self.last.resumed(self.props, self.world, self.selection.ground_tags, tilt, self._records)
-        if props.stray.any():  # They start as if they had been lifted along.
-            lift, _ = self.last.edits(self._start, 0.0)
-            props = replace(props, bodies=props.bodies.raised(lift[props.carrier] * props.stray))
-        angles = props.each("random_yaw").astype(float)
-        for row in np.flatnonzero(angles):  # Each depends on its name and seed, and not on what else is selected.
-            number = self.selection.instance[row]
-            key = (f"{props.each('seed')[row]} {self.leaders[row].name}" + f" {number}" * bool(number >= 0)).encode()
-            angles[row] *= int.from_bytes(hashlib.sha256(key).digest()[:4]) / 2**31 - 1
-        return replace(props, bodies=self.yawed(props, props.bodies, angles)) if angles.any() else props
+    def _settings(self, bodies: Bodies, last: LastDrop) -> list[Settings]:
+        asked = self.selection.settings
+        if self.guesses is None:
+            return asked
+        settings = resolved(asked, self.guesses, bodies)
+        kinds, untouched = kinds_in(settings, self.guesses), last.is_pose(self.matrices)
+        rows = np.flatnonzero(np.isin(kinds, ("WALL", "CEILING")) & self.selection.chosen).tolist()
+        # One that found no wall, and fell, stays down until it is moved, though from there it may see one.
+        rows = [row for row in rows if self.may_mount(row) and not (untouched[row] and self._fell(row, kinds[row]))]
+        return mounted(settings, asked, kinds, np.array(rows), bodies, self.selection.world()) if rows else settings
 
-    def yawed(self, props: Props, bodies: Bodies, angles: Array) -> Bodies:
-        """Turned about the vertical through their pivots by angles (n,), as far as their locks allow."""
-        turn, pivots = axis_angle(UP, angles * ~self.freedom.heading_locked), props.pivots(bodies)
-        bodies = bodies.turned(turn @ bodies.linear, pivots)
-        return props.constrain(bodies, bodies, pivots)
+    def _fell(self, row: int, kind: str) -> bool:
+        record = storage.read(self.leaders[row], storage.PLACED, [])
+        return record is not None and (record.kind, record.options.toward) == (kind, "DOWN")
 
-    @cached_property
     def _records(self) -> list[str]:
         @cache
         def text(own: Settings, together: bool) -> str:
@@ -171,39 +117,81 @@ class Edit:
 
         return [text(own, len(group) > 1) for own, group in zip(self.settings, self.selection.groups)]
 
-    def worlds(self, placements: Placements, tweaked: bool = True) -> Array:
-        """The world matrices (objects, 4, 4) that the placements give."""
-        return self._changes(placements, tweaked)[self.selection.prop] @ self.transforms.world
+    def _props(self, bodies: Bodies, last: LastDrop) -> Props:
+        numbers: dict[Settings, int] = {}
+        rule = np.array([numbers.setdefault(each, len(numbers)) for each in self.settings])
+        props = Props.fresh(bodies, [each.options for each in numbers], rule)
+        # A wall prop keeps its side to the wall, unless it has been turned by hand.
+        props = replace(props, front=np.where(last.is_orientation(self.matrices), last.front, -1).astype(int))
+        aimed_on_purpose = [row for row in np.flatnonzero(bodies.size == 0) if self.leaders[row].type in AIMED_TYPES]
+        return props.with_options(np.array(aimed_on_purpose, int), _keeping_aim)
 
-    def _changes(self, placements: Placements, tweaked: bool = True) -> Array:
+    def _constrained(self, props: Props) -> Props:
+        self.freedom = Freedom(self.transforms, self.selection.leader, props)
+        return replace(props, constrain=self.freedom) if self.freedom.limited.any() else props
+
+    @property
+    def props(self) -> Props:
+        return self.level.props
+
+    @property
+    def open_ground(self) -> World:
+        """All that a copy of a prop may land on wherever it goes, in world space."""
+        return self._upright.among_neighbours(Plan.freeing(self._upright, self.selection.chosen))
+
+    def aim(self, props: Props, world: World) -> None:
+        """Give the level these props, which are in world space, with their directions of travel in that world."""
+        props = aimed(world, props)
+        self.level = self._upright.turned_to(props if props.frames is None else self._constrained(props))
+
+    def hold(self, row: int, reason: str) -> None:
+        """Keep the prop of an object's row from moving."""
+        prop, obj = int(self.selection.prop[row]), self.objects[row]
+        is_whole = self.selection.groups[prop] == [obj]
+        self.held.setdefault(prop, reason if is_whole else f"it moves with '{obj.name}', and {reason}")
+
+    @property
+    def immovable(self) -> Array:
+        """The props (n,) that are held, and the neighbours that are only instances."""
+        selection = self.selection
+        return flagged(list(self.held), len(selection.groups)) | (~selection.chosen & (selection.instance >= 0))
+
+    def yaw_at_random(self) -> None:
+        """Turn the props' starts. Each angle depends on a name and the seed, and not on what else is selected."""
+        props = self.props
+        angles, seeds = props.each(lambda each: float(each.random_yaw)), props.each(lambda each: each.seed)
+        for row in np.flatnonzero(angles).tolist():
+            words = [seeds[row], self.leaders[row].name]
+            if self.selection.instance[row] >= 0:
+                words.append(self.selection.instance[row])
+            digest = hashlib.sha256(" ".join(map(str, words)).encode()).digest()
+            angles[row] *= int.from_bytes(digest[:4]) / 2**31 - 1
+        if angles.any():
+            self.level = self._upright.turned_to(replace(props, start=self.yawed(props.start, angles)))
+
+    def yawed(self, bodies: Bodies, angles: Array) -> Bodies:
+        """Turned about the vertical through their pivots by angles (k,), as far as their locks allow."""
+        turn, pivots = axis_angle(UP, angles * ~self.freedom.heading_locked[bodies.ids]), self.props.pivots(bodies)
+        bodies = bodies.turned(turn @ bodies.linear, pivots)
+        return self.props.constrain(bodies, bodies, pivots)
+
+    def changes(self, placements: Placements) -> Array:
         """The matrices (props, 4, 4) from where the scene has the props to their placements."""
-        shown, ended = self.props.in_world(self.props.shown), self.props.in_world(placements.of(self.props.shown))
-        change = np.tile(np.eye(4), (len(shown), 1, 1))
-        change[:, :3, :3] = ended.linear @ shown.inverse
-        change[:, :3, 3] = ended.origin - apply(change[:, :3, :3], shown.origin)
-        if self._start is self.selection.matrices:
-            return change
-        start = self._start @ self._tweaks if tweaked and self._tweaks is not None else self._start
-        return change @ start @ np.linalg.inv(self.selection.matrices)
+        props = self.props
+        moves = props.in_world(props.shown).moves_to(props.in_world(placements.of(props.shown)))
+        if self.matrices is self.selection.matrices:
+            return moves
+        return moves @ self.matrices @ np.linalg.inv(self.selection.matrices)
 
-    def placing(self, props: Props) -> Steps[Placements]:
-        """Arrange the props that are not held, and write the result."""
-        while True:  # A prop that turns out to be put back is held, and those on top of it land on it there.
-            props = replace(props, fixed=props.fixed | flagged(list(self.held), len(props)))
-            placements = yield from arrange(self.world, props, self.solids, tumbled)
-            if self.write(placements):
-                return placements
-
-    def moved(self, placements: Placements) -> Array:
-        """Which props (n,) the placements move by more than Blender's rounding."""
-        shown = self.props.shown
-        rounding = FLOAT32_STEP * (np.abs(shown.origin[:, 2]) + 8 * shown.size)
-        return placements.placed & (shown.travel_to(placements.of(shown)) > rounding)
+    def worlds(self, placements: Placements) -> Array:
+        """The world matrices (objects, 4, 4) that the placements give."""
+        return self.changes(placements)[self.selection.prop] @ self.transforms.world
 
     def write(self, placements: Placements) -> bool:
         """Move the props. If any does not stay, hold it, put all back and return False."""
-        transforms, prop, moves = self.transforms, self.selection.prop, self.moved(placements)
-        rows = np.flatnonzero(moves[prop])
+        transforms, moves = self.transforms, placements.moves(self.props.shown)
+        self.written = transforms.world.copy()  # (objects, 4, 4) as Blender has them afterwards
+        rows = np.flatnonzero(moves[self.selection.prop])
         if not len(rows):
             return True
         wanted, modified = self.worlds(placements)[rows], self.modified(moves)
@@ -213,10 +201,8 @@ class Edit:
             transforms.write(rows, wanted)
             current.update()
             transforms.table.refresh()
-            own, error = self.props.shown[prop[rows]], magnitudes(transforms.table.matrices()[rows] - wanted)
-            turn = (error[:3, :3].max(0) / magnitudes(wanted[:, :3, :3]).max(0)).max(0)
-            rounding = FLOAT32_STEP * np.abs([wanted[:, :3, 3], transforms.location[rows]]).max((0, 2))
-            for row in rows[~(error[:3, 3].max(0) + turn * own.size <= STAYED_SLACK * (own.margin + rounding))]:
+            self.written = transforms.table.matrices()
+            for row in rows[~self._are_there(rows, wanted)]:
                 self.hold(row, what_put_back(self.objects[row]))
             for (obj, row), box in zip(modified, boxes):
                 if np.abs(self._box(obj) - box).max() > RESHAPED_SHARE * np.ptp(box, axis=0).max():
@@ -227,54 +213,28 @@ class Edit:
                 self.take_back()
         return stays
 
+    def _are_there(self, rows: Array, wanted: Array) -> Array:
+        """Which objects (k,) have ended with the world matrices (k, 4, 4) that they were given."""
+        bodies, error = self.props.shown[self.selection.prop[rows]], magnitudes(self.written[rows] - wanted)
+        turn = (error[:3, :3].max(0) / magnitudes(wanted[:, :3, :3]).max(0)).max(0)
+        rounding = FLOAT32_STEP * np.abs([wanted[:, :3, 3], self.transforms.location[rows]]).max((0, 2))
+        return error[:3, 3].max(0) + turn * bodies.size <= STAYED_SLACK * (bodies.margin + rounding)
+
     def take_back(self) -> None:
         self.transforms.restore()
         current.update()
 
     def modified(self, moves: Array) -> list[tuple[Object, int]]:
-        """The moving objects that have modifiers, each with the row of its prop's leader."""
-        holder, snapshot = self.selection.holder, self.selection.snapshot
-        parts = np.flatnonzero(
-            np.append(moves & (self.selection.instance < 0), False)[holder] & bool(snapshot.modified)
-        )
-        owned = ((snapshot.owners[part], holder[part]) for part in parts.tolist())
-        return list({obj: self.selection.leader[prop] for obj, prop in owned if obj in snapshot.modified}.items())
+        """The objects with modifiers in some props (n,), each with the row of its prop's leader."""
+        selection, snapshot = self.selection, self.selection.snapshot
+        if not snapshot.modified:
+            return []
+        parts = np.flatnonzero(np.append(moves & (selection.instance < 0), False)[selection.holder])
+        owned = ((snapshot.owners[part], selection.holder[part]) for part in parts.tolist())
+        return list({obj: selection.leader[prop] for obj, prop in owned if obj in snapshot.modified}.items())
 
     def _box(self, obj: Object) -> Array:
         return np.array(obj.evaluated_get(self.selection.snapshot.depsgraph).bound_box)
-
-    def remember(
-        self,
-        placements: Placements,
-        groups: list[list[Object]] | None = None,
-        only_turned: bool = False,
-        chosen: Array | bool = True,
-    ) -> None:
-        """Store how each `chosen` prop was placed, or with `groups` its copy. Seat the instances, and auto-key."""
-        selection, world = self.selection, self.worlds(placements, tweaked=False)
-        if selection.scatters:
-            self._seats.write(self._changes(placements), placements.placed & chosen, recorded=chosen is True)
-        if groups is None and auto_key():
-            self.transforms.insert_keys()
-        groups = groups or selection.groups
-        ends = np.concatenate([world[selection.leader], selection.matrices[len(selection.leader) :]])
-        poses = self.last.new_poses(ends, self.axis, placements, selection.ground_tags(placements.part))
-        poses = self.last.only_turned(poses, selection.matrices) if only_turned else poses
-        placed = placements.placed & chosen & (selection.instance < 0)
-        carried = ~self.selected | self.props.passenger  # In a slide, selected props are carried too.
-        listed, records = np.flatnonzero(placed & ~carried).tolist(), self._records
-        if carried.any():  # One that was as dropped is still so.
-            placed &= ~carried | (self.last.untouched(selection.matrices) & self.moved(placements))
-            poses[carried] = self.last.carried(poses)[carried]
-        rows = np.flatnonzero(placed)
-        storage.store_each(
-            storage.POSE, zip([groups[row][0] for row in rows.tolist()], np.ascontiguousarray(poses[rows]))
-        )
-        if not only_turned:
-            storage.store_each(storage.PLACED, ((obj, records[row]) for row in listed for obj in groups[row]))
-            for row in listed:
-                if len(groups[row]) > 1:
-                    store_anchors(groups[row], world[selection.leader[row] :][: len(groups[row])])
 
 
 def _keeping_aim(options: Options) -> Options:

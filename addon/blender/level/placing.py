@@ -2,76 +2,97 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import replace
 
 import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import NO_INDICES, Array, flagged
+from ...core.level.drops import Dropping, redrop
+from ...core.level.level import Level, Plan
+from ...core.level.loads import with_loads
+from ...core.spatial.tree import meeting_boxes
 from ...core.steps import Steps, finish
+from ..edit.physics import tumbled
 from ..edit.rollback import restored_on_error
 from ..report import Report
-from .carry import with_riders
 from .edit import Edit
-from .neighbours import tangled_neighbours, with_those_over
-from .outcome import report_of
+from .outcome import objects_of, report_of
+from .remember import remember
 from .selection import Selection
 
-MOUNTING = ("WALL", "UP", "NEAREST")
+Select = Callable[[list[Object]], Selection]
 
 
 def placing(
-    select: Callable[[list[Object]], Selection], objects: list[Object], keep_tweaks: bool = False, second: bool = False
+    select: Select, objects: list[Object], dropping: Dropping = redrop, read: Callable[[Selection], Edit] = Edit
 ) -> Steps[Report]:
-    """Props that go `second` land on the first as on ground, which a drop of all at once might not repeat."""
-    selection = with_riders(chosen := select(objects))
-    if not selection.groups:
-        return Report([], selection.skipped, selection.notes)
+    """Place the props among some objects as `dropping` plans it. Nothing is written until the last step."""
+
+    def place(selection: Selection) -> Steps[Report]:
+        if not selection.groups:
+            return Report([], selection.skipped, selection.notes)
+        yield 0.0
+        edit = read(selection.in_its_surroundings())
+        later = _going_second(edit)
+        waiting = [obj for row in later.tolist() for obj in edit.selection.groups[row] or [edit.leaders[row]]]
+        if waiting:
+            edit = read(selection.without(waiting).in_its_surroundings())
+        edit.yaw_at_random()
+        yield 0.0
+
+        while True:  # A prop that turns out to be put back is held, and those on top of it land on it there.
+            dropped = yield from dropping(edit.level, edit.immovable, tumbled)
+            if edit.write(dropped.placements):
+                break
+        report = report_of(edit, dropped)
+        if waiting:
+            try:
+                second = select(list(dict.fromkeys(waiting)))
+                second.dropped_before = selection.dropped_before + report.placed
+                report.add(finish(place(second)))
+            except BaseException:
+                edit.take_back()
+                raise
+        remember(edit, dropped.plan, dropped.placements)
+        return report
+
+    selection = select(objects)
     with restored_on_error() if selection.scatters else nullcontext():  # Seats are written after the props are.
-        return (yield from _placing(select, chosen, selection, keep_tweaks, second))
+        return (yield from place(selection))
 
 
-def _placing(
-    select: Callable[[list[Object]], Selection],
-    chosen: Selection,
-    selection: Selection,
-    keep_tweaks: bool,
-    second: bool,
-) -> Steps[Report]:
-    yield 0.0
-    edit = Edit(selection, keep_tweaks=keep_tweaks)
-    tangled, neighbours = tangled_neighbours(chosen, edit)
-    later = _going_second(edit, tangled)
-    if not np.isin(tangled, later).all():  # Their neighbours stand by as props, which others would miss as ground.
-        selection = with_riders(chosen.including(neighbours))
-        edit = Edit(selection, keep_tweaks=keep_tweaks)
-        later = _going_second(edit, NO_INDICES)
-    yield 0.0
-    edit.held |= dict.fromkeys(later.tolist(), "")
-    props = edit.resumed()
-    props = replace(props, waiting=flagged(later, len(props)), unsteady=props.unsteady | second)
-    placements = yield from edit.placing(props)
-    report = report_of(edit, placements)
-    if len(later):
-        objects_later = dict.fromkeys(obj for row in later for obj in selection.groups[row] or [selection.leaders[row]])
-        try:
-            report.add(finish(placing(select, list(objects_later), keep_tweaks, second=True)))
-        except BaseException:
-            edit.take_back()
-            raise
-    edit.remember(placements)
-    return report
+def loads_on(selection: Selection) -> list[Object]:
+    """The unselected props that would go along with the selected ones."""
+    if not selection.groups:
+        return []
+    edit = Edit(selection.with_neighbours())
+    chosen = edit.selection.chosen
+    return objects_of(edit, with_loads(edit.level, Plan.freeing(edit.level, chosen), chosen, edit.immovable).rides)
 
 
-def _going_second(edit: Edit, tangled: Array) -> Array:
-    """The props (k,) that wait for the others: instances of those, what may be mounted on them, and the `tangled`."""
-    mounted = {each for each in set(edit.settings) if each.options.toward in MOUNTING and each.terrain is None}
-    rows = [row for row, each in enumerate(edit.settings) if each in mounted] if mounted else []
-    last = np.union1d(edit.selection.echoing, np.array(rows, int))
-    if len(tangled):
-        leaders = {edit.leaders[row] for row in with_those_over(edit.unaimed.shown, tangled)}  # A scatter goes whole.
-        tangled = np.flatnonzero(edit.selected & [obj in leaders for obj in edit.leaders])
-    for later in (np.union1d(last, tangled), last, edit.selection.echoing):
-        if len(later) < np.count_nonzero(edit.selected):
-            return later
+def _going_second(edit: Edit) -> Array:
+    """The props (k,) that wait until the others are written, since only then is there a surface for them.
+
+    They are instances of the others, what may be mounted on the others, and what stands on that or will fall onto it.
+    """
+    selection, level = edit.selection, edit.level
+    chosen = selection.chosen
+    echoing = chosen & flagged(selection.echoing, len(chosen))
+    mounted = chosen & level.traits.any_ground & level.props.each(lambda options: options.mounts)
+    loads = falling = np.zeros(len(chosen), bool)
+    if mounted.any() and not mounted[chosen].all():
+        shelves = mounted & level.history.last.exists
+        loads = chosen & (with_loads(level, Plan.freeing(level, chosen), shelves, edit.immovable).carriers >= 0)
+        falling = chosen & ~mounted & ~loads & _over(level, mounted)
+    for later in (echoing | mounted | loads | falling, echoing | falling, echoing):
+        if not later[chosen].all():
+            return np.flatnonzero(later)
     return NO_INDICES
+
+
+def _over(level: Level, lower: Array) -> Array:
+    """The props (n,) whose bases are over any of some others (n,)."""
+    shown = level.props.in_world(level.props.shown)
+    low, high = shown[np.flatnonzero(lower)].boxes
+    found, _ = meeting_boxes((shown.bases, shown.bases), (low, high + np.array([0, 0, np.inf])), 1)
+    return flagged(found, len(level))

@@ -52,11 +52,11 @@ class Site:
         self.models: dict[Object, Model] = {}
         if not selection.groups:
             return
-        edit = Edit(selection, roaming=True)
-        self._world = edit.world.turned(None)
+        edit = Edit(selection.in_its_surroundings(np.inf))
+        self._world = edit.open_ground
         shown = edit.unaimed.shown
         shapes = zip(selection.matrices[:, :3, :3], shown.linear, shown.base_centres, shown.bounds, shown.margin)
-        for prop, (obj, shape) in enumerate(zip(edit.leaders, shapes)):
+        for prop, (obj, shape) in enumerate(zip(selection.leaders, shapes)):
             objects = len(self._family.with_descendants([obj]))
             self.models[obj] = Model(prop, edit.settings[prop], edit.axis[prop], *shape, objects)
 

@@ -11,7 +11,7 @@ from bpy.types import Collection, Object
 
 from .. import current, fingerprint, ownership, storage
 from ..family import Family
-from ..level.last_drop import is_where_placed
+from ..level.records import is_where_placed
 from ..storage import Row, RowSource
 from ..table import read_array
 

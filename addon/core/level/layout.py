@@ -1,4 +1,4 @@
-"""What can be told of a level from the boxes of its things: which are neighbours, and which are terrain."""
+"""What can be told of a level from the boxes of its things: which are terrain, and which is a sky."""
 
 import numpy as np
 
@@ -13,10 +13,12 @@ TILE_AREA_RATIO = 4  # ...and differ in area by no more than this.
 LARGEST_SHARE = 0.5  # Whatever covers this share of the largest area is as much ground as that is.
 DWARFING_RATIO = 25  # Terrain covers this many times a typical prop's area.
 SHEET_HEIGHT_SHARE = 0.1  # A road or a lake is lower than this share of its width.
+MOST_SKIES = 3  # One inside the other.
+SKY_CLEARANCE_SHARE = 0.05  # Of its size: a sky is at least this far from the level on every side.
 
 
 def likely_terrain(boxes: Boxes, asked: Array, wide: float) -> tuple[Array, Array]:
-    """Which things (n,) look like terrain, and which dwarf a typical one of those `asked` about (n,).
+    """Which things (n,) look like terrain beside those `asked` about (n,), and the area (n,) of each in plan.
 
     Tiles count together. Only the largest surface may be narrower than `wide`.
     """
@@ -28,7 +30,7 @@ def likely_terrain(boxes: Boxes, asked: Array, wide: float) -> tuple[Array, Arra
     area = np.bincount(group, own_area, len(group))[group]
     typical = np.sort(area[np.unique(group[asked & (own_area > 0)])])
     if not len(typical):
-        return np.zeros((2, len(group)), bool)  # type: ignore[return-value]
+        return np.zeros(len(group), bool), area
     huge, ground = area >= DWARFING_RATIO * typical[(len(typical) - 1) // 2], area >= LARGEST_SHARE * area.max()
     sides = [-least(group, -high[:, axis], len(group)) - least(group, low[:, axis], len(group)) for axis in (0, 1)]
     is_wide = np.maximum(*sides)[group] >= wide
@@ -48,7 +50,27 @@ def likely_terrain(boxes: Boxes, asked: Array, wide: float) -> tuple[Array, Arra
     )
     sheet = flagged(rows, len(low)) & (extent[:, 2] <= SHEET_HEIGHT_SHARE * width)
     joined_on = flagged(own[(main | sheet)[other] & (own != other)], len(low))
-    return main | sheet | (flagged(own[borne], len(low)) & joined_on), huge
+    return main | sheet | (flagged(own[borne], len(low)) & joined_on), area
+
+
+def encloses_a_level(boxes: Boxes, wide: float) -> Array:
+    """The things (k,) that hold all the others well inside them, as a sky does, with ground at least so `wide`."""
+    low, high = boxes
+    extent = high - low
+    largest_first = np.argsort(-extent.min(1, initial=np.inf))
+    found = []
+    for count, row in enumerate(largest_first[: min(MOST_SKIES, max(len(low) - 1, 0))].tolist(), 1):
+        rest = largest_first[count:]
+        start, end = low[rest].min(0), high[rest].max(0)
+        clear = SKY_CLEARANCE_SHARE * extent[row]
+        if not ((start > low[row] + clear).all() and (end < high[row] - clear).all()):
+            break
+        widest = rest[extent[rest, :2].prod(1).argmax()]
+        width = extent[widest, :2].max()
+        if width < wide or extent[widest, 2] > FLAT_SHARE * width:
+            break
+        found.append(row)
+    return np.array(found, np.intp)
 
 
 def _tilings(boxes: Boxes, rows: Array) -> Array:

@@ -1,18 +1,18 @@
-"""Which props start above which, and so may land on them."""
+"""Which props start above which, and so wait for them and may land on them."""
 
 import numpy as np
 
 from ..arrays import NO_INDICES, UP, Array, Pairs, among, distinct, flagged, greatest, pair_keys, smallest_few
-from ..place.props import Props
-from ..place.push import NEIGHBOUR_RATIO
 from ..query.overlap import cutting
 from ..query.ray import first_hits
 from ..spatial.bodies import Bodies
 from ..spatial.tree import BoxIndex, gathered, meeting_boxes, regrouped
 from ..spatial.world import Sight
-from ..tolerances import APART, STEP_SHARE, SUNK_SHARE
+from ..tolerances import APART, STEP_SHARE
+from .level import Level, Plan
 
 NEAREST_BELOW = 8  # A prop waits for this many of those under it, which in turn wait for theirs.
+SEARCH_SIZES = 8  # The search for those goes down this many sizes, and then this many times as far again.
 HIGHER_SHARE = 1e-3  # A base within this share of a neighbour's height of its bottom stands beside it.
 RUG_SHARE = 0.05  # A prop lower than this share of its width is stepped onto.
 
@@ -23,45 +23,50 @@ class StackOrder:
     Only props that fall the same way stack.
     """
 
-    def __init__(self, props: Props) -> None:
-        shown, count = props.shown, len(props)
-        self._count, self._base, (self._low, self._high) = count, shown.bases, shown.boxes
-        self.level = self._base[:, 2]
-        self._bottom = self.level + HIGHER_SHARE * shown.extent[:, 2] + shown.margin
-        self._top = self._high[:, 2] - STEP_SHARE * np.minimum(shown.extent[:, 2], self._high[:, 2] - self.level)
-        self._way = np.zeros(count, int) if props.frames is None else distinct(props.frames.reshape(-1, 9).T)[1]
-        self._bears = (shown.size > 0) & ~props.foliage & ~props.waiting
-        self.climbs = props.each("stack") & ~props.each("rooted") & ~props.fixed
-        self._tangled = self._forced = np.empty(0, np.int64)
-        self._shown = shown
-        # The level, or a carrier's if that is higher. Nothing is above a higher rank, or props would climb each other.
-        rides = (props.carrier >= 0) & (self._way[props.carrier] == self._way)
-        self._rank, carrier = self.level, np.where(rides, props.carrier, np.arange(count))
-        while (self._rank[carrier] > self._rank).any():
-            self._rank = np.maximum(self._rank, self._rank[carrier])
+    def __init__(self, level: Level, plan: Plan) -> None:
+        props, shown = level.props, level.props.shown
+        self._level, self._plan, self._shown, self._count = level, plan, shown, len(level)
+        self._base, (self._low, self._high) = shown.bases, shown.boxes
+        self.height = self._base[:, 2]
+        self._bottom = self.height + HIGHER_SHARE * shown.extent[:, 2] + shown.margin
+        self._top = self._high[:, 2] - STEP_SHARE * np.minimum(shown.extent[:, 2], self._high[:, 2] - self.height)
+        self._way = np.zeros(len(level), int) if props.frames is None else distinct(props.frames.reshape(-1, 9).T)[1]
+        self._free, self._fixed = plan.free, plan.fixed
+        self._rank = self._ranks()
 
+        self._tangled = self._forced = np.empty(0, np.int64)
         upper, lower = self._nearest_below()
         upper, lower = (side[self.above(upper, lower)] for side in (upper, lower))
-        tangled = self._are_tangled(props, upper, lower) if len(upper) else np.zeros(0, bool)
-        self._tangled = np.sort(pair_keys(upper[tangled], lower[tangled], count))
-        carried = np.flatnonzero(props.carrier >= 0)
-        riding = carried, props.carrier[carried]
-        upper, lower = gathered([(upper[~tangled], lower[~tangled]), riding])
-        on_rugs = self._rugs(props, greatest(upper, self._rank[lower], count))
-        forced = gathered([on_rugs, riding])
-        self._forced = np.sort(pair_keys(*forced, count))
+        tangled = self._are_tangled(upper, lower)
+        self._tangled = self._keys(upper[tangled], lower[tangled])
+        loads = np.flatnonzero(plan.carriers >= 0)
+        on_carriers = loads, plan.carriers[loads]
+        upper, lower = gathered([(upper[~tangled], lower[~tangled]), on_carriers])
+        on_rugs = self._rugs(greatest(upper, self._rank[lower], self._count))
+        self._forced = self._keys(*gathered([on_rugs, on_carriers]))
         self.upper, self.lower = gathered([(upper, lower), on_rugs])  # Each upper prop waits for its lower ones.
-        self.is_flat = not len(forced[0]) and not (self.level[self.climbs].max(initial=-np.inf) > self._bottom.min())
+
+    def _keys(self, upper: Array, lower: Array) -> Array:
+        return np.sort(pair_keys(upper, lower, self._count))
+
+    def _ranks(self) -> Array:
+        """The height, or a carrier's if that is more. Nothing is above a higher rank, so no props wait in a ring."""
+        carriers, rank = self._plan.carriers, self.height
+        carriers = np.where((carriers >= 0) & (self._way[carriers] == self._way), carriers, np.arange(self._count))
+        while (rank[carriers] > rank).any():
+            rank = np.maximum(rank, rank[carriers])
+        return rank
+
+    def next_layer(self, pending: Array) -> Array:
+        """The pending props (k,) that wait for no other."""
+        ready = pending & ~flagged(self.upper[pending[self.lower]], self._count)
+        return np.flatnonzero(ready if ready.any() else pending)
 
     def above(self, upper: Array, lower: Array) -> Array:
         """For pairs of props."""
-        found = (self.level[upper] > self._bottom[lower]) & (self._way[upper] == self._way[lower])
-        found &= (
-            self.climbs[upper]
-            & (self._rank[upper] > self._rank[lower])
-            & self._bears[lower]
-            & ((self.level[upper] >= self._top[lower]) | self.over(upper, lower))
-        )
+        found = self._free[upper] & self._level.may_land(upper, lower) & (self._way[upper] == self._way[lower])
+        found &= (self.height[upper] > self._bottom[lower]) & (self._rank[upper] > self._rank[lower])
+        found &= (self.height[upper] >= self._top[lower]) | self.over(upper, lower)
         keys = pair_keys(upper, lower, self._count)
         return (found & ~among(keys, self._tangled)) | among(keys, self._forced)
 
@@ -70,36 +75,42 @@ class StackOrder:
         base = self._base[upper, :2]
         return np.logical_and(*((base > self._low[lower, :2]) & (base < self._high[lower, :2])).T)
 
-    def lands_on(self, ended: Bodies, looking: Array) -> Sight:
-        """What is solid to the props that are `looking` (n,). A crown passes through what its stem is not on."""
+    def is_ground_to(self, upper: Array, lower: Array) -> Array:
+        """For pairs of props: whether the lower is a platform under the upper, or stays and goes another way."""
+        level, stays = self._level, self._fixed[lower] & self._level.may_land(upper, lower)
+        on_platform = level.is_platform(upper, lower) & (stays | self.above(upper, lower))
+        is_host = level.props.falls[upper] | (level.props.falls[lower] & level.may_mount(upper, lower))
+        return on_platform | (stays & (self._way[upper] != self._way[lower]) & is_host)
+
+    def lands_on(self, landed: Bodies) -> Sight:
+        """Which of the landed props are solid to one that falls. A crown passes through what its stem is not on."""
 
         def sees(upper: Array, lower: Array) -> Array:
-            found = self.above(upper, lower) & looking[upper]
-            pair = np.flatnonzero(found & ended.shapes.stems[ended.shape[upper]])
+            found = self.above(upper, lower) & ~self.is_ground_to(upper, lower)
+            pair = np.flatnonzero(found & landed.shapes.stems[self._shown.shape[upper]])
             if len(pair):
-                own, under = self._shown[upper[pair]], np.repeat(lower[pair], 5)
-                feet = np.hstack([own.to_world(own.shapes.base.feet[own.shape]), own.bases[:, None]]).reshape(-1, 3)
-                feet[:, 2] = ended.boxes[1][under, 2] + ended.size[under]
-                hit = np.minimum(*first_hits(ended, under, feet, np.tile(-UP, (len(feet), 1))))
-                found[pair] = np.isfinite(hit).reshape(-1, 5).any(1)
+                found[pair] = _stand_over(self._shown[upper[pair]], landed, np.searchsorted(landed.ids, lower[pair]))
             return found
 
         return sees
 
     def _nearest_below(self) -> Pairs:
         """Look ever further down under each prop, until enough is found."""
-        solid = np.flatnonzero(self._bears)
+        solid = np.flatnonzero(self._level.bears)
         bottom = self._bottom[solid].min(initial=np.inf)
-        rows = np.flatnonzero(self.climbs & (self.level > bottom))
+        rows = np.flatnonzero(self._free & (self.height > bottom))
         if not len(rows):
             return NO_INDICES, NO_INDICES
-        low, high = self._low[solid], self._high[solid]
+        # One that tumbles may end beside where it starts.
+        travel = self._level.props.each(lambda options: options.mode.travel) * self._shown.size * self._free
+        reach_low, reach_high = self._low - travel[:, None] * (1, 1, 0), self._high + travel[:, None] * (1, 1, 0)
+        low, high = reach_low[solid], reach_high[solid]
         low[:, 2] = self._bottom[solid]
         index, found = BoxIndex((low, np.maximum(low, high))), []
-        depth = 8 * np.maximum(self._shown.size, np.median(self._shown.size[solid]))
+        depth = SEARCH_SIZES * np.maximum(self._shown.size, np.median(self._shown.size[solid]))
         while len(rows):
-            start, end = self._low[rows].T.copy(), self._high[rows].T.copy()
-            start[2], end[2] = self.level[rows] - depth[rows], self.level[rows]
+            start, end = reach_low[rows].T.copy(), reach_high[rows].T.copy()
+            start[2], end[2] = self.height[rows] - depth[rows], self.height[rows]
             query, item = NO_INDICES, NO_INDICES
             for more_query, more_item in regrouped(index.meeting(start, end), 4 * NEAREST_BELOW * len(rows)):
                 query, item = np.append(query, more_query), np.append(item, more_item)
@@ -107,36 +118,46 @@ class StackOrder:
                 query, item = query[nearest], item[nearest]
             done = (np.bincount(query, minlength=len(rows)) >= NEAREST_BELOW) | (start[2] <= bottom)
             found.append((rows[query[done[query]]], solid[item[done[query]]]))
-            rows, depth = rows[~done], depth * 8
+            rows, depth = rows[~done], depth * SEARCH_SIZES
         return gathered(found)
 
-    def _are_tangled(self, props: Props, upper: Array, lower: Array) -> Array:
-        """Which pairs cut each other, and still do when the upper is lifted by a step, or out of a platform."""
+    def _are_tangled(self, upper: Array, lower: Array) -> Array:
+        """Which pairs cut each other, and still do when the upper is lifted by a step. A platform tangles nothing."""
         shown = self._shown
-        unsunk = shown.raised(np.maximum(props.bodies.bases[:, 2] - self.level, 0))
-        pairs = np.flatnonzero(unsunk.boxes[0][upper, 2] < self._high[lower, 2])
+        unsunk = shown.raised(np.maximum(self._plan.start.bases[:, 2] - self.height, 0))
+        pairs = np.flatnonzero(
+            (unsunk.boxes[0][upper, 2] < self._high[lower, 2]) & ~self._level.is_platform(upper, lower)
+        )
         step = STEP_SHARE * np.minimum(shown.extent[upper, 2], shown.extent[lower, 2])
-        platform = shown.size[lower] > NEIGHBOUR_RATIO * shown.size[upper]
-        step = np.where(platform, SUNK_SHARE * shown.extent[upper, 2], step)
-        for lift in (0 * step, step):
-            lift = (lift + APART * np.maximum(shown.margin[upper], shown.margin[lower]))[pairs]
-            pairs = pairs[cutting(unsunk[upper[pairs]].raised(lift), shown[lower[pairs]])] if len(pairs) else pairs
+        hair = APART * np.maximum(shown.margin[upper], shown.margin[lower])
+        for lift in (hair, step + hair):
+            if len(pairs):
+                pairs = pairs[cutting(unsunk[upper[pairs]].raised(lift[pairs]), shown[lower[pairs]])]
         return flagged(pairs, len(upper))
 
-    def _rugs(self, props: Props, beneath: Array) -> Pairs:
+    def _rugs(self, beneath: Array) -> Pairs:
         """(upper, lower) for props that are to be clear, and so step onto a flat one that starts beside their feet.
 
         `beneath` (n,) is the highest rank of what each is above, which must be under theirs.
         """
-        extent, wanting = self._shown.extent, self.climbs & props.each("push_clear")
+        level, extent = self._level, self._shown.extent
         flat = extent[:, 2] < RUG_SHARE * extent[:, :2].min(1)
-        rugs, rows = np.flatnonzero(flat & self._bears), np.flatnonzero(wanting & ~flat)
+        rugs, rows = np.flatnonzero(flat & level.bears), np.flatnonzero(self._free & level.props.push_clear & ~flat)
         if not len(rugs) * len(rows):
             return NO_INDICES, NO_INDICES
         step = STEP_SHARE * extent[rows, 2:] * UP
         feet = self._low[rows] - step, self._high[rows] * (1, 1, 0) + self._low[rows] * UP + step
         upper, lower = meeting_boxes(feet, (self._low[rugs], self._high[rugs]))
         upper, lower = rows[upper], rugs[lower]
-        low_enough = (extent[lower, 2] < STEP_SHARE * extent[upper, 2]) & (self._way[upper] == self._way[lower])
-        low_enough &= beneath[lower] < self._rank[upper]
-        return upper[low_enough], lower[low_enough]
+        steps_up = (extent[lower, 2] < STEP_SHARE * extent[upper, 2]) & (self._way[upper] == self._way[lower])
+        steps_up &= (beneath[lower] < self._rank[upper]) & level.may_land(upper, lower)
+        return upper[steps_up], lower[steps_up]
+
+
+def _stand_over(upper: Bodies, landed: Bodies, lower: Array) -> Array:
+    """For each upper body: whether a foot or the middle of its base is over that row (k,) of the landed."""
+    feet = np.hstack([upper.to_world(upper.shapes.base.feet[upper.shape]), upper.bases[:, None]])
+    lower, points = np.repeat(lower, feet.shape[1]), feet.reshape(-1, 3)
+    points[:, 2] = landed.boxes[1][lower, 2] + landed.size[lower]
+    hit = np.minimum(*first_hits(landed, lower, points, np.tile(-UP, (len(points), 1))))
+    return np.isfinite(hit.reshape(len(feet), -1).min(1))

@@ -10,7 +10,7 @@ from ..collide.penetration import neighbours
 from ..mesh.mesh import Mesh
 from ..place.floors import Columns
 from ..place.pipeline import place
-from ..place.props import Placements, Props
+from ..place.props import Placements
 from ..place.push import Obstacles
 from ..query.sweep import sweep
 from ..spatial.bodies import Bodies
@@ -18,8 +18,8 @@ from ..spatial.tree import gathered
 from ..spatial.world import World
 from ..steps import Steps, finish, stretch
 from ..tolerances import APART, refuse_above
-from .clearing import detours
-from .supports import among_props
+from .level import Level, Plan
+from .obstacles import detours
 
 MAX_FALLS = 200
 MAX_PARTINGS = 40
@@ -30,32 +30,31 @@ UPWARD = unit(np.array([(x, y, z) for x in (0, -1, 1) for y in (0, -1, 1) for z 
 Simulation = Callable[[Bodies, Mesh, int], Steps[Bodies]]
 
 
-def pile(world: World, props: Props, placements: Placements, rows: Array, simulate: Simulation) -> Steps[None]:
-    """Let some props fall into a heap on the world and on the other props."""
-    others = placements.of(props.shown)[
-        np.flatnonzero(~flagged(rows, len(props)) & ~(props.passenger | props.foliage | props.waiting))
-    ]
-    world = among_props(world, props, others)
-    landed = finish(place(world, props, props.bodies[rows]))  # Each by itself, which finds its floor.
+def pile(level: Level, plan: Plan, placements: Placements, rows: Array, simulate: Simulation) -> Steps[None]:
+    """Let some props fall into a heap on the ground and on the other props."""
+    props, ended = level.props, placements.of(level.props.shown)
+    others = level.bears & ~flagged(rows, len(props)) & ~plan.rides
+    world = level.with_props(level.among_neighbours(plan), ended[np.flatnonzero(others & level.traits.chosen)])
+    landed = finish(place(world, props, plan.start[rows]))  # Each by itself, which finds its floor.
     placements.put(rows, landed)
     placements.leave(rows[~landed.placed], props.shown)
-    rows, landed_at = rows[landed.placed], landed.of(props.bodies[rows])[np.flatnonzero(landed.placed)]
-    landed_at = landed_at.raised(-props.each("offset")[rows])
+    rows, landed_at = rows[landed.placed], landed.of(plan.start[rows])[np.flatnonzero(landed.placed)]
+    landed_at = landed_at.raised(-props.offset[rows])
     if not len(rows):
         return
-    start = props.bodies[rows]
+    start = plan.start[rows]
     start = start.raised(np.maximum(landed_at.origin - start.origin, 0)[:, 2])
     # The solver would push one that starts in a wall into it as soon as out of it.
     start = start.moved(np.nan_to_num(_ways_out(world, start, UPWARD[UPWARD[:, 2] == 0], start.size, stay=True)))
     heap = yield from stretch(
-        simulate(start, _surroundings(world, start, landed_at), int(props.each("seed")[rows[0]])), 0, 0.7
+        simulate(start, _surroundings(world, start, landed_at), props.options[props.rule[rows[0]]].seed), 0, 0.7
     )
     # One that fell off the edge of the ground goes back to where it would land by itself.
     columns = Columns(world, heap.centres, heap.noise, heap.ids)
     lost = np.flatnonzero(columns.standing(heap.centres[:, 2]) < 0)
-    heap = _parted(world, props, heap.replaced(lost, landed_at[lost]))
-    heap = yield from stretch(_closed(world, props, heap), 0.7, 1)
-    placements.pose(rows, heap.raised(props.each("offset")[rows]))
+    heap = _parted(world, level, heap.replaced(lost, landed_at[lost]))
+    heap = yield from stretch(_closed(world, level, heap), 0.7, 1)
+    placements.pose(rows, heap.raised(props.offset[rows]))
 
 
 def _surroundings(world: World, start: Bodies, landed: Bodies) -> Mesh:
@@ -75,12 +74,12 @@ def _surroundings(world: World, start: Bodies, landed: Bodies) -> Mesh:
     return Mesh(corners.transpose(0, 2, 1).reshape(3, -1), np.arange(3 * len(triangle), dtype=np.int32).reshape(-1, 3))
 
 
-def _parted(world: World, props: Props, heap: Bodies) -> Bodies:
+def _parted(world: World, level: Level, heap: Bodies) -> Bodies:
     """Move each body that overlaps something, lowest first, the shortest way out that is not downward."""
     for _ in range(MAX_PARTINGS):
-        rank = np.zeros(len(props))
+        rank = np.zeros(len(level))
         rank[heap.ids] = heap.centres[:, 2]
-        below = among_props(world, props, heap, lambda own, other, rank=rank: rank[other] <= rank[own])  # type: ignore[misc]
+        below = level.with_props(world, heap, lambda own, other, rank=rank: rank[other] <= rank[own])  # type: ignore[misc]
         moves = _ways_out(below, heap, UPWARD, np.full(len(heap), np.inf), stay=False)
         if not moves.any():
             break
@@ -102,7 +101,7 @@ def _ways_out(world: World, bodies: Bodies, ways: Array, limit: Array, stay: boo
     return moves
 
 
-def _closed(world: World, props: Props, heap: Bodies) -> Steps[Bodies]:
+def _closed(world: World, level: Level, heap: Bodies) -> Steps[Bodies]:
     """Let all fall at once, each as far as the others allow where they are, until none can.
 
     Each stops a hair short. That tells what is under it, a hair down, from what lies on it, a hair up.
@@ -110,7 +109,7 @@ def _closed(world: World, props: Props, heap: Bodies) -> Steps[Bodies]:
     hair, rows = 2 * heap.margin.max(), np.arange(len(heap))
     heap = heap.raised(APART * heap.margin.max())  # Parting lets a body stay deeper in the ground than a hair.
     for done in range(MAX_FALLS):
-        gap = sweep(among_props(world, props, heap), heap[rows], reach=hair / 2).gap - hair
+        gap = sweep(level.with_props(world, heap), heap[rows], reach=hair / 2).gap - hair
         falling = np.isfinite(gap) & (gap > hair)
         if not falling.any():
             break

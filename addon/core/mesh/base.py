@@ -12,6 +12,7 @@ LEVEL_SHARE = 0.1  # Within this share of the base's own depth, a vertex is at t
 STEM_SHARE = 0.4  # A stem is narrower than this share of what it carries.
 STEM_HEIGHT_SHARE = 0.15  # It is measured this far up.
 DOWNWARD_COSINE = 0.5
+OPEN_SHARE = 0.8  # Seen from above, a shell with no bottom has this share of its area facing up.
 DIAGONALS = np.array([(1.0, 0.9), (-0.9, 1.0), (-1.0, -0.9), (0.9, -1.0)])  # Skewed, to break ties.
 
 
@@ -51,6 +52,15 @@ def has_stem(mesh: Mesh) -> bool:
     share = ratio(level - corners[2], corners[2][NEXT] - corners[2])
     outline = (corners + share * (corners[:, NEXT] - corners))[:2, (share >= 0) & (share <= 1)]
     return bool(outline.size and np.ptp(outline, axis=1).max() < STEM_SHARE * (high - low)[:2].max())
+
+
+@per_mesh
+def has_open_rim(mesh: Mesh) -> bool:
+    """Whether it is a shell with no bottom, whose hollow inside shows wherever its rim is off the ground."""
+    upward = area_vectors(mesh.corners())[2]
+    is_dome = upward.sum() > OPEN_SHARE * np.abs(upward).sum()
+    extent = mesh.bounds[1] - mesh.bounds[0]
+    return bool(is_dome and extent[2] > BASE_SHARE * extent.max() and not has_stem(mesh))
 
 
 @per_mesh

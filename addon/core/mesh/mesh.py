@@ -8,12 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, chunks, components, cross, distinct, dot, flagged, length, snapped
+from ..arrays import (
+    Array,
+    chunks,
+    components,
+    cross,
+    distinct,
+    dot,
+    flagged,
+    length,
+    snapped,
+)
 from ..steps import Result
 
 WELD_SHARE = 1e-6  # Vertices closer than this share of the mesh's size are one vertex.
 CLOSED_SHARE = 1e-6  # A closed surface's area vectors cancel to within this share of its area.
 SHEET_SHARE = 0.9  # A sheet has this share of its area in plan facing one way.
+INWARD_SHARE = 0.7  # A room has this much more of its surface facing its middle than away from it.
 FLAT_VOLUME_SHARE = 1e-9  # A mesh with less than this share of its size cubed has no volume.
 
 
@@ -170,6 +181,14 @@ def sheet_side(mesh: Mesh) -> int:
     """1 for a sheet that faces up, as terrain does; -1 for one with flipped normals; else 0."""
     upward = area_vectors(mesh.corners())[2]
     return int(np.sign(upward.sum())) if abs(upward.sum()) > SHEET_SHARE * np.abs(upward).sum() else 0
+
+
+@per_mesh
+def faces_inward(mesh: Mesh) -> bool:
+    """Whether it is made to be seen from inside, as a room or a cave is."""
+    corners = mesh.corners()
+    outward = dot(area_vectors(corners), corners.mean(1) - mesh.bounds.mean(0)[:, None])
+    return bool(outward.sum() < -INWARD_SHARE * np.abs(outward).sum())
 
 
 def changed_bounds(before: Mesh, after: Mesh) -> list[Array]:

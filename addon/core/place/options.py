@@ -110,6 +110,11 @@ class Options:
         return self.toward in ("WALL", "NEAREST", "CENTER")
 
     @property
+    def mounts(self) -> bool:
+        """Whether it goes to a surface that may be another prop's wall or ceiling."""
+        return self.toward in ("WALL", "UP", "NEAREST")
+
+    @property
     def picks_base(self) -> bool:
         """Whether the prop's base is whichever side faces the way that it travels."""
         return self.toward == "WALL" or (self.toward != "DOWN" and self.align == "KEEP")

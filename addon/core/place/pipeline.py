@@ -52,7 +52,7 @@ def place(
             yield done / len(bodies)
     placements.leave(np.flatnonzero(props.lost[bodies.ids]), bodies)
     if not turn_only:
-        offset = placements.placed * props.each("offset")[bodies.ids]
+        offset = placements.placed * props.offset[bodies.ids]
         placements.origin[:, 2] += offset
         placements.shift += offset
     return placements
@@ -134,4 +134,5 @@ def _fall(world: World, bodies: Bodies, floors: Floors, normal: Array, options: 
         else np.fmin(bodies.to_world(mode.pivots(bodies))[:, 2] - floors.height, 0)
     )
     floor = floors.height, parts_of(floors.triangle), slope, normal
-    return Placements(bodies.linear, bodies.origin, outcome, *floor, point, sunk, np.zeros(count, bool))
+    support = np.append(world.owner, -1)[parts_of(floors.triangle)]
+    return Placements(bodies.linear, bodies.origin, outcome, *floor, point, sunk, support, np.zeros(count))

@@ -4,17 +4,16 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
-from operator import attrgetter
 
 import numpy as np
 
-from ..arrays import UP, Array, length, members
+from ..arrays import UP, Array, members
 from ..spatial.bodies import Bodies
-from ..tolerances import APART
+from ..tolerances import FLOAT32_STEP
 from .modes.mode import Constraint, Mode
 from .options import Options
 
-FLAGS = ("fixed", "undisturbed", "propped", "unsteady", "foliage", "waiting", "lost", "passenger", "stray")
+NO_ROOM = "there is no room for it nearby"
 
 
 class Outcome(IntEnum):
@@ -37,14 +36,15 @@ class Placements:
     normal: Array  # (n, 3) of the ground
     point: Array  # (n, 3) of contact
     shift: Array  # (n,) how far the offset and embedding took each from its floor
-    propped: Array  # (n,) placing it again by itself might give another pose
+    support: Array  # (n,) the prop that the floor is on, or -1
+    pushed: Array  # (n,) how far it was moved sideways to be clear
 
     @classmethod
     def unplaced(cls, bodies: Bodies) -> "Placements":
         count = len(bodies)
         pose = bodies.linear.copy(), bodies.origin.copy(), np.full(count, Outcome.NO_GROUND)
         floor = np.full(count, np.nan), np.full(count, -1), np.zeros(count), np.tile(UP, (count, 1))
-        return cls(*pose, *floor, np.full((count, 3), np.nan), np.zeros(count), np.zeros(count, bool))
+        return cls(*pose, *floor, np.full((count, 3), np.nan), np.zeros(count), np.full(count, -1), np.zeros(count))
 
     @property
     def placed(self) -> Array:
@@ -53,6 +53,11 @@ class Placements:
     def of(self, bodies: Bodies) -> Bodies:
         """The bodies in these poses."""
         return bodies.posed(self.linear.copy(), self.origin.copy())
+
+    def moves(self, bodies: Bodies) -> Array:
+        """Which of the bodies (n,) these placements move by more than Blender's rounding."""
+        rounding = FLOAT32_STEP * (np.abs(bodies.origin[:, 2]) + 8 * bodies.size)
+        return self.placed & (bodies.travel_to(self.of(bodies)) > rounding)
 
     def pose(self, rows: Array, bodies: Bodies) -> None:
         """Give some rows the poses of as many bodies."""
@@ -77,46 +82,71 @@ class Props:
     """Bodies, whose ids are their rows, and how to place each. Each is in a frame in which it falls along -Z."""
 
     shown: Bodies  # As the user sees them, which says what stands on what.
-    bodies: Bodies  # The poses that they fall from.
+    start: Bodies  # The same, turned to face the walls that they go to.
     options: Sequence[Options]
     rule: Array  # (n,) index into `options`
-    fixed: Array  # (n,) stays where it is, but others may land on it
-    undisturbed: Array  # (n,) is as a drop with the same options left it, over the same floor
-    propped: Array  # (n,) as that drop's placements had it
-    unsteady: Array  # (n,) has locks or an aim that a second drop might resolve otherwise
-    foliage: Array  # (n,) nothing lands on it
-    waiting: Array  # (n,) is placed afterwards, and so is in nothing's way
+    front: Array  # (n,) which of its AXES a wall prop keeps pointing away from its wall; -1 if any may
     lost: Array  # (n,) found no surface to go toward
-    passenger: Array  # (n,) is not placed itself: it rides or, if fixed, stands by
-    stray: Array  # (n,) waits for its carrier, and follows it only up or down
-    shift: Array  # (n,) as the last drop's placements had it
-    carrier: Array  # (n,) the prop that each rides on, or -1
     frames: Array | None = None  # (n, 3, 3) from world space; None if all fall straight down
     constrain: Constraint = unconstrained
 
     @classmethod
     def fresh(cls, bodies: Bodies, options: Sequence[Options], rule: Array | None = None) -> "Props":
-        """Free props that have not been placed before."""
+        """Props in world space that have not been aimed yet."""
         count = len(bodies)
-        rule, flags = np.zeros(count, int) if rule is None else rule, {name: np.zeros(count, bool) for name in FLAGS}
-        return cls(bodies, bodies, options, rule, shift=np.zeros(count), carrier=np.full(count, -1), **flags)  # type: ignore[arg-type]
+        rule = np.zeros(count, int) if rule is None else rule
+        return cls(bodies, bodies, options, rule, front=np.full(count, -1), lost=np.zeros(count, bool))
 
     def __len__(self) -> int:
         return len(self.rule)
 
-    def each(self, option: str) -> Array:
-        """One option's value (n,) for every body. `mode.solid` and the like ask its contact mode."""
-        if option not in self._values:
-            self._values[option] = np.array([attrgetter(option)(options) for options in self.options])[self.rule]
-        return self._values[option]
+    def each(self, read: Callable[[Options], object]) -> Array:
+        """What a function reads from the options (n,) of every prop."""
+        return np.array([read(options) for options in self.options])[self.rule]
 
     @cached_property
-    def _values(self) -> dict[str, Array]:
-        return {}
+    def offset(self) -> Array:
+        return self.each(lambda options: float(options.offset))
+
+    @cached_property
+    def spacing(self) -> Array:
+        return self.each(lambda options: float(options.spacing))
+
+    @cached_property
+    def push_clear(self) -> Array:
+        return self.each(lambda options: options.push_clear)
+
+    @cached_property
+    def rooted(self) -> Array:
+        return self.each(lambda options: options.rooted)
+
+    @cached_property
+    def solid(self) -> Array:
+        """Which props (n,) may not cut into what they stand on."""
+        return self.each(lambda options: options.mode.solid)
+
+    @cached_property
+    def tumbles(self) -> Array:
+        return self.each(lambda options: options.mode.tumbles)
+
+    @cached_property
+    def piles(self) -> Array:
+        return self.each(lambda options: options.mode.simulated)
+
+    @cached_property
+    def ups(self) -> Array:
+        """The direction (n, 3) in the world that each prop travels against."""
+        return np.tile(UP, (len(self), 1)) if self.frames is None else self.frames[:, 2]
+
+    @cached_property
+    def falls(self) -> Array:
+        """Which props (n,) travel straight down."""
+        return self.ups[:, 2] == 1
 
     def by_mode(self, bodies: Bodies) -> Iterator[tuple[Mode, Array]]:
         """Each contact mode with the rows of the bodies that have it."""
-        for _, rows in members(self.each("mode.number")[bodies.ids]):
+        numbers = np.array([options.mode.number for options in self.options])
+        for _, rows in members(numbers[self.rule[bodies.ids]]):
             yield self.options[self.rule[bodies.ids[rows[0]]]].mode, rows
 
     def pivots(self, bodies: Bodies) -> Array:
@@ -126,20 +156,15 @@ class Props:
             pivots[rows] = mode.pivots(bodies[rows])
         return pivots
 
+    def pivot_points(self, bodies: Bodies) -> Array:
+        """The same points (n, 3) where the bodies are."""
+        return bodies.to_world(self.pivots(bodies))
+
     def in_world(self, bodies: Bodies) -> Bodies:
         return bodies.in_frames(None if self.frames is None else self.frames[bodies.ids].transpose(0, 2, 1))
 
     def in_frames(self, bodies: Bodies) -> Bodies:
         return bodies.in_frames(None if self.frames is None else self.frames[bodies.ids])
-
-    def regions(self, bodies: Bodies) -> tuple[Array, Array]:
-        """Rectangles (2, n) in plan that hold what the bodies touch, however they turn."""
-        pivot = self.pivots(bodies)
-        corner = np.abs(bodies.bounds - pivot[:, None]).max(1) * length(bodies.linear, 1)
-        by_one_face = ~self.each("mode.has_base") & ~np.isin(self.each("align"), ["FOOTPRINT", "PITCH"])
-        radius = (length(corner) + 2 * self.each("mode.travel")[bodies.ids] * bodies.size) * ~by_one_face[bodies.ids]
-        centre = bodies.to_world(pivot).T[:2]
-        return centre - radius - APART * bodies.margin, centre + radius + APART * bodies.margin
 
     def with_options(self, rows: Array, change: Callable[[Options], Options]) -> "Props":
         """With the options of some bodies changed."""

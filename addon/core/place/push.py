@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import UP, Array, Pairs, apply, arg_least, flagged, least, length, spread, unit
+from ..mesh.base import has_open_rim
 from ..mesh.mesh import area_vectors
 from ..query.distance import Nearest, distance
+from ..query.nesting import nested
 from ..query.overlap import overlap
-from ..query.ray import inside
 from ..query.sweep import sweep
 from ..rotation import turn_between
 from ..spatial.bodies import Bodies
@@ -19,6 +20,7 @@ from .floors import Floors, engulfed
 from .modes.rest import STEEPEST_COSINE
 
 COMPASS = np.array([(np.cos(angle), np.sin(angle)) for angle in np.arange(8) * np.pi / 4])
+FINE_COMPASS = np.array([(np.cos(step * np.pi / 16), np.sin(step * np.pi / 16)) for step in range(32) if step % 4])
 MAX_MARCHES = 40
 LEAD_RATIO = 1.3  # Ways out are followed while they are no longer than this many times the shortest.
 MAX_GLIDES = 3
@@ -63,15 +65,36 @@ class Obstacles:
         return in_the_way
 
     def cuts(self, bodies: Bodies) -> tuple[Array, Array, Array]:
-        """The (body, triangle) that cut, and which bodies (n,) are wholly inside a prop or a part of their size."""
+        """The (body, triangle) that cut, and which other bodies (n,) are nested with a prop or a part of their size."""
         thin = _shrunk(bodies)
         body, triangle = overlap(self.world, thin, bodies.margin / 2, self.counts(bodies))
         rows = np.flatnonzero(~flagged(body, len(bodies)))
-        points = thin[rows].summits
-        query, part = gathered(self.world.parts_meeting(points.T, points.T, bodies.ids[rows]))
-        query, part = (side[self._is_neighbour(bodies[rows], query, part)] for side in (query, part))
-        within = inside(self.world.as_bodies(part, bodies.ids[rows[query]]), np.arange(len(part)), points[query])
-        return body, triangle, flagged(rows[query[within]], len(bodies))
+        return body, triangle, flagged(rows[self._are_nested(thin[rows])], len(bodies))
+
+    def _are_nested(self, bodies: Bodies) -> Array:
+        """Which bodies (n,) that cut nothing have a piece inside a neighbour, or have a prop inside them."""
+        world, (low, high) = self.world, bodies.boxes
+        body, part = gathered(world.parts_meeting(low.T, high.T, bodies.ids))
+        body, part = (side[self._is_neighbour(bodies, body, part)] for side in (body, part))
+        if not len(body):
+            return np.zeros(len(bodies), bool)
+        own, others, meshes = bodies[body], world.as_bodies(part, bodies.ids[body]), world.parts.meshes
+        mesh, is_prop = world.parts.mesh[part], world.prop[part] >= 0
+        size = length(apply(others.linear, np.ptp(others.bounds, axis=1)))
+        # A far larger shell is a roof over a prop, and no more in its way than a room is.
+        is_peer = is_prop & (size <= NEIGHBOUR_RATIO * own.size) & (own.size <= NEIGHBOUR_RATIO * size)
+        used, which = np.unique(mesh[is_peer], return_inverse=True)
+        is_shell = is_peer.copy()
+        is_shell[is_peer] = np.array([has_open_rim(meshes[each]) for each in used.tolist()], bool)[which]
+
+        middles = apply(others.inverse, own.centres - others.origin)
+        in_box = is_prop & ((middles > others.bounds[:, 0]) & (middles < others.bounds[:, 1])).all(1)
+
+        found = nested(own.shapes.meshes, own.shape, own, others, np.arange(len(body)), is_shell | in_box)
+        may_sink = np.zeros(len(body), bool) if self.sinks is None else self.sinks[own.ids]  # Over what it stands on.
+        peers = np.flatnonzero(is_peer & ~found & ~may_sink)
+        found[peers] = nested(meshes, mesh, others, own, peers, own.shapes.open_rims[own.shape])
+        return flagged(body[found], len(bodies))
 
     def _is_neighbour(self, bodies: Bodies, body: Array, part: Array) -> Array:
         parts = self.world.parts
@@ -154,10 +177,10 @@ class Obstacles:
         own = _shrunk(bodies[rows])
         return flagged(rows[~engulfed(self.world, own, own.box_corners)] if len(rows) else rows, len(bodies))
 
-    def compass(self, bodies: Bodies) -> Array:
-        """Unit directions (n, 8, 3) in the planes of the floors: along each body's sides, and between them."""
+    def compass(self, bodies: Bodies, points: Array = COMPASS) -> Array:
+        """Unit directions (n, d, 3) in the planes of the floors, at some points (d, 2) about each body's own axes."""
         normal, side = self._up(bodies), unit(bodies.linear[:, :2, 0])
-        plan = COMPASS[:, :1] * side[:, None] + COMPASS[:, 1:] * (side[:, ::-1] * (-1, 1))[:, None]
+        plan = points[:, :1] * side[:, None] + points[:, 1:] * (side[:, ::-1] * (-1, 1))[:, None]
         rise = -(plan * normal[:, None, :2]).sum(2) / np.maximum(normal[:, 2:], WALL_COSINE)
         return unit(np.concatenate([plan, rise[:, :, None]], axis=2))
 

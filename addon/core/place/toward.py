@@ -9,7 +9,7 @@ from ..mesh.mesh import POINT
 from ..mesh.upright import AXES
 from ..query.distance import distance
 from ..query.ray import RayHits, inside, ray
-from ..rotation import tilted_to, turn_between
+from ..rotation import axis_angle, tilted_to, turn_between
 from ..spatial.bodies import Bodies, Shapes
 from ..spatial.tree import gathered
 from ..spatial.world import World, parts_of
@@ -24,25 +24,25 @@ BULK_SHARE = 0.5  # A planet's middle is that of the parts with this share of th
 LOCAL_UP, LOCAL_DOWN = 2, 5  # In AXES.
 
 
-def aimed(world: World, props: Props, turning: bool = True) -> Props:
+def aimed(world: World, props: Props) -> Props:
     """Props in world space, with their frames.
 
-    A prop that meets a ceiling or wall with its top or side has that for its base. With `turning`, it also faces it.
+    A prop that meets a ceiling or wall with its top or side has that for its base, and starts facing it.
     """
     ways = [options.toward for options in props.options]
     if all(ways[rule] == "DOWN" for rule in np.unique(props.rule)):
         return props
-    bodies, count = props.bodies, len(props)
+    bodies, count = props.start, len(props)
     up, axis, linear = np.tile(UP, (count, 1)), np.full(count, LOCAL_UP), bodies.linear.copy()
-    kept = (props.each("align") == "KEEP") | (not turning)
+    kept = props.each(lambda options: options.align == "KEEP")
     way = np.array([each if isinstance(each, str) else "" for each in ways])[props.rule]
     if len(rows := np.flatnonzero(way == "WALL")):
-        up[rows] = _wall_normals(world, bodies[rows], props.each("offset")[rows])
+        up[rows] = _wall_normals(world, bodies[rows], props.offset[rows])
     if len(rows := np.flatnonzero(way == "NEAREST")):
         up[rows] = _nearest_normals(world, bodies[rows])
     for rule, rows in members(props.rule):
         if ways[rule] == "CENTER":
-            up[rows] = unit(bodies[rows].to_world(props.pivots(bodies[rows])) - _middle(world, rows[0]))
+            up[rows] = unit(props.pivot_points(bodies[rows]) - _middle(world, rows[0]))
         elif not isinstance(ways[rule], str):
             up[rows] = -unit(np.array(ways[rule]))
     up[way == "UP"], axis[way == "UP"] = -UP, LOCAL_DOWN
@@ -53,19 +53,25 @@ def aimed(world: World, props: Props, turning: bool = True) -> Props:
     linear[on_walls] = tilted_to(linear[on_walls], np.tile(UP, (on_walls.sum(), 1)))
     sides = unit(apply(inverted(linear).transpose(0, 2, 1), np.tile(AXES, (count, 1, 1))))
     facing = (sides * up[:, None]).sum(2) - 2 * on_walls[:, None] * np.abs(AXES[:, 2])
-    axis = np.where(props.each("picks_base"), facing.argmax(1), axis)
-    turns = np.flatnonzero(on_walls | standing)
-    linear[turns] = turn_between(sides[turns, axis[turns]], up[turns]) @ linear[turns]
+    axis = np.where(props.each(lambda options: options.picks_base), facing.argmax(1), axis)
+    axis = np.where(on_walls & (props.front >= 0), props.front, axis)
+    side = sides[np.arange(count), axis]
+    linear[standing] = turn_between(side[standing], up[standing]) @ linear[standing]
+    linear[on_walls] = _swung(side[on_walls], up[on_walls]) @ linear[on_walls]
 
     frames, middle = turn_between(up, UP), bodies.bounds.mean(1)
     start = props.constrain(bodies, bodies.turned(linear, middle), middle)
     shown = props.shown.stood_on(axis)
     start = shown.carried(props.shown, start)
-    props = replace(props, shown=shown.in_frames(frames), bodies=start.in_frames(frames), frames=frames, lost=lost)
-    by_vector = way == ""  # A slanted direction can hang a prop on a wall.
-    props = replace(props, unsteady=props.unsteady | props.each("aims") | by_vector)
+    shown, start, front = shown.in_frames(frames), start.in_frames(frames), np.where(on_walls, axis, -1)
+    props = replace(props, shown=shown, start=start, frames=frames, front=front, lost=lost)
     # A wall prop has been turned already, and the slope of a wall means nothing.
     return props.with_options(np.flatnonzero(way == "WALL"), Options.unturned)
+
+
+def _swung(start: Array, end: Array) -> Array:
+    """Turns (n, 3, 3) about the vertical between level directions (n, 3). A half turn must not tip a prop over."""
+    return axis_angle(UP, np.arctan2(cross(start.T, end.T)[2], (start * end).sum(1)))
 
 
 def has_surface(world: World, bodies: Bodies, toward: str, limit: Array) -> Array:

@@ -20,6 +20,8 @@ DIRECTIONS = unit(
     np.array([(0, 0, 1), (0, 0, -1), (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)]) + np.array([0.0137, 0.0291, 0.0213])
 )
 OPEN_SIDES = 1  # A solid may lack this many sides, as rocks and houses lack a bottom.
+_AROUND = np.arange(23) * 2 * np.pi / 23  # A prime, so that no ring of leaves has one in the way of every ray.
+FAN = unit(np.column_stack([np.cos(_AROUND), np.sin(_AROUND), np.ones(len(_AROUND))]))
 VERTICAL_COSINE = 1e-9  # A triangle that faces up less than this has no height.
 
 Solids = Bodies | PartBodies
@@ -109,16 +111,28 @@ def inside(solids: Solids, body: Array, points: Array) -> Array:
     local = apply(solids.inverse[body], points - solids.origin[body])
     bounds = solids.bounds[body]
     rows = np.flatnonzero(((local > bounds[:, 0]) & (local < bounds[:, 1])).all(1))
-    for directions, allowed in [(DIRECTIONS[:1], 0), (DIRECTIONS[1:], OPEN_SIDES)]:
-        if not len(rows):
-            break
-        point = np.repeat(rows, len(directions))
-        exits = np.zeros(len(point))
-        for row, _, behind in _cast(solids, body[point], points[point], np.tile(directions, (len(rows), 1))):
-            exits += np.bincount(row, np.where(behind, 1, -1), len(point))
-        by_point = exits.reshape(len(rows), -1)
-        rows = rows[((by_point < 1).sum(1) <= allowed) & (by_point >= 0).all(1)]
-    return flagged(rows, len(points))
+    rows = rows[_exits(solids, body[rows], points[rows], DIRECTIONS[:1])[:, 0] >= 1]
+    exits = _exits(solids, body[rows], points[rows], DIRECTIONS[1:])
+    missing = (exits < 1).sum(1)
+    enclosed = (missing <= OPEN_SIDES) & (exits >= 0).all(1)
+
+    # A shell with an open side is whole on the other. A ring of leaves has gaps there too.
+    doubtful = np.flatnonzero(enclosed & (missing > 0))
+    away = -DIRECTIONS[1:][exits[doubtful].argmin(1)]
+    fans = np.einsum("nij,dj->ndi", turn_between(np.tile(UP, (len(away), 1)), away), FAN)
+    enclosed[doubtful] = (_exits(solids, body[rows[doubtful]], points[rows[doubtful]], fans) >= 1).all(1)
+    return flagged(rows[enclosed], len(points))
+
+
+def _exits(solids: Solids, body: Array, points: Array, directions: Array) -> Array:
+    """How much more often (k, d) rays from points (k, 3) leave their solids than enter. Directions are ([k,] d, 3)."""
+    count = directions.shape[-2]
+    exits = np.zeros(len(points) * count)
+    if len(points):
+        rays = np.broadcast_to(directions, (len(points), count, 3)).reshape(-1, 3)
+        for row, _, behind in _cast(solids, body.repeat(count), points.repeat(count, axis=0), rays):
+            exits += np.bincount(row, np.where(behind, 1, -1), len(exits))
+    return exits.reshape(-1, count)
 
 
 def first_hits(bodies: Solids, body: Array, points: Array, directions: Array) -> tuple[Array, Array]:

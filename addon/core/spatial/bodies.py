@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import TINY, Array, apply, chunks, inverted, length, spread, transformed, world_boxes
-from ..mesh.base import DIAGONALS, Base, base_of, has_stem, sole_of, underside_point
+from ..mesh.base import DIAGONALS, Base, base_of, has_open_rim, has_stem, sole_of, underside_point
 from ..mesh.mesh import Mesh, centre_of_mass, joined, per_mesh
 from ..mesh.upright import FRAMES, choose_frames, stood_up
 from ..mesh.wheels import find_wheels
@@ -86,6 +86,10 @@ class Shapes:
         return np.array([has_stem(mesh) for mesh in self.meshes])
 
     @cached_property
+    def open_rims(self) -> Array:
+        return np.array([has_open_rim(mesh) for mesh in self.meshes])
+
+    @cached_property
     def soles(self) -> "Shapes":
         return Shapes([sole_of(mesh) for mesh in self.meshes])
 
@@ -162,6 +166,13 @@ class Bodies:
         """Each taken rigidly along by another body's move."""
         turn = after.linear @ before.inverse
         return self.posed(turn @ self.linear, after.origin + apply(turn, self.origin - before.origin))
+
+    def moves_to(self, others: "Bodies") -> Array:
+        """The matrices (n, 4, 4) that take these bodies to the other poses."""
+        moves = np.tile(np.eye(4), (len(self), 1, 1))
+        moves[:, :3, :3] = others.linear @ self.inverse
+        moves[:, :3, 3] = others.origin - apply(moves[:, :3, :3], self.origin)
+        return moves
 
     def stood_on(self, axis: Array) -> "Bodies":
         """The same surfaces, with shapes whose up is another of their AXES (n,)."""

@@ -94,6 +94,7 @@ class World:
     def __init__(self, forest: Forest, parts: Parts, sees: Sight | None = None) -> None:
         self.forest, self.parts = forest, parts
         self.prop = np.full(len(parts), -1)  # (p,) the prop that each part is, if it was added as one
+        self.owner = self.prop  # (p,) the same, and also for a prop that was added as ground
         self.frames: Array | None = None
         self._groups: list[tuple[int, Parts, Sight | None]] = [(0, parts, sees)]
 
@@ -110,7 +111,14 @@ class World:
         world.parts = Parts([*old.meshes, *new.meshes], mesh, np.concatenate([old.matrices, new.matrices]))
         vars(world.parts)["bounds"] = np.concatenate([old.bounds, bodies.bounds])
         world.prop = np.append(self.prop, bodies.ids)
+        world.owner = np.append(self.owner, bodies.ids)
         world._groups = [*self._groups, (len(old), new, lambda ids, part: sees(ids, bodies.ids[part]))]
+        return world
+
+    def with_ground(self, bodies: Bodies, sees: Sight) -> "World":
+        """The same for bodies that are to have floors, walls and ceilings, as a house has for its furniture."""
+        world = self.with_props(bodies, sees)
+        world.prop = np.append(self.prop, np.full(len(bodies), -1))
         return world
 
     def for_rows(self, ids: Array) -> "World":

@@ -9,14 +9,23 @@ import numpy as np
 
 from ...actions.rules import offered_collision_models
 from ...blender import storage
-from ...blender.level.auto import explained_kind
+from ...blender.level.explain import explained_kind, explained_thing
+from ...blender.level.helpers import Said, Thing
+from ...blender.terrain import find_terrain, name_of
 from ...blender.units import distance_text
+from ...core.level.kinds import Guess
 from ...core.place.options import AUTO, DECLARED, Options
 from ..presets import kind_label
 from ..settings import sidebar
 from .widgets import Popover, paragraph, sidebar_width
 
-TEXT_HEIGHT = 2  # In lines, under the row with the name.
+TEXT_HEIGHT = 2  # In lines, under the rows that say what it is.
+WHAT_THINGS_DO = {
+    Thing.GROUND: "Holds props",
+    Thing.COMPANION: "Goes with its prop",
+    Thing.HELPER: "Is not seen at all",
+    Thing.WATER: "Holds only boats",
+}
 
 
 def _flag(layout: Any, flag: str, text: str, is_set: bool) -> None:
@@ -60,36 +69,51 @@ def draw_active(box: Any, context: Any) -> None:
         row.active = False
         row.label(text="No active prop")
         text = "" if context.mode == "OBJECT" else "Most tools need Object Mode"
-    elif storage.rule_holder(obj) is not None:
-        text = _draw_rule(row, obj)
-    elif AUTO in (settings.contact, settings.align):
-        text = _draw_kind(row, obj)
+        column.label(text="")
     else:
-        row.label(text=obj.name, translate=False)
-        text = "Drops as the options say, whatever its kind"
+        thing, text = _thing_of_active(*_signs_of_change(obj), name_of(find_terrain(None)))
+        _draw_choice(row, obj.name, "thing", thing.title())
+        row, text = column.row(), f"Because {text}"
+        if thing != Thing.PROP:
+            row.label(text=WHAT_THINGS_DO[thing])
+        elif storage.rule_holder(obj) is not None:
+            text = _draw_rule(row, obj)
+        elif AUTO in (settings.contact, settings.align):
+            guess = _kind_of_active(*_signs_of_change(obj))
+            _draw_choice(row, "Kind", "kind", kind_label(guess.kind))
+            text = f"Because {guess.reason}"
+        else:
+            row.label(text="Drops as the options say")
     paragraph(column, text, sidebar_width(context), height=TEXT_HEIGHT)
 
 
+def _signs_of_change(obj: Any) -> tuple[Any, ...]:
+    """Whatever tells that an object must be looked at again. Those are the arguments of the two functions below."""
+    stored = [str(obj.get(key)) for key in (storage.KIND, storage.THING, storage.NEVER_GROUND)]
+    names = obj.name, getattr(obj.data, "name", ""), obj.display_type
+    return obj.session_uid, *names, *stored, storage.is_known_prop(obj), *np.round(obj.dimensions, 2).tolist()
+
+
 @lru_cache(maxsize=1)
-def _kind_of_active(*_: Any) -> tuple[str, str]:
-    """The arguments are whatever tells that it must be looked at again."""
+def _kind_of_active(*_: Any) -> Guess:
     return explained_kind(bpy.context.object)  # type: ignore[arg-type]
 
 
-def _draw_kind(row: Any, obj: Any) -> str:
-    """Returns the reason for the kind."""
-    names = obj.name, getattr(obj.data, "name", ""), str(obj.get(storage.KIND))
-    kind, reason = _kind_of_active(obj.session_uid, *names, *np.round(obj.dimensions, 2).tolist())
-    halves = row.split(factor=0.4)
-    halves.label(text=obj.name, translate=False)
-    halves.operator_menu_enum("groundsnap.set_kind", "kind", text=kind_label(kind))
-    return f"Because {reason}"
+@lru_cache(maxsize=1)
+def _thing_of_active(*_: Any) -> Said:
+    return explained_thing(bpy.context.object)  # type: ignore[arg-type]
+
+
+def _draw_choice(row: Any, label: str, what: str, choice: str) -> None:
+    halves = row.split(factor=0.45)
+    halves.label(text=label, translate=False)
+    halves.operator_menu_enum(f"groundsnap.set_{what}", what, text=choice)
 
 
 def _draw_rule(row: Any, obj: Any) -> str:
     """Returns what the rule says."""
     holder, problems = storage.rule_holder(obj), list[str]()
-    row.label(text=obj.name, icon="PINNED", translate=False)
+    row.label(text="Has a rule", icon="PINNED", translate=False)
     clear = row.operator("groundsnap.clear_rule", text="", icon="X", emboss=False)
     clear.target = "OBJECT" if holder == obj else "COLLECTION"
     rule = storage.rule_of(obj, problems)

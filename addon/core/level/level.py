@@ -1,0 +1,220 @@
+"""A level as one action sees it, and what that action may do with each prop."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+from ..place.options import Options
+from ..place.props import Placements, Props
+from ..place.push import NEIGHBOUR_RATIO
+from ..spatial.bodies import Bodies
+from ..spatial.world import Sight, World
+from .contacts import ContactGraph, find_supports
+from .kinds import PRESETS
+from .last_drop import Comparison
+
+PLATFORM_SHARE = 0.2  # A prop lower than this share of its width is a road or a floor, which things may root in.
+HOST_RATIO = 2  # What Auto mounts a prop on is this many times its size.
+NO_CARRIER = -1
+
+
+class Traits(NamedTuple):
+    """What the scene says of each prop, (n,) each."""
+
+    kind: Array  # The name of its preset.
+    name: Array  # A number that props share whose names differ only in their own numbers.
+    named: Array  # The kind is from a name or from the user, and is no guess from the shape.
+    auto: Array  # Auto chooses how it is placed.
+    chosen: Array  # It is in the action. The others are its neighbours.
+    by_hand: Array  # It is an object, which somebody may have posed, and no instance of a scatter.
+    known: Array  # The user has dropped it before, or has given it a rule.
+    in_row: Array  # It was laid along a curve.
+    any_ground: Array  # It has no terrain of its own, so that it may land on a neighbour.
+    animated: Array  # Keys, drivers or constraints move it.
+    afloat: Array  # It lies in the surface of water.
+
+
+@dataclass(frozen=True)
+class Level:
+    ground: World  # What the props land on, turned to their frames. It has none of them in it.
+    solids: World  # The same, with whatever else they must be clear of.
+    props: Props
+    traits: Traits
+    history: Comparison
+    tolerance: float  # Things that were set down by hand are this near to touching.
+    water: Array  # (k,) the parts of the ground that are water, which only boats see
+
+    def __len__(self) -> int:
+        return len(self.props)
+
+    def is_kind(self, *kinds: str) -> Array:
+        return np.isin(self.traits.kind, kinds)
+
+    @cached_property
+    def plants(self) -> Array:
+        return self.is_kind("TREE")
+
+    @cached_property
+    def rugs(self) -> Array:
+        return self.is_kind("RUG")
+
+    @cached_property
+    def rocks(self) -> Array:
+        return self.is_kind("ROCK")
+
+    @cached_property
+    def loose(self) -> Array:
+        """The props (n,) that are known to stand by themselves, as a crate does. Any other may be part of something."""
+        shown = self.props.shown
+        trees = self.plants & shown.shapes.stems[shown.shape]
+        return trees | (self.traits.named & self.is_kind("PROP", "CHARACTER", "VEHICLE", "BOAT"))
+
+    @cached_property
+    def sealed(self) -> Array:
+        """The props (n,) of kinds that no daylight should show under."""
+        return self.is_kind(*(kind for kind, preset in PRESETS.items() if preset.rooted))
+
+    @cached_property
+    def bears(self) -> Array:
+        """The props (n,) that others can land on."""
+        return (self.props.shown.size > 0) & ~self.plants
+
+    def is_platform(self, prop: Array, other: Array) -> Array:
+        """For pairs of props: whether the other is so much larger that it has floors and walls, as ground has."""
+        size = self.props.shown.size
+        return size[other] > NEIGHBOUR_RATIO * size[prop]
+
+    def may_land(self, upper: Array, lower: Array) -> Array:
+        """For pairs of props: whether the options and kinds let the first land on the second."""
+        extent = self.props.shown.extent
+        allowed = np.where(self.traits.chosen[lower], self._stacks[upper], self.traits.any_ground[upper])
+        is_floor = self.is_platform(upper, lower) | (extent[lower, 2] < PLATFORM_SHARE * extent[lower, 1])
+        passes = (self.props.rooted[upper] | self.rugs[upper]) & ~is_floor
+        return allowed & self.bears[lower] & ~passes
+
+    def may_mount(self, prop: Array, other: Array) -> Array:
+        """For pairs of props. Auto hangs a painting on a house, but not on the chair that stands in front of it."""
+        size = self.props.shown.size
+        return ~self.traits.auto[prop] | (size[other] > HOST_RATIO * size[prop])
+
+    @cached_property
+    def _stacks(self) -> Array:
+        return self.props.each(lambda options: options.stack)
+
+    def with_props(self, world: World, poses: Bodies, sees: Sight | None = None) -> World:
+        """A world with some of the props added, whose poses are in their own frames. No prop sees itself."""
+        solid = self.props.in_world(poses[np.flatnonzero(poses.size > 0)])
+        return world.with_props(solid, lambda prop, other: (prop != other) & (sees is None or sees(prop, other)))
+
+    def with_ground(self, world: World, poses: Bodies, sees: Sight) -> World:
+        """The same for props that are to act as ground."""
+        if not len(poses):
+            return world
+        return world.with_ground(self.props.in_world(poses), lambda prop, other: (prop != other) & sees(prop, other))
+
+    def among_neighbours(self, plan: "Plan") -> World:
+        """The ground with the neighbours that stay, for an action that places each prop by itself."""
+        neighbours = self.props.shown[np.flatnonzero(~self.traits.chosen & plan.fixed)]
+        return self.with_ground(self.ground, neighbours, self.may_land)
+
+    def for_mounting(self) -> World:
+        """The ground, and for props that go to a wall or a ceiling also the props that may be one."""
+        mounts = self.traits.any_ground & self.props.each(lambda options: options.mounts)
+        if not mounts.any():
+            return self.ground
+        hosts = np.flatnonzero(self.bears & self.props.each(lambda options: not options.mounts))
+        return self.with_ground(
+            self.ground, self.props.shown[hosts], lambda prop, other: mounts[prop] & self.may_mount(prop, other)
+        )
+
+    def contacts(self, poses: Bodies, rows: Array, band: Array, sees: Sight | None = None) -> ContactGraph:
+        """What holds some rows (k,) to within a band (n,), when all the props have these poses."""
+        world = self.with_props(self.ground, poses, sees) if len(rows) else self.ground
+        return ContactGraph(find_supports(world, self.props, poses[rows], band[rows]))
+
+    def with_options(self, rows: Array, change: Callable[[Options], Options]) -> "Level":
+        return replace(self, props=self.props.with_options(rows, change))
+
+    def turned_to(self, props: Props) -> "Level":
+        """The level for the same props with their frames."""
+        ground, solids = self.ground.turned(props.frames), self.solids.turned(props.frames)
+        return replace(self, ground=ground, solids=solids, props=props, history=replace(self.history, props=props))
+
+    def posed(self, poses: Bodies) -> "Level":
+        """The level as it would be with the props in other poses."""
+        return replace(self, props=replace(self.props, shown=poses, start=poses))
+
+    def after(self, placements: Placements, moved: Array) -> "Level":
+        """The level as it will be read once some props (n,) are in their placements."""
+        level = self.posed(placements.of(self.props.shown))
+        return replace(level, history=self.history.after(level.props, placements.shift, moved))
+
+
+def lower_than(poses: Bodies) -> Sight:
+    """Each prop sees only those whose bases are lower than its own."""
+    height = poses.bases[:, 2]
+    return lambda prop, other: height[other] < height[prop]
+
+
+class Role(IntEnum):
+    """What an action may do with a prop."""
+
+    FREE = 0  # It is placed anew.
+    RIDES = 1  # It goes to its start, and from there rigidly with its carrier, if it has one.
+    FIXED = 2  # It stays, and is still a prop to the others.
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that makes one action differ from another."""
+
+    roles: Array  # (n,)
+    carriers: Array  # (n,) the prop whose move each takes before anything else, or NO_CARRIER
+    start: Bodies
+
+    @classmethod
+    def freeing(cls, level: Level, free: Array) -> "Plan":
+        """Some props (n,) are free, and the others stay."""
+        roles = np.where(free, Role.FREE, Role.FIXED)
+        return cls(roles, np.full(len(level), NO_CARRIER), level.history.resumed(level.props.start))
+
+    @property
+    def free(self) -> Array:
+        return self.roles == Role.FREE.value
+
+    @property
+    def rides(self) -> Array:
+        return self.roles == Role.RIDES.value
+
+    @property
+    def fixed(self) -> Array:
+        return self.roles == Role.FIXED.value
+
+    @property
+    def carrier_of(self) -> dict[int, int]:
+        loads = np.flatnonzero(self.carriers >= 0)
+        return dict(zip(loads.tolist(), self.carriers[loads].tolist()))
+
+    def giving(self, role: Role, rows: Array) -> "Plan":
+        """With another role for some props, given as a mask or as rows."""
+        roles = self.roles.copy()
+        roles[rows] = role
+        return replace(self, roles=roles, carriers=np.where(roles == Role.FIXED.value, NO_CARRIER, self.carriers))
+
+    def carried(self, carrier_of: dict[int, int]) -> "Plan":
+        carriers = self.carriers.copy()
+        carriers[list(carrier_of)] = list(carrier_of.values())
+        return replace(self, carriers=carriers)
+
+    def riding(self, bodies: Bodies) -> "Plan":
+        """With the props that these bodies stand for as riders, which start in these poses."""
+        return self.giving(Role.RIDES, bodies.ids).starting(bodies)
+
+    def starting(self, bodies: Bodies) -> "Plan":
+        """With other starts for the props that these bodies stand for."""
+        return replace(self, start=self.start.replaced(bodies.ids, bodies))

@@ -1,0 +1,63 @@
+"""What is in the way of props that move along their floors, and what a move costs beyond its length."""
+
+import numpy as np
+
+from ..arrays import UP, Array, length, unit
+from ..place.floors import Columns, Floors, sunk_reach
+from ..place.push import Obstacles
+from ..query.ray import ray
+from ..spatial.bodies import Bodies
+from ..spatial.world import World
+from ..tolerances import APART, STEP_SHARE, WALL_COSINE
+from .level import Level, lower_than
+
+OTHER_FLOOR_COST = 2  # In sizes: a prop goes this much further to stay on the level of its floor.
+
+
+def on_floors(level: Level, poses: Bodies, shift: Array, rows: Array, known: Array | None = None) -> Obstacles:
+    """The obstacles to some of the props, on the floors that they have when they are not shifted (n,).
+
+    A floor is at most a step over the pivot, or as high as one that the prop is `known` (n,) to be sunk in.
+    """
+    props, count = level.props, len(level)
+    world = level.with_props(level.solids, poses, lower_than(poses))
+    bodies = poses[rows].raised(-shift[rows])
+    pivots = props.pivot_points(bodies)
+    highest = np.fmax(pivots[:, 2] + STEP_SHARE * bodies.extent[:, 2], np.nan if known is None else known[rows])
+
+    columns = Columns(world, pivots, bodies.noise, bodies.ids)
+    low_enough = columns.height <= (highest + APART * bodies.margin)[columns.query]
+    apart = np.abs(columns.height - pivots[columns.query, 2])
+    nearest = columns.floors(columns.highest(columns.walkable & low_enough, -apart))
+
+    # Over a drop, the plane of its base stands in for a floor.
+    bases = poses.bases
+    no = np.zeros((2, count), bool)
+    floors = Floors(bases[:, 2].copy(), np.tile(UP, (count, 1)), np.full(count, -1, np.int64), *no)
+    near = pivots[:, 2] - nearest.height <= STEP_SHARE * bodies.size
+    for field, values in zip(floors, nearest):
+        field[rows[near]] = values[near]
+    bases[rows] = pivots
+    sinks = ~props.solid | (props.offset < 0)
+    return Obstacles(world, floors, bases, sinks, embedded=np.maximum(props.offset - shift, 0))
+
+
+def detours(world: World, bodies: Bodies, body: Array, move: Array, keep_floor: Array | None = None) -> Array:
+    """What moves (k, 3) of some bodies cost beyond their lengths. None may pass into a wall, or end over nothing.
+
+    Nor may a body leave its floor if it is to `keep_floor` (n,).
+    """
+    start, far = bodies[body], length(move)
+    walls = world.narrowed(lambda _, part: world.prop[part] < 0)
+    way = np.where(far[:, None] > 0, unit(move), UP)
+    hits = ray(walls, start.centres, way, start.ids, far)
+    into_wall = (hits.part >= 0) & ((hits.normal * way).sum(1) < 0) & (hits.normal[:, 2] < WALL_COSINE)
+
+    ends = start.bases + move
+    columns = Columns(world, ends, start.noise, start.ids)
+    drop = ends[:, 2] - columns.heights(columns.standing(ends[:, 2] + sunk_reach(start) + far))
+    other_floor = drop > STEP_SHARE * (start.size + far)
+    barred = into_wall | np.isnan(drop)
+    if keep_floor is not None:
+        barred |= other_floor & keep_floor[body]
+    return np.where(far > 0, np.where(barred, np.inf, OTHER_FLOOR_COST * start.size * other_floor), 0)
