@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Array
+from ..core.arrays import Array, chunks
 from ..core.mesh.mesh import Mesh
 from ..core.spatial.forest import Forest
-from ..core.steps import for_chunks
 from ..core.tolerances import MAX_GROUND_TRIANGLES, refuse_above
 from .table import read_array
 
@@ -97,7 +96,8 @@ class MeshReader:
             faces = corners.reshape(-1, 3)
         else:
             faces = read_array(data.loop_triangles, "loops", 3, np.uint32).view(np.int32)
-            for_chunks(lambda some: corners.take(faces[some].astype(np.intp), out=faces[some], mode="wrap"), count)
+            for some in chunks(count):
+                corners.take(faces[some].astype(np.intp), out=faces[some], mode="wrap")
         mesh = Mesh(points.reshape(-1, 3).T, faces)
         of_its_size.setdefault(_sample(points), []).append((content, mesh))
         self.kept.triangles += count

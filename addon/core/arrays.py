@@ -2,10 +2,8 @@
 
 Hot loops keep the batch on the last axis, as in (3, n), because numpy is slow over short inner axes.
 Arrays that are read with `take` must be C-contiguous, or every call copies them whole.
-One large matrix product wakes OpenBLAS's threads, which then spin on the cores that ours need: use `einsum` for those.
 """
 
-import threading
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,7 +19,6 @@ Pairs = tuple[Array, Array]  # Two index arrays of one length.
 Boxes = tuple[Array, Array]  # Low and high corners, (n, 3) each.
 NO_INDICES = np.empty(0, np.intp)
 CHUNK = 1 << 15
-_BLAS = threading.Lock()
 
 
 def columns_of(table: Array, rows: Array) -> Array:
@@ -62,17 +59,11 @@ def ratio(top: Array, bottom: Array) -> Array:
     return top / np.where(bottom == 0, np.nan, bottom)
 
 
-def products(first: Array, second: Array, out: Array | None = None) -> Array:
-    """Many small matrix products. Threads take turns, or they would fight over OpenBLAS's lock for every one."""
-    with _BLAS:
-        return np.matmul(first, second, out=out)
-
-
 def apply(linear: Array, vectors: Array) -> Array:
     """Matrices (n, 3, 3) times vectors (n, 3) or (n, k, 3)."""
     if vectors.ndim == 2:
         return np.einsum("nij,nj->ni", linear, vectors)
-    return products(vectors, linear.transpose(0, 2, 1))
+    return vectors @ linear.transpose(0, 2, 1)
 
 
 def transformed(pose: Array, points: Array) -> Array:

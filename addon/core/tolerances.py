@@ -17,7 +17,7 @@ SUNK_SHARE = 0.5  # A floor this far up a prop's height is one that it has sunk 
 WALL_COSINE = math.cos(math.radians(70))  # Ground steeper than this is a wall.
 STEP_SHARE = 0.25  # Ground this far up a prop's height is a step under it; higher, it is beside it.
 
-PAIRS_AT_ONCE = 20_000  # Of triangles. More leave the cache; with fewer, threads wait for each other.
+PAIRS_AT_ONCE = 20_000  # Of triangles. More leave the cache.
 MAX_GROUND_TRIANGLES = 16_000_000
 MAX_PROP_TRIANGLES = 8_000_000
 MAX_PROPS = 250_000

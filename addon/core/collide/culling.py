@@ -4,7 +4,6 @@ import numpy as np
 
 from ..arrays import TINY, Array, chunks
 from ..mesh.mesh import Mesh
-from ..steps import in_parallel
 
 WORTH_A_GRID = 3000  # Faces.
 CELLS = (24, 144)  # The fewest and most along the grid.
@@ -15,12 +14,12 @@ def parts_that_may_meet(a: Mesh, b: Mesh, margin: float) -> tuple[Mesh, Mesh] | 
     low, high = np.maximum(a.bounds[0], b.bounds[0]) - margin, np.minimum(a.bounds[1], b.bounds[1]) + margin
     if (low > high).any():
         return None
-    a, b = in_parallel(lambda mesh: Mesh(mesh.points, mesh.faces_in_box(low, high)), [a, b])
+    a, b = (Mesh(mesh.points, mesh.faces_in_box(low, high)) for mesh in (a, b))
     if min(len(a), len(b)) > WORTH_A_GRID:
         cell = max(float((high - low).max()), TINY) / int(np.clip((len(a) + len(b)) ** 0.5 / 5, *CELLS))
         shape = ((high - low) / cell).astype(int) + 4  # With a border for all that lies outside.
-        meshes, blocks = (a, b), in_parallel(lambda mesh: _blocks(mesh, low - 1.5 * cell, cell, shape), [a, b])
-        a, b = in_parallel(lambda own: meshes[own].subset(_near(blocks[own], blocks[1 - own], shape)), [0, 1])
+        blocks_a, blocks_b = (_blocks(mesh, low - 1.5 * cell, cell, shape) for mesh in (a, b))
+        a, b = a.subset(_near(blocks_a, blocks_b, shape)), b.subset(_near(blocks_b, blocks_a, shape))
     return (a.without_loose_points(), b.without_loose_points()) if len(a) and len(b) else None
 
 

@@ -6,7 +6,7 @@ from ..arrays import Array, Pairs, batches, chunks, length, pair_keys, smallest_
 from ..query.overlap import near_each_other, pair_margin
 from ..spatial.bodies import Bodies
 from ..spatial.tree import meeting_boxes
-from ..steps import Steps, finish, in_rounds
+from ..steps import Steps, finish
 from .contacts import contacts_of, depths
 from .crossing import crossings
 from .relation import Relation, relations
@@ -60,19 +60,13 @@ def overlapping(
     small, large = np.where(swap, low[once], high[once]), np.where(swap, high[once], low[once])
     depth, relation = deepest[kept[once]], np.zeros(len(once), int)
     counts = bodies.triangle_counts
-    runs = list(batches(counts[small] + counts[large], TRIANGLES_AT_ONCE))
-
-    def measure(run: Array) -> None:
+    for run in batches(counts[small] + counts[large], TRIANGLES_AT_ONCE):
         a, b = bodies[small[run]], bodies[large[run]]
         relation[run] = relations(a, b)
         crossing = np.flatnonzero(relation[run] == Relation.CROSSING)
         if len(crossing):
             depth[run[crossing]] = np.minimum(depth[run[crossing]], _widest_contact_depths(a[crossing], b[crossing]))
-
-    done = 0
-    for results in in_rounds(measure, runs):
-        done += len(results)
-        yield done / len(runs)
+        yield (run[-1] + 1) / len(small)
     real = ((relation > Relation.TOUCHING) & (depth > tolerance)) | (relation == Relation.DUPLICATE)
     return small[real], large[real], np.maximum(depth[real], 0), relation[real]
 

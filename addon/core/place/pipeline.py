@@ -1,5 +1,6 @@
 """The placement pipeline: choose the floor, turn, and fall to contact. Every action goes through `place`."""
 
+import math
 from dataclasses import replace
 from operator import attrgetter
 from typing import Any
@@ -11,7 +12,7 @@ from ..rotation import limited, tilted_to
 from ..spatial.bodies import Bodies
 from ..spatial.ordering import plan_order
 from ..spatial.world import World, parts_of
-from ..steps import WORKERS, Steps, in_rounds
+from ..steps import Steps
 from .align import ground_normals, slopes, without_roll
 from .floors import Columns, Floors, find_floors, sunk_reach
 from .modes.mode import Constraint
@@ -19,6 +20,7 @@ from .options import Options
 from .props import Outcome, Placements, Props
 
 MAX_PASSES = 4
+WORTH_ORDERING = 400  # Props. Fewer are placed in less time than sorting them along the map saves.
 TURN_CLEARANCE = 3  # Times the way that a turn moves a body: enough to clear any slope that is not a wall.
 SLOPE_SLACK = 1e-5  # Radians; ground exactly as steep as the limit is within it.
 SHAPING = ("contact", "align", "align_factor", "max_tilt", "max_slope")  # The options that a batch must share.
@@ -37,18 +39,9 @@ def place(
     shaping = np.array([numbers.setdefault(attrgetter(*SHAPING)(each), len(numbers)) for each in props.options])
     for _, alike in members(shaping[props.rule[bodies.ids]]):
         options = props.options[props.rule[bodies.ids[alike[0]]]]
-        batches, (fewest, most) = [alike], options.mode.batch_range
-        if threads := min(WORKERS, len(alike) // fewest):
-            rounds = -(-len(alike) // (WORKERS * most))
-            batches = np.array_split(alike[plan_order(bodies.origin[alike].T)], rounds * threads)
-
-        def place_some(rows: Array, options: Options = options) -> Placements:
-            return _place_batch(world, bodies[rows], options, props.constrain, reach[rows], turn_only)
-
-        for results in in_rounds(place_some, batches):
-            for rows, found in results:
-                placements.put(rows, found)
-                done += len(rows)
+        for rows in _batches(bodies, alike, options.mode.batch_size):
+            placements.put(rows, _place_batch(world, bodies[rows], options, props.constrain, reach[rows], turn_only))
+            done += len(rows)
             yield done / len(bodies)
     placements.leave(np.flatnonzero(props.lost[bodies.ids]), bodies)
     if not turn_only:
@@ -56,6 +49,13 @@ def place(
         placements.origin[:, 2] += offset
         placements.shift += offset
     return placements
+
+
+def _batches(bodies: Bodies, rows: Array, size: int) -> list[Array]:
+    """The rows in even batches of at most a size. Each lies in one part of the map, whose ground stays in the cache."""
+    if len(rows) > WORTH_ORDERING:
+        rows = rows[plan_order(bodies.origin[rows].T)]
+    return np.array_split(rows, math.ceil(len(rows) / size))
 
 
 def _place_batch(

@@ -19,7 +19,6 @@ from ..arrays import (
     dot,
     least,
     length,
-    products,
     rows_and_columns,
     transformed,
     unit,
@@ -198,7 +197,7 @@ class _Search:
             to_beat = np.minimum(self.gap + self.band, FAR).take(own := body.take(pair))
             own_terms[:, 0, 6] -= to_beat
             own_terms[:, 1, 6] -= to_beat
-            values = products(own_terms, boxes)
+            values = own_terms @ boxes
             entered, touched = all_hold(values <= 0).view(WORDS[BRANCHES]).T.copy().view(bool)
             row, column = rows_and_columns(touched.reshape(-1, BRANCHES))
             lower = values[row, 0, BRANCHES + column] + self.band.take(own.take(row)) < 0

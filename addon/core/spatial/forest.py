@@ -1,13 +1,11 @@
 """The lower level of the world: a tree for each mesh in its own space, built when a query first needs it."""
 
-import threading
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..arrays import CHUNK, NO_INDICES, Array, Pairs, chunks, products, rows_and_columns
+from ..arrays import CHUNK, NO_INDICES, Array, Pairs, chunks, rows_and_columns
 from ..mesh.mesh import Mesh
-from ..steps import for_chunks
 from .ordering import BRANCHES, space_order
 from .runs import RUN, RUNS_AT_ONCE, fill_rows, pack
 from .slivers import has_slivers, strips
@@ -20,7 +18,7 @@ ALL_FOUR = 0x01010101  # Four true flags, read as one number.
 
 
 class _Growing:
-    """Rows that are only added to, so that what a running query holds stays valid."""
+    """Rows that are only added to, so that what an unfinished query holds stays valid."""
 
     def __init__(self, width: int, dtype: type) -> None:
         self.values: Array = np.empty((0, width), dtype)
@@ -49,7 +47,6 @@ class Forest:
         self._boxes, self._children = _Growing(6 * BRANCHES, np.float32), _Growing(BRANCHES, np.intp)
         self._strips = _Growing(5 * BRANCHES, np.float64)
         self._roots: dict[Mesh, tuple[int, Array | None]] = {}  # With the box (2, 3) that is covered, if not all.
-        self._lock = threading.Lock()
         self.tree = Tree(self._boxes.values, self._children.values, NO_INDICES)
         self.strips: Array | None = None
 
@@ -60,18 +57,17 @@ class Forest:
     def roots(self, meshes: Sequence[Mesh], which: Array, low: Array, high: Array) -> Array:
         """The nodes (n,) at which to search the meshes `which` (n,) for all that meets local boxes (3, n)."""
         nodes = np.zeros(len(meshes), np.intp)
-        with self._lock:
-            for index in np.flatnonzero(np.bincount(which)).tolist():
-                mesh = meshes[index]
-                root, covered = self._roots.get(mesh, (-1, None))
-                if root < 0 and len(mesh) > WORTH_CULLING:
-                    covered = _surroundings(mesh, _around(low, high, which == index))
-                elif covered is not None and not _holds(covered, _around(low, high, which == index)):
-                    root, covered = -1, None
-                if root < 0:
-                    root = self._add(mesh if covered is None else _cut_out(mesh, covered))
-                    self._roots[mesh] = root, covered
-                nodes[index] = root
+        for index in np.flatnonzero(np.bincount(which)).tolist():
+            mesh = meshes[index]
+            root, covered = self._roots.get(mesh, (-1, None))
+            if root < 0 and len(mesh) > WORTH_CULLING:
+                covered = _surroundings(mesh, _around(low, high, which == index))
+            elif covered is not None and not _holds(covered, _around(low, high, which == index)):
+                root, covered = -1, None
+            if root < 0:
+                root = self._add(mesh if covered is None else _cut_out(mesh, covered))
+                self._roots[mesh] = root, covered
+            nodes[index] = root
         return nodes[which]
 
     def corners(self, face: Array) -> Array:
@@ -100,7 +96,7 @@ class Forest:
                 rows, (start, end) = self._run_rows(run[some]), limits.take(own[some], axis=1)
                 if linear is not None:
                     by_run, rows = rows.reshape(3 * RUN, -1, 4).transpose(1, 0, 2), np.empty_like(rows)
-                    products(by_run, turns.take(own[some], axis=0), rows.reshape(3 * RUN, -1, 4).transpose(1, 0, 2))
+                    np.matmul(by_run, turns.take(own[some], axis=0), rows.reshape(3 * RUN, -1, 4).transpose(1, 0, 2))
                 meets = ((rows.min(0) <= end) & (rows.max(0) >= start)).view(np.uint32)[:, :, 0] == ALL_FOUR
                 row, place = rows_and_columns(meets.T)
                 yield own[some].take(row), run[some].take(row) * RUN + place
@@ -116,7 +112,7 @@ class Forest:
         runs, thin = self._runs.append(-(-len(mesh) // RUN)), has_slivers(mesh)
         runs[-1:] = 0
         faces = runs.reshape(-1, 3)[: len(mesh)]
-        for_chunks(lambda some: np.add(mesh.faces[some], first_point, out=faces[some]), len(mesh), 8 * CHUNK)
+        np.add(mesh.faces, first_point, out=faces)
         low, high = pack(self._points.values, faces, sort_all=thin)
         order = space_order(low + high)
         count = sum(level_sizes(len(runs)))

@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import TINY, Array
-from ..steps import for_chunks
+from ..arrays import TINY, Array, chunks
 
 BRANCHES = 4  # Of each node of a tree.
 STEP_BITS = 5
@@ -63,11 +62,8 @@ def _sorted_by(keys_of: Callable[[Array], Array], centres: Array, bits: int) -> 
     low = centres.min(1, keepdims=True).astype(float)
     scale = ((1 << bits) - 1) / max((centres.max(1, keepdims=True) - low).max(), TINY)
     keys = np.arange(centres.shape[1], dtype=np.uint64)
-
-    def fill(some: slice) -> None:
+    for some in chunks(len(keys)):
         keys[some] |= keys_of(((centres[:, some] - low) * scale).astype(np.int32)) << np.uint64(INDEX_BITS)
-
-    for_chunks(fill, len(keys))
     keys.sort()
     keys &= np.uint64((1 << INDEX_BITS) - 1)
     return keys.view(np.int64)

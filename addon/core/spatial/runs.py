@@ -6,9 +6,8 @@ for a single face. Vertices here are rows (v, 4) of single precision, which nump
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, chunks
 from ..mesh.mesh import Mesh
-from ..steps import for_chunks
 from .ordering import space_order
 
 RUN = 8  # Faces.
@@ -19,13 +18,10 @@ RUNS_AT_ONCE = 6000  # No power of two, at which the rows of a gather would shar
 
 def fill_rows(rows: Array, mesh: Mesh) -> None:
     """Write the mesh's vertices into rows (v, 4)."""
-
-    def fill(some: slice) -> None:
+    for some in chunks(len(rows)):
         rows[some] = 0
         for axis in range(3):
             rows[some, axis] = mesh.points[axis, some]
-
-    for_chunks(fill, len(rows))
 
 
 def pack(rows: Array, faces: Array, sort_all: bool = False) -> Array:
@@ -45,8 +41,7 @@ def _boxes(rows: Array, faces: Array) -> tuple[Array, Array]:
     """The boxes (2, 3, r) of the runs, and which (r,) are scattered."""
     count = -(-len(faces) // RUN)
     boxes, scattered = np.empty((2, 3, count), np.float32), np.empty(count, bool)
-
-    def fill(runs: slice) -> None:
+    for runs in chunks(count, RUNS_AT_ONCE):
         vertices = faces[RUN * runs.start : RUN * runs.stop].ravel()
         if short := -len(vertices) % (3 * RUN):
             vertices = np.append(vertices, vertices[-1:].repeat(short))
@@ -54,8 +49,6 @@ def _boxes(rows: Array, faces: Array) -> tuple[Array, Array]:
         low, high, first = corners.min(0), corners.max(0), np.ptp(corners[:3], axis=0)
         boxes[0, :, runs], boxes[1, :, runs] = low.T[:3], high.T[:3]
         scattered[runs] = _surfaces(high - low) > SCATTERED_RATIO * _surfaces(first)
-
-    for_chunks(fill, count, RUNS_AT_ONCE)
     return boxes, scattered
 
 
@@ -67,10 +60,7 @@ def _surfaces(extents: Array) -> Array:
 def _centres(rows: Array, faces: Array) -> Array:
     """Twice the centres (3, f) of the faces' boxes."""
     centres = np.empty((3, len(faces)), np.float32)
-
-    def fill(some: slice) -> None:
+    for some in chunks(len(faces)):
         corners = rows.take(faces[some].T, axis=0)
         centres[:, some] = (corners.min(0) + corners.max(0)).T[:3]
-
-    for_chunks(fill, len(faces))
     return centres

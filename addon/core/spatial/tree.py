@@ -6,11 +6,11 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from ..arrays import NO_INDICES, TINY, Array, Boxes, Pairs, columns_of, products, rows_and_columns
+from ..arrays import NO_INDICES, TINY, Array, Boxes, Pairs, columns_of, rows_and_columns
 from ..tolerances import MAX_COORDINATE
 from .ordering import BRANCHES, curve_order
 
-FRONTIER = 20_000  # Pairs tested in one step. It bounds memory; with fewer, threads wait for each other.
+FRONTIER = 20_000  # Pairs tested in one step. It bounds memory.
 WORTH_A_TREE = 200_000  # Fewer pairs of boxes than this are compared directly.
 WORDS = {4: np.uint32, 8: np.uint64}
 RAY_SLACK = 1e-9  # Relative; keeps a ray that grazes a flat box.
@@ -63,7 +63,7 @@ class Tree:
         terms = np.maximum(np.concatenate([both, -both], axis=1), 0)  # Times a box: its least values.
         terms, limits = np.ascontiguousarray(terms.transpose(2, 0, 1)), self._limits(low, high)
         return lambda query, node: all_hold(
-            products(terms.take(query, axis=0), self.branches(node)) <= limits.take(query, axis=0)
+            terms.take(query, axis=0) @ self.branches(node) <= limits.take(query, axis=0)
         )
 
     def _limits(self, low: Array, high: Array) -> Array:

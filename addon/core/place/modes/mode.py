@@ -18,7 +18,7 @@ class Mode(ABC):
     name: str
     number: int  # Stored in .blend files, so it never changes.
     description: str
-    batch_range = 400, 6000  # The fewest props that are worth a thread, and the most that one takes at once.
+    batch_size = 6000  # The most props that are placed at once. It bounds memory, and the wait for Esc.
     solid = True  # It may not cut into what it stands on.
     has_base = True  # It meets the ground with its base, and not with a single point.
     keeps_bearing = False  # Tilting leaves its direction on the map as it is.

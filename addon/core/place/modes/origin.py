@@ -12,7 +12,7 @@ from .mode import Mode
 
 class Origin(Mode):
     name, number, description = "ORIGIN", 1, "Put the object's origin on the surface"
-    batch_range = 2000, 24_000
+    batch_size = 24_000
     solid = has_base = False
 
     def pivots(self, bodies: Bodies) -> Array:

@@ -31,7 +31,7 @@ BACK_OFF_SHARE = 0.7  # The next may then turn this share as far.
 
 class Settle(Rest):
     name, number, description = "SETTLE", 4, "Tip over until the centre of mass is supported. For rubble"
-    batch_range = 1000, 3000  # The last trials have so few props that threads only wait for each other.
+    batch_size = 3000
     tumbles = True
     travel = 0.6  # So that nothing rolls away.
 

@@ -20,7 +20,7 @@ FLATTEST_COSINE = 0.3  # Caps the leverage of a wheel on the edge of a step.
 
 class Wheels(Rest):
     name, number, description = "WHEELS", 3, "Stand a vehicle on its wheels"
-    batch_range = 250, 1500  # Each wheel is a body of its own.
+    batch_size = 1500  # Each wheel is a body of its own.
     keeps_bearing = True
 
     def contact_shapes(self, bodies: Bodies) -> Bodies:
