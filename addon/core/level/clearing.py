@@ -89,7 +89,8 @@ def _keep_their_floors(level: Level, placements: Placements, blocked: Array) -> 
     """The props (n,) that Auto found on their floors, where a designer put them. A heap of blocked ones was not put."""
     shown, ended = level.props.shown, placements.of(level.props.shown)
     fall = np.abs(shown.bases - ended.bases)[:, 2]
-    found = level.traits.auto & (fall <= STEP_SHARE * shown.extent[:, 2])
+    over_floor = ended.bases[:, 2] - placements.shift - placements.floor  # One that is perched on a corner has none.
+    found = level.traits.auto & (np.maximum(fall, over_floor) <= STEP_SHARE * shown.extent[:, 2])
     ended = level.props.in_world(ended)
     prop, other = neighbours(ended, np.flatnonzero(found & blocked), 0)
     prop, other = prop[blocked[other]], other[blocked[other]]

@@ -27,7 +27,9 @@ def with_loads(level: Level, plan: Plan, carriers: Array, held: Array) -> Plan:
     shown, history = level.props.shown, level.history
     carriers = carriers & (level.props.ups[:, 2] > -1)  # What touches a lamp from above is its ceiling.
     eligible = ~held & (plan.carriers < 0) & level.props.falls
-    band = np.minimum(level.tolerance, STEP_SHARE * shown.size) + shown.margin
+    # A drop leaves a prop in exact contact. A hand or a simulation does not.
+    by_eye = np.minimum(level.tolerance, STEP_SHARE * shown.size) * ~(history.untouched & ~level.props.piles)
+    band = by_eye + APART**2 * shown.margin
     holding = _holding(level, carriers, band)
     movers = set(np.flatnonzero(carriers).tolist())
 

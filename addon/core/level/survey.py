@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import TINY, UP, Array, Pairs, among, apply, flagged, length, pair_keys, world_boxes
 from ..collide.penetration import neighbours, overlapping
 from ..collide.relation import Relation
+from ..mesh.base import is_open_below
 from ..place.floors import engulfed
 from ..place.pipeline import place
 from ..place.props import Placements, unconstrained
@@ -133,9 +134,7 @@ class Survey:
             [self.hanging[higher], self.hanging[small], self.hanging[large]], [higher, small, large], -1
         )
         sunk = self._sunk_on_purpose(small, large) | self._sunk_on_purpose(large, small)
-        for pair in np.flatnonzero((relation == Relation.INSIDE) & self.aloft[large]).tolist():
-            # A tile with no underside lies on whatever reaches up into its hollow.
-            sunk[pair] |= int(small[pair]) in self.graph.holders(int(large[pair]))
+        sunk |= self._lie_on_each_other(small, large, relation)
         facts = zip(
             small.tolist(),
             large.tolist(),
@@ -162,6 +161,20 @@ class Survey:
         other = self._obstacles.world.prop[parts_of(triangle)]
         cut = np.sort(pair_keys(bodies.ids[body[other >= 0]], other[other >= 0], count))
         return sinks & ~among(pair_keys(upper, lower, count), cut) & ~flagged(bodies.ids[within], count)[upper]
+
+    def _lie_on_each_other(self, small: Array, large: Array, relation: Array) -> Array:
+        """Which pairs share volume only because one has no underside, and lies on what reaches into its hollow."""
+        found = np.zeros(len(small), bool)
+        sides = (large, small, Relation.INSIDE), (small, large, Relation.CONTAINS)
+        for upper, lower, enclosing in sides:
+            pairs = np.flatnonzero(np.isin(relation, (enclosing, Relation.COPLANAR)))
+            meshes = self.shown.shapes.meshes
+            pairs = pairs[[is_open_below(meshes[shape]) for shape in self.shown.shape[upper[pairs]].tolist()]]
+            graph = self.holding(np.unique(upper[pairs]))
+            for pair in pairs.tolist():
+                hold = graph.holders(upper[pair]).get(lower[pair])
+                found[pair] |= hold is not None and hold.depth <= self.slack[upper[pair]]
+        return found
 
     def wall_cuts(self, rows: Array) -> list[Contact]:
         """The cuts of some props into walls, ceilings and cliffs."""

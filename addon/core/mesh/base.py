@@ -55,12 +55,16 @@ def has_stem(mesh: Mesh) -> bool:
 
 
 @per_mesh
+def is_open_below(mesh: Mesh) -> bool:
+    upward = area_vectors(mesh.corners())[2]
+    return bool(upward.sum() > OPEN_SHARE * np.abs(upward).sum())
+
+
+@per_mesh
 def has_open_rim(mesh: Mesh) -> bool:
     """Whether it is a shell with no bottom, whose hollow inside shows wherever its rim is off the ground."""
-    upward = area_vectors(mesh.corners())[2]
-    is_dome = upward.sum() > OPEN_SHARE * np.abs(upward).sum()
     extent = mesh.bounds[1] - mesh.bounds[0]
-    return bool(is_dome and extent[2] > BASE_SHARE * extent.max() and not has_stem(mesh))
+    return bool(is_open_below(mesh) and extent[2] > BASE_SHARE * extent.max() and not has_stem(mesh))
 
 
 @per_mesh
