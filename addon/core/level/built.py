@@ -27,6 +27,9 @@ LEANING_SINES = math.sin(math.radians(25)), math.sin(math.radians(86))  # Of the
 LEANING_REACH = 0.1  # Of that side's length: how near its top is to what it leans on.
 
 
+Links = dict[int, dict[int, float]]  # For each prop, how far it is from each thing that it touches or all but does.
+
+
 class Built(NamedTuple):
     """Each mask is (n,)."""
 
@@ -94,7 +97,7 @@ def find_built(level: Level, asked: Array) -> Built:
     return built._replace(kept=built.with_holders(kept) | flying)
 
 
-def _touches(level: Level, asked: Array) -> dict[int, set[int]]:
+def _touches(level: Level, asked: Array) -> Links:
     """For each asked prop (n,) that a chain of touches joins to the ground or to a prop that stays: what it touches.
 
     The search spreads from the ground, so it costs next to nothing where fresh props are all in the air.
@@ -102,8 +105,9 @@ def _touches(level: Level, asked: Array) -> dict[int, set[int]]:
     shown = level.props.shown
     in_world, reach = level.props.in_world(shown), level.tolerance + SLIGHT_SHARE / 2 * shown.size
     rows = np.flatnonzero(asked)
-    on_ground = np.isfinite(distance(level.solids, shown[rows], reach[rows]).distance) | level.traits.afloat[rows]
-    links = {prop: {GROUND} for prop in rows[on_ground].tolist()}
+    apart = distance(level.solids, shown[rows], reach[rows]).distance
+    on_ground = np.isfinite(apart) | level.traits.afloat[rows]
+    links = {prop: {GROUND: gap} for prop, gap in zip(rows[on_ground].tolist(), apart[on_ground].tolist())}
 
     seen = ~asked & (shown.size > 0) & (~level.traits.chosen | level.history.untouched)
     seen[rows[on_ground]] = True
@@ -111,9 +115,10 @@ def _touches(level: Level, asked: Array) -> dict[int, set[int]]:
     while len(fresh):
         lower, upper = neighbours(in_world, fresh, float(reach[rows].max(initial=0)))
         lower, upper = lower[asked[upper]], upper[asked[upper]]
-        near = np.isfinite(distance_between(in_world[upper], in_world[lower], reach[upper]).distance)
-        for prop, other in zip(upper[near].tolist(), lower[near].tolist()):
-            links.setdefault(prop, set()).add(other)
+        apart = distance_between(in_world[upper], in_world[lower], reach[upper]).distance
+        near = np.isfinite(apart)
+        for prop, other, gap in zip(upper[near].tolist(), lower[near].tolist(), apart[near].tolist()):
+            links.setdefault(prop, {})[other] = gap
         fresh = np.unique(upper[near & ~seen[upper]])
         seen[fresh] = True
     return links
@@ -126,9 +131,7 @@ def _as_it_applies(judgement: Judgement, is_finished: bool) -> Verdict:
 class _Ties:
     """Which of the touches hold, once each cut among them has its verdict."""
 
-    def __init__(
-        self, survey: Survey, links: dict[int, set[int]], cuts: list[tuple[Contact, Verdict]], is_finished: bool
-    ) -> None:
+    def __init__(self, survey: Survey, links: Links, cuts: list[tuple[Contact, Verdict]], is_finished: bool) -> None:
         level = survey.level
         self._survey = survey
         self.jointed, self.clashing = np.zeros((2, len(level)), bool)
@@ -149,7 +152,8 @@ class _Ties:
             if other >= 0 and not survey.can_hold(np.array(prop), np.array(other)):
                 return False
             # With no cut to judge, a touch holds what stands there, and what is flush with it as a flag is.
-            return other in survey.graph.holders(prop) or (is_finished and not level.loose[prop])
+            is_flush = is_finished or (other >= 0 and links[prop][other] <= level.tolerance)
+            return other in survey.graph.holders(prop) or (is_flush and not level.loose[prop])
 
         self.holders = {
             prop: {other for other in others if holds(prop, other)}

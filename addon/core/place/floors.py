@@ -137,45 +137,97 @@ def find_floors(
 ) -> tuple[Floors, Array]:
     """The floors of bodies whose pivots are in `columns` at heights `level`, and how far each must rise.
 
-    Where the pivot wants a lift or has no floor, the feet vote, so that a table is not lifted by the
+    Where the pivot wants a lift or has no floor, the feet have their say, so that a table is not lifted by the
     stool under it, nor a cupboard by the wall that its middle is in.
     """
     stand = columns.standing(level + reach)
-    headroom = _headroom(bodies)
-    risen = columns.surfacing(level, stand, headroom)
+    risen = columns.surfacing(level, stand, _headroom(bodies))
     floors = columns.floors(risen)
     lift = floors.height - level
     depth = lift * floors.normal[:, 2]  # Under a steep face, mere rounding is a long way up.
     rows = np.flatnonzero(~(depth <= bodies.margin) & use_feet)
-    if len(rows):
-        asked = bodies[rows]
-        points = asked.to_world(asked.shapes.base.feet[asked.shape]).reshape(-1, 3)
-        feet = Columns(world, points, np.repeat(asked.noise, 4), np.repeat(asked.ids, 4))
-        foot_stand = feet.standing(points[:, 2] + np.repeat(reach[rows], 4))
-        foot = feet.surfacing(points[:, 2], foot_stand, np.repeat(headroom[rows], 4))
-        free = ((foot == foot_stand) & (foot >= 0)).reshape(-1, 4).any(1) | ((risen == stand) & (stand >= 0))[rows]
-        # With all its feet in a high wall, it is still beside that wall if its top sticks out.
-        if len(deep := np.flatnonzero(~free & (stand[rows] >= 0) & (lift[rows] > asked.size))):
-            tops = asked[deep].to_world(asked.shapes.extreme_points[asked.shape[deep]])
-            free[deep] = ~engulfed(world, asked[deep], tops)
-        foot = np.where(np.repeat(free, 4) & (foot_stand >= 0), foot_stand, foot)
-        risen[rows] = np.where(free & (stand[rows] >= 0), stand[rows], risen[rows])
-        floors = columns.floors(risen)
-        foot_heights = feet.heights(foot).reshape(-1, 4)
-        votes = np.column_stack([foot_heights - points[:, 2].reshape(-1, 4), (floors.height - level)[rows]])
-        in_wall = free[:, None] & (votes > (asked.size + reach[rows])[:, None])  # Over a wall with no floor in it.
-        votes[in_wall], foot_heights[in_wall[:, :4]] = np.nan, np.nan
-        votes.sort(1)
-        lift[rows] = votes[np.arange(len(rows)), np.maximum(np.isfinite(votes).sum(1) - 1, 0) // 2]
-        # One whose middle is in a cliff keeps the floor that its other feet are on.
-        level_feet = ((foot == foot_stand) & (foot >= 0) & (feet.floors(foot).normal[:, 2] >= WALL_COSINE)).reshape(
-            -1, 4
-        )
-        in_cliff = (risen[rows] >= 0) & (floors.normal[rows, 2] < WALL_COSINE) & level_feet.any(1)
-        foot_heights[in_cliff[:, None] & ~level_feet] = np.nan
-        lift[rows[in_cliff]] = np.nanmax((foot_heights - points[:, 2].reshape(-1, 4))[in_cliff], 1)
-        bare = np.flatnonzero((risen[rows] < 0) | in_cliff | in_wall[:, 4])
-        best = 4 * bare + np.nan_to_num(foot_heights[bare], nan=-np.inf).argmax(1)
-        for field, values in zip(floors, feet.floors(foot).at(best)):
-            field[rows[bare]] = values
+    if not len(rows):
+        return floors, np.where(lift > bodies.margin, lift, 0)
+
+    feet = _Feet(world, bodies[rows], reach[rows])
+    in_the_open = _is_in_the_open(world, feet, stand[rows], risen[rows], lift[rows])
+    # One that is in the open stays on the floor that it has, and does not rise through what it is partly in.
+    feet.stay_down(in_the_open)
+    risen[rows] = np.where(in_the_open & (stand[rows] >= 0), stand[rows], risen[rows])
+    floors = columns.floors(risen)
+
+    lift[rows], over_a_wall = _middle_lift(feet, (floors.height - level)[rows], in_the_open)
+    in_a_cliff = (risen[rows] >= 0) & (floors.normal[rows, 2] < WALL_COSINE) & (feet.are_level().sum(1) > 0)
+    lift[rows[in_a_cliff]] = _lift_beside_a_cliff(feet, in_a_cliff)
+
+    # Where the pivot has no floor that counts, that of the highest foot stands in.
+    bare = np.flatnonzero((risen[rows] < 0) | in_a_cliff | over_a_wall)
+    for field, values in zip(floors, feet.highest_floors(bare)):
+        field[rows[bare]] = values
     return floors, np.where(lift > bodies.margin, lift, 0)
+
+
+class _Feet:
+    """The floors under the four outermost vertices of each body's base. Arrays are (n, 4)."""
+
+    def __init__(self, world: World, bodies: Bodies, reach: Array) -> None:
+        self.bodies, self.reach = bodies, reach
+        points = bodies.to_world(bodies.shapes.base.feet[bodies.shape])
+        self.level = points[:, :, 2]
+        self._columns = Columns(world, points.reshape(-1, 3), bodies.noise.repeat(4), bodies.ids.repeat(4))
+        stand = self._columns.standing((self.level + reach[:, None]).ravel())
+        self._stand = stand.reshape(-1, 4)
+        self._hit = self._columns.surfacing(self.level.ravel(), stand, _headroom(bodies).repeat(4)).reshape(-1, 4)
+        self.floor = self._columns.heights(self._hit)  # NaN for a foot that has none, or whose floor does not count.
+
+    def are_free(self) -> Array:
+        """Which have a floor, and are in no solid."""
+        return (self._hit == self._stand) & (self._hit >= 0)
+
+    def are_level(self) -> Array:
+        """Which are free, over a floor that is no cliff."""
+        normal = self._columns.floors(self._hit.ravel()).normal
+        return self.are_free() & (normal[:, 2].reshape(-1, 4) >= WALL_COSINE)
+
+    def stay_down(self, bodies: Array) -> None:
+        """The feet of some bodies (n,) keep the floors that they are over, even inside a solid."""
+        self._hit = np.where(bodies[:, None] & (self._stand >= 0), self._stand, self._hit)
+        self.floor = self._columns.heights(self._hit)
+
+    def highest_floors(self, rows: Array) -> Floors:
+        highest = np.nan_to_num(self.floor[rows], nan=-np.inf).argmax(1)
+        return self._columns.floors(self._hit.ravel()).at(4 * rows + highest)
+
+
+def _is_in_the_open(world: World, feet: _Feet, stand: Array, risen: Array, lift: Array) -> Array:
+    """The first vote: which bodies (n,) are only beside the solid that they are partly in.
+
+    A free foot or a free pivot says so. With all of those in a high wall, a top that sticks out still does.
+    """
+    bodies = feet.bodies
+    found = (feet.are_free().sum(1) > 0) | ((risen == stand) & (stand >= 0))
+    deep = np.flatnonzero(~found & (stand >= 0) & (lift > bodies.size))
+    if len(deep):
+        tops = bodies[deep].to_world(bodies.shapes.extreme_points[bodies.shape[deep]])
+        found[deep] = ~engulfed(world, bodies[deep], tops)
+    return found
+
+
+def _middle_lift(feet: _Feet, pivot_lift: Array, in_the_open: Array) -> tuple[Array, Array]:
+    """The second vote: the median (n,) of the lifts that the feet and the pivot want, and which pivots (n,) abstain.
+
+    The top of a wall that has no floor under it is no floor to a body in the open, so a point in that has no vote.
+    """
+    votes = np.column_stack([feet.floor - feet.level, pivot_lift])
+    abstains = in_the_open[:, None] & (votes > (feet.bodies.size + feet.reach)[:, None])
+    votes[abstains] = np.nan
+    feet.floor[abstains[:, :4]] = np.nan
+    votes.sort(1)
+    middle = np.maximum(np.isfinite(votes).sum(1) - 1, 0) // 2
+    return votes[np.arange(len(votes)), middle], abstains[:, 4]
+
+
+def _lift_beside_a_cliff(feet: _Feet, in_a_cliff: Array) -> Array:
+    """The third vote: a body (n,) whose middle is in a cliff keeps the floor that its level feet are on."""
+    feet.floor[in_a_cliff[:, None] & ~feet.are_level()] = np.nan
+    return np.nanmax((feet.floor - feet.level)[in_a_cliff], 1)

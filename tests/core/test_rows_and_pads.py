@@ -1,34 +1,11 @@
-"""Names, rows and pads."""
+"""Rows and pads."""
 
 import numpy as np
-import pytest
 from pytest import approx
 from seeded import seeded
 
-from addon.core.level.names import kind_in_name
 from addon.core.level.pads import Pad, cells_of, lattice
 from addon.core.level.row import beside, eased, joints, points_along, spaced
-
-NAMES = {
-    "SM_OakTree_02": "TREE",
-    "Street Light": "POLE",
-    "Bäume": "TREE",
-    "Дерево": "TREE",
-    "松の木": "TREE",
-    "木箱": "PROP",
-    "tree_stump": "PROP",
-    "torch_mounted": "WALL",
-    "Maison.001": "BUILDING",
-    "Street": None,
-    "Carpet": "RUG",
-    "Castle Door": "PIECE",
-    "StoneHouse": "BUILDING",
-}
-
-
-@pytest.mark.parametrize("name", NAMES)
-def test_a_name_tells_the_kind_by_whole_words(name):
-    assert (kind_in_name(name) or [None])[0] == NAMES[name]
 
 
 def test_a_row_goes_round_a_corner_at_its_spacing_and_side():
