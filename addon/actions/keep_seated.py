@@ -1,4 +1,4 @@
-"""Live re-drop: placed props follow edits to the ground.
+"""Live re-drop: seated props follow edits to the ground.
 
 It pushes no undo step. An undo changes the ground like any edit, and the props follow it back.
 """
@@ -11,23 +11,29 @@ import numpy as np
 from bpy.types import Object
 
 from ..blender import current, storage
+from ..blender.changes import Surfaces, changes, is_undropped, undropped_surfaces
 from ..blender.family import Family, ancestors
+from ..blender.level.adoption import AS_BUILT, Adoption, Memory, adoptable, key_of
+from ..blender.level.placing import placing
+from ..blender.level.selection import Selection
+from ..blender.level.things import Census
 from ..blender.report import Report
+from ..blender.rows.again import seating_with_rows
 from ..blender.snapshot import Snapshot
-from ..core.arrays import Array, world_boxes
-from ..core.mesh.mesh import Mesh, changed_bounds
-from ..core.steps import finish
+from ..blender.units import TOLERANCE_METRES, metres
+from ..core.arrays import Array, components
+from ..core.collide.penetration import MAX_NEIGHBOURS
+from ..core.spatial.tree import meeting_boxes
+from ..core.steps import Steps, finish
 from ..core.tolerances import GroundSnapError
-from .redrop import objects_over, redropping
+from .redrop import as_placed, objects_over
 
 POLL_SECONDS = 0.05  # While an edit is going on, this is how soon its end is noticed.
 MOST_REGIONS = 256  # That are looked at again after an undo.
 
-Ground = dict[int, list[tuple[Mesh, Array]]]  # By session id, an object's meshes and their matrices (4, 4).
-
 
 def keep_seated(on: bool = True, on_report: Callable[[Report], None] | None = None) -> None:
-    """While on, placed props are seated again when the ground under them changes. Loading a file turns it off."""
+    """While on, seated props follow when the ground under them changes, dropped or not. Loading a file turns it off."""
     global _watch
     _stop()
     if _on_load in bpy.app.handlers.load_pre:
@@ -54,9 +60,11 @@ def is_keeping_seated() -> bool:
 
 
 class _Watch:
+    """Waits for the end of each edit."""
+
     def __init__(self, on_report: Callable[[Report], None] | None) -> None:
-        self._scene, self._ground = current.scene().session_uid, _read_ground(Snapshot(Family(), None))
-        self._regions, self._undone, self._working = np.empty((0, 2, 2)), False, False
+        self._scene, self._follower = current.scene().session_uid, _Follower()
+        self._undone, self._working = False, False
         self._tell = on_report or (lambda _: None)
         self._timer = self._when_idle  # Blender knows a timer by this very object.
         handlers: Any = bpy.app.handlers
@@ -108,16 +116,9 @@ class _Watch:
         try:
             if active is not None and active.mode == "SCULPT":  # A stroke is drawn without being evaluated.
                 active.update_tag(refresh={"DATA"})
-            snapshot = Snapshot(Family(), None)
-            before, self._ground = self._ground, _read_ground(snapshot)
-            regions = _changes(before, self._ground)
-            # An undo brings props back as they were saved, which is before they followed the edit of that step.
-            self._regions = np.concatenate([regions, self._regions[:MOST_REGIONS]])
-            regions, self._undone = self._regions if self._undone else regions, False
-            near = objects_over(snapshot, regions[:, 0], regions[:, 1])
-            props = [obj for obj in near if storage.was_placed(obj) and obj.mode == "OBJECT"]
-            if props:
-                self._tell(finish(redropping(props, None, keep_tweaks=True, laying=False)))
+            undone, self._undone = self._undone, False
+            if (report := self._follower.catch_up(undone)) is not None:
+                self._tell(report)
         except GroundSnapError as cause:
             self._tell(Report(notes=[f"Props could not follow the ground: {cause}"]))
         finally:
@@ -127,43 +128,88 @@ class _Watch:
 _watch: _Watch | None = None
 
 
-def _is_ground(obj: Object) -> bool:
-    return not storage.has(obj, storage.PLACED) and not any(
-        storage.has(each, storage.PLACED) for each in ancestors(obj)
-    )
-
-
 def _may_change_ground(update: Any) -> bool:
     block = update.id.original
     if not isinstance(block, Object):
         return isinstance(block, bpy.types.Collection)
-    return (update.is_updated_geometry or update.is_updated_transform or block.mode == "SCULPT") and _is_ground(block)
+    is_edited = update.is_updated_geometry or update.is_updated_transform or block.mode == "SCULPT"
+    return is_edited and is_undropped(block)
 
 
-def _read_ground(snapshot: Snapshot) -> Ground:
-    found: Ground = {}
-    seated = {part for obj, own in snapshot.node_instances.items() if storage.was_placed(obj) for part, _, _ in own}
-    for part, owner in enumerate(snapshot.owners):
-        if _is_ground(owner) and part not in seated and not snapshot.broken[part]:
-            found.setdefault(owner.session_uid, []).append(
-                (snapshot.meshes[snapshot.mesh[part]], snapshot.matrices[part])
+class _Follower:
+    """Knows the ground as the props last stood on it."""
+
+    def __init__(self) -> None:
+        self._surfaces = _surfaces_now()
+        self._regions = np.empty((0, 2, 2))  # Of the latest edits, in plan.
+        self._memory: Memory = {}
+
+    def catch_up(self, undone: bool) -> Report | None:
+        """Take the props along with what has changed since. Returns None if no prop is over that."""
+        family = Family()
+        snapshot = Snapshot(family, None)
+        before, self._surfaces = self._surfaces, undropped_surfaces(snapshot)
+        changed, regions = changes(before, self._surfaces)
+        self._regions = np.concatenate([regions, self._regions[:MOST_REGIONS]])
+        if undone:  # It brings props back as they were saved, which is before they followed the edit of that step.
+            regions = self._regions
+        if not len(regions):
+            return None
+
+        near = set(objects_over(snapshot, regions[:, 0], regions[:, 1]))
+        # A prop that was edited itself is where the user wants it, and is as much ground to the others as before.
+        edited = {top for obj in family.objects if obj.session_uid in changed for top in (obj, *ancestors(obj))}
+        has_others = undone or len(self._surfaces) > len(changed & self._surfaces.keys())
+        undropped = set(adoptable(Census(family, snapshot))) if has_others else set()
+        restored = {obj for obj in undropped & edited if undone and key_of(obj) in self._memory}
+        adoption = Adoption(self._memory, before, (undropped - edited) | restored, undropped - edited)
+
+        props = [obj for obj in family.objects if obj in adoption.props or storage.was_placed(obj)]
+        props = [obj for obj in _with_what_touches(snapshot, family, props, near) if obj.mode == "OBJECT"]
+        if not props:
+            return None
+        poses = {obj: key_of(obj) for obj in props if obj in adoption.props}
+        report = finish(_following(props, adoption))
+        stayed = {obj for obj, pose in poses.items() if key_of(obj) == pose}
+        report.placed = [obj for obj in report.placed if obj not in stayed]
+        if report.carried or len(stayed) < len(poses):  # Our own moves are no edit of the ground.
+            self._surfaces = _surfaces_now()
+        return report if report.placed or report.carried or report.skipped else None
+
+
+def _surfaces_now() -> Surfaces:
+    return undropped_surfaces(Snapshot(Family(), None))
+
+
+def _with_what_touches(snapshot: Snapshot, family: Family, props: list[Object], near: set[Object]) -> list[Object]:
+    """The props that are `near`, and those whose boxes lead to them. What is built as one is never taken in part."""
+    is_near = np.array([obj in near for obj in props], bool)
+    low, high = snapshot.boxes_around(snapshot.holders(family, props), len(props))
+    is_scatter = np.array([storage.has(obj, storage.SCATTERED) for obj in props], bool)
+    rows = np.flatnonzero((low < high).any(1) & ~is_scatter)
+    reach = metres(TOLERANCE_METRES)
+    first, second = meeting_boxes((low[rows] - reach, high[rows] + reach), (low[rows], high[rows]), MAX_NEIGHBOURS)
+    cluster: Array = components(len(props), rows[first], rows[second])
+    return [props[row] for row in np.flatnonzero(np.isin(cluster, cluster[is_near])).tolist()]
+
+
+def _following(props: list[Object], adoption: Adoption) -> Steps[Report]:
+    """A re-drop that keeps tweaks, and lays no row again."""
+    recorded = as_placed(on_new_terrain=False)
+    adopted = [obj for obj in props if obj in adoption.props]
+
+    def seating(placed: list[Object], unseen: list[Object]) -> Steps[Report]:
+        def select(some: list[Object]) -> Selection:
+            return Selection(
+                some,
+                lambda obj: AS_BUILT if obj in adoption.props else recorded(obj),
+                None,
+                scatters=True,
+                unseen=unseen,
             )
-    return found
 
+        chosen = placed + adopted
+        adopted.clear()  # What stands on a row is seated a second time, when these have followed already.
+        return placing(select, chosen, adoption.dropping, adoption.read)
 
-def _changes(before: Ground, after: Ground) -> Array:
-    """Rectangles (n, 2, 2) in plan around all that differs."""
-    boxes = []
-    for uid in before.keys() | after.keys():
-        old, new = before.get(uid, []), after.get(uid, [])
-        if len(old) != len(new):
-            boxes += [(mesh.bounds, matrix) for mesh, matrix in old + new]
-        for (first, was), (second, now) in zip(old, new) if len(old) == len(new) else ():
-            if not np.array_equal(was, now):
-                boxes += [(first.bounds, was), (second.bounds, now)]
-            elif first is not second:
-                boxes += [(bounds, now) for bounds in changed_bounds(first, second)]
-    bounds, matrices = (
-        np.array([each[side] for each in boxes]).reshape(-1, *shape) for side, shape in enumerate([(2, 3), (4, 4)])
-    )
-    return np.stack(world_boxes(bounds, matrices[:, :3, :3], matrices[:, :3, 3]), axis=1)[:, :, :2]
+    return seating_with_rows(props, None, seating, laying=False)

@@ -1,6 +1,6 @@
 """Seating props again as they were placed."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 
@@ -39,6 +39,22 @@ def redropping(
 ) -> Steps[Report]:
     """With `laying`, rows whose curve or model has changed are laid again."""
     source = find_terrain(terrain) if terrain else None
+    settings_of = as_placed(on_new_terrain=bool(terrain))
+
+    def seating(props: list[Object], unseen: list[Object]) -> Steps[Report]:
+        def select(some: list[Object]) -> Selection:
+            return Selection(some, settings_of, source, scatters=True, unseen=unseen)
+
+        return placing(select, props, drops.redrop_keeping_tweaks if keep_tweaks else drops.redrop)
+
+    chosen = as_objects(current.scene().objects if objects is None else objects)
+    current.update()
+    return (yield from seating_with_rows(chosen, source, seating, laying))
+
+
+def as_placed(on_new_terrain: bool) -> Callable[[Object], Settings]:
+    """What gives each prop the settings of its last drop, or those of its rule."""
+    unplaced = Settings(Options())
 
     @cache
     def again(record: Settings, rule: Settings | None) -> Settings:
@@ -47,21 +63,12 @@ def redropping(
         options = replace(own.options, together=last.together, instances=last.instances, random_yaw=last.random_yaw)
         # Without a named terrain, a prop may have been dropped onto another that is now moving too.
         options = replace(options, stack=True) if record.terrain is None else options
-        return Settings(options, None if terrain else own.terrain or record.terrain, own.kind)
+        return Settings(options, None if on_new_terrain else own.terrain or record.terrain, own.kind)
 
     def settings_of(obj: Object) -> Settings:
         return again(storage.record_of(obj) or unplaced, storage.rule_of(obj))
 
-    def seating(props: list[Object], unseen: list[Object]) -> Steps[Report]:
-        def select(some: list[Object]) -> Selection:
-            return Selection(some, settings_of, source, scatters=True, unseen=unseen)
-
-        return placing(select, props, drops.redrop_keeping_tweaks if keep_tweaks else drops.redrop)
-
-    unplaced = Settings(Options())
-    chosen = as_objects(current.scene().objects if objects is None else objects)
-    current.update()
-    return (yield from seating_with_rows(chosen, source, seating, laying))
+    return settings_of
 
 
 def objects_over(snapshot: Snapshot, low: Array, high: Array) -> list[Object]:

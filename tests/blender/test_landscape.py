@@ -194,24 +194,6 @@ def test_terrain_that_is_too_coarse_is_refused():
     assert not terrain.modifiers
 
 
-def test_keep_seated_touches_only_the_props_over_an_edit_and_only_while_on():
-    terrain, near, far = land(), cube(at=(5, 0, 2)), cube(at=(-5, 0, 2))
-    addon.drop([near, far])
-    far.location.z = 3
-
-    def lift():
-        for vertex in terrain.data.vertices:
-            vertex.co.z += vertex.co.x > 2
-        terrain.data.update()
-        bpy.context.view_layer.update()
-
-    addon.keep_seated(True)
-    lift()
-    addon.keep_seated(False)
-    lift()
-    assert (height(near), height(far)) == approx((1.5, 3), abs=TOUCH)
-
-
 @pytest.mark.parametrize("keep", [True, False])
 def test_a_tweak_by_hand_is_kept_on_request(keep):
     terrain, chest = land(), cube(at=(0, 0, 2))

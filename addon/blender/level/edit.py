@@ -59,6 +59,7 @@ class Edit:
         self._upright, self.ground_parts = read_level(selection, read, self.unaimed, self.tolerance())
         self.aim(self.unaimed, self._upright.for_mounting())
 
+        self.unrecorded = np.zeros(len(bodies), bool)  # The props on which nothing is to be stored.
         self.held = self.seats.held  # Why props must stay.
         for row, reason in reasons_to_stay(self.transforms, causes, self.props.ups[selection.prop]).items():
             self.hold(row, reason)

@@ -33,7 +33,7 @@ def store_records(
 ) -> None:
     """Store how each prop was placed, on its objects or on their copies, whose matrices are (objects, 4, 4)."""
     selection, history = edit.selection, edit.level.history
-    asked = placements.placed & (selection.instance < 0) & (True if recorded is None else recorded)
+    asked = placements.placed & (selection.instance < 0) & ~edit.unrecorded & (True if recorded is None else recorded)
     landed = asked & plan.free & (selection.chosen | history.last.exists)
     rode = asked & plan.rides & history.last.exists & placements.moves(edit.props.shown)
     rows = np.flatnonzero(landed | rode)

@@ -58,15 +58,15 @@ def drop(level: Level, held: Array, simulate: Simulation) -> Steps[Dropped]:
 
 def redrop(level: Level, held: Array, simulate: Simulation) -> Steps[Dropped]:
     """Free the chosen props that have changed, or whose ground has."""
-    return _redrop(level, Plan.freeing(level, level.traits.chosen & ~held), held, simulate)
+    return redrop_from(level, Plan.freeing(level, level.traits.chosen & ~held), held, simulate)
 
 
 def redrop_keeping_tweaks(level: Level, held: Array, simulate: Simulation) -> Steps[Dropped]:
     plan = Plan.freeing(level, level.traits.chosen & ~held)
-    return _redrop(level, following_the_ground(level, plan, level.history.edited), held, simulate)
+    return redrop_from(level, following_the_ground(level, plan, level.history.edited), held, simulate)
 
 
-def _redrop(level: Level, plan: Plan, held: Array, simulate: Simulation) -> Steps[Dropped]:
+def redrop_from(level: Level, plan: Plan, held: Array, simulate: Simulation) -> Steps[Dropped]:
     nothing = np.zeros(len(level), bool)
     plan = plan.giving(Role.FIXED, unchanged_and_held(level, plan, nothing))
     carriers = _carries(level) & (~plan.fixed | (level.traits.chosen & level.history.edited))
