@@ -55,6 +55,7 @@ class Finding:
     point: Array = field(default_factory=lambda: np.zeros(3), compare=False)  # (3,) in world space
     instance: int | None = None
     group: int = 0  # Findings that are alike share it.
+    copies: int = 0  # For a duplicate: how many props are in that one place, with these two.
 
     @property
     def name(self) -> str:
@@ -191,6 +192,7 @@ def _findings(inspection: Inspection, faults: list[Fault], first_group: int) -> 
             point=fault.point if props.frames is None or subject < 0 else fault.point @ props.frames[subject],
             instance=instance_of(subject),
             group=first_group + group,
+            copies=len(fault.props) if fault.relation is Relation.DUPLICATE else 0,
         )
 
 
@@ -201,6 +203,8 @@ def _name(obj: Object, instance: int | None) -> str:
 def _text(fault: Fault, other: str | None) -> str:
     phrase = OVERLAP_PHRASES.get(fault.relation or Relation.APART, PHRASES[fault.problem])
     text = phrase.format(amount=distance_text(fault.amount, area=fault.problem is Problem.FLICKER), other=other)
+    if fault.copies:
+        text += f": {len(fault.props):,} copies are in one place"
     return f"{text}, but {fault.doubt}" if fault.doubt else text
 
 

@@ -103,3 +103,11 @@ def test_fix_leaves_what_is_accepted_even_where_a_newcomer_cuts_into_it(tmp_path
     cube("Chest", (4, 0, 3)), cube("Big", (-4.2, 0, 0.75), (1.5, 1.5, 1.5))
     done = result("fix", save(level), "--baseline", known, "--in-place")
     assert (done["status"], sorted(done["moves"]), done["findings"]) == (0, ["Big", "Chest"], [])
+
+
+def test_one_more_duplicate_is_worse(level, known):
+    cube("A", (4, 0, 0.5)), cube("B", (4, 0, 0.5))
+    command("check", save(level), "--write-baseline", known)
+    assert new_in(level, known) == []
+    cube("C", (4, 0, 0.5))
+    assert new_in(save(level), known) == ["B"]

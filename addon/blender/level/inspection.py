@@ -18,7 +18,7 @@ from ..family import ancestors, require_object_mode
 from ..storage import Settings
 from ..terrain import Source, find_terrain
 from .edit import Edit
-from .records import is_where_placed
+from .records import are_where_placed, is_where_placed
 from .selection import Selection
 
 
@@ -27,6 +27,7 @@ def selection_for(objects: list[Object], terrain: Source | str | None, options: 
     require_object_mode()
     default = Settings(options)
     current.update()
+    in_place = {} if terrain else are_where_placed(objects)  # All at once is ten times faster.
 
     @cache
     def merged(rule: Settings | None, record: Settings | None, on_recorded_terrain: bool) -> Settings:
@@ -39,7 +40,9 @@ def selection_for(objects: list[Object], terrain: Source | str | None, options: 
     def settings_of(obj: Object) -> Settings:
         record = storage.record_of(obj, notes)
         # Its terrain may be water or a hidden proxy, which is not ground otherwise.
-        recorded = not terrain and record is not None and record.terrain is not None and is_where_placed(obj)
+        recorded = not terrain and record is not None and record.terrain is not None
+        if recorded:
+            recorded = in_place[obj] if obj in in_place else is_where_placed(obj)
         return merged(storage.rule_of(obj, notes), record, recorded)
 
     return Selection(objects, settings_of, find_terrain(terrain), options.together, scatters=True).as_seen()

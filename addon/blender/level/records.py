@@ -8,6 +8,7 @@ from ...core.level.last_drop import GOES_BY_FLOOR, NEVER_THE_SAME, NUMBERS, Last
 from ...core.mesh.upright import AXES, EXACTLY_UP
 from ...core.rotation import tilt_of, turn_between
 from .. import storage
+from ..table import Table
 
 SAME_SHARE = 1e-5  # In formats 1 and 2, a position this near to the stored one, or this share of it, is the same.
 
@@ -59,12 +60,15 @@ def _is_same(now: Array, then: Array) -> Array:
     return length(now - then) <= SAME_SHARE * (1 + length(then))
 
 
+def are_where_placed(objects: list[Object]) -> dict[Object, bool]:
+    """Whether each object, or each of its instances, is as its last drop left it."""
+    matrices = Table(objects).matrices()
+    untouched = last_drops(objects, matrices, []).is_pose(matrices).tolist()
+    return {obj: same or storage.has(obj, storage.SCATTERED) for obj, same in zip(objects, untouched)}
+
+
 def is_where_placed(obj: Object) -> bool:
-    """Whether an object, or each of its instances, is as its last drop left it."""
-    if storage.has(obj, storage.SCATTERED):
-        return True
-    matrices = np.array([obj.matrix_world], float)
-    return bool(last_drops([obj], matrices, []).is_pose(matrices)[0])
+    return are_where_placed([obj])[obj]
 
 
 def deliberate_record(obj: Object) -> storage.Settings | None:

@@ -31,13 +31,15 @@ class Entry:
     severity: str
     amount: float
     place: list[float] | None  # The middle of the prop, which outlasts its name. Release 2.0 recorded none.
+    copies: int | None  # Of a duplicate. Release 2.0 had an entry for each pair instead.
 
     @classmethod
     def of(cls, finding: Finding) -> "Entry":
         middle = finding.box[0] + finding.box[1:].sum(0) / 2
         other = finding.other.name if finding.other else None
         place = (middle.round(DECIMALS) + 0.0).tolist()
-        return cls(finding.object.name, finding.instance, finding.kind, other, finding.severity, finding.amount, place)
+        facts = finding.kind, other, finding.severity, finding.amount, place, finding.copies
+        return cls(finding.object.name, finding.instance, *facts)
 
     @classmethod
     def read(cls, item: dict[str, Any]) -> "Entry":
@@ -45,7 +47,8 @@ class Entry:
         other = None if item["other"] is None else str(item["other"])
         instance = None if item["instance"] is None else int(item["instance"])
         amount = float(item["amount"])
-        return cls(str(item["object"]), instance, str(item["kind"]), other, item["severity"], amount, place)
+        copies = None if item.get("copies") is None else int(item["copies"])
+        return cls(str(item["object"]), instance, str(item["kind"]), other, item["severity"], amount, place, copies)
 
     @property
     def names(self) -> tuple[Any, ...]:
@@ -58,7 +61,8 @@ class Entry:
     def accepts(self, now: "Entry") -> bool:
         """Whether the finding is no worse now than it was."""
         growth = self.amount - now.amount if self.kind == "TOO_CLOSE" else now.amount - self.amount
-        return self.severity in (ERROR, now.severity) and growth <= self.slack
+        has_more_copies = self.copies is not None and (now.copies or 0) > self.copies
+        return self.severity in (ERROR, now.severity) and growth <= self.slack and not has_more_copies
 
 
 class Comparison(NamedTuple):

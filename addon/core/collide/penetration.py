@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ..arrays import Array, Pairs, batches, chunks, length, pair_keys, smallest_few, world_boxes
-from ..query.overlap import near_each_other, pair_margin
+from ..arrays import Array, Pairs, batches, chunks, determinants, length, pair_keys, smallest_few, world_boxes
+from ..query.overlap import near_each_other
 from ..spatial.bodies import Bodies
 from ..spatial.tree import meeting_boxes
 from ..steps import Steps, finish
 from .contacts import contacts_of, depths
 from .crossing import crossings
-from .relation import Relation, relations
+from .relation import Relation, RelationTest
 
 MAX_NEIGHBOURS = 64  # The search for one box's neighbours stops here, which keeps a heap near linear.
 MAX_CLASHES = 8  # The neighbours of each prop, by the overlap of their boxes, that are measured exactly.
@@ -17,10 +17,12 @@ CONTACTS_MEASURED = 2  # The widest contacts of a pair, whose depth is its amoun
 TRIANGLES_AT_ONCE = 200_000
 
 
-def neighbours(bodies: Bodies, rows: Array, distance: float) -> Pairs:
-    """(one of the rows, any other body) whose boxes are within a distance."""
+def neighbours(bodies: Bodies, rows: Array, distance: float, seen: Array | None = None) -> Pairs:
+    """(one of the rows, any other body) whose boxes are within a distance. Given `seen` (k,), the other is of those."""
     low, high = bodies[rows].boxes
-    query, other = meeting_boxes((low - distance, high + distance), bodies.boxes, MAX_NEIGHBOURS)
+    others = bodies if seen is None else bodies[seen]
+    query, other = meeting_boxes((low - distance, high + distance), others.boxes, MAX_NEIGHBOURS)
+    other = other if seen is None else seen[other]
     return rows[query[rows[query] != other]], other[rows[query] != other]
 
 
@@ -36,13 +38,13 @@ def box_overlap(a: Bodies, b: Bodies) -> Array:
 
 
 def overlapping(
-    bodies: Bodies, tolerance: float, rows: Array | None = None
+    bodies: Bodies, tolerance: float, rows: Array | None = None, seen: Array | None = None
 ) -> Steps[tuple[Array, Array, Array, Array]]:
     """The smaller body, the larger, the depth and the relation, (k,) each, of overlaps past a tolerance.
 
-    With `rows`, only overlaps that one of those bodies is in.
+    With `rows`, only overlaps that one of those bodies is in. With `seen`, only those that one of these is in too.
     """
-    first, second = neighbours(bodies, np.arange(len(bodies)) if rows is None else rows, 0)
+    first, second = neighbours(bodies, np.arange(len(bodies)) if rows is None else rows, 0, seen)
     solid = np.minimum(bodies.size[first], bodies.size[second]) > 0
     first, second = first[solid], second[solid]
     deepest = np.empty(len(first))
@@ -61,21 +63,24 @@ def overlapping(
     depth, relation = deepest[kept[once]], np.zeros(len(once), int)
     counts = bodies.triangle_counts
     for run in batches(counts[small] + counts[large], TRIANGLES_AT_ONCE):
-        a, b = bodies[small[run]], bodies[large[run]]
-        relation[run] = relations(a, b)
-        crossing = np.flatnonzero(relation[run] == Relation.CROSSING)
-        if len(crossing):
-            depth[run[crossing]] = np.minimum(depth[run[crossing]], _widest_contact_depths(a[crossing], b[crossing]))
+        relation[run], widest = _measured(bodies[small[run]], bodies[large[run]])
+        depth[run] = np.minimum(depth[run], widest)
         yield (run[-1] + 1) / len(small)
     real = ((relation > Relation.TOUCHING) & (depth > tolerance)) | (relation == Relation.DUPLICATE)
     return small[real], large[real], np.maximum(depth[real], 0), relation[real]
 
 
-def _widest_contact_depths(a: Bodies, b: Bodies) -> Array:
-    margin = pair_margin(a, b)
-    curves = finish(crossings(near_each_other(a, b, margin), margin))
-    contacts = contacts_of(curves, np.sign(np.column_stack([np.linalg.det(a.linear), np.linalg.det(b.linear)])))
+def _measured(a: Bodies, b: Bodies) -> tuple[Array, Array]:
+    """The relation (n,) of each pair, and the depth (n,) of its widest contacts: infinite unless they cross."""
+    test = RelationTest(a, b)
+    reach = test.reach.copy()  # The test would stop at the first crossing, but the curves need them all.
+    curves = finish(crossings(map(test.see, near_each_other(a, b, reach)), test.margin))
+    relation = test.verdict()
+
+    contacts = contacts_of(curves, np.sign(np.column_stack([determinants(a.linear), determinants(b.linear)])))
     chosen = smallest_few(contacts.row, -contacts.area, CONTACTS_MEASURED)
-    found = np.zeros(len(a))
-    np.maximum.at(found, contacts.row[chosen], depths(a, b, curves, contacts, chosen))
-    return found
+    chosen = chosen[relation[contacts.row[chosen]] == Relation.CROSSING]
+    depth = np.where(relation == Relation.CROSSING, 0, np.inf)
+    if len(chosen):
+        np.maximum.at(depth, contacts.row[chosen], depths(a, b, curves, contacts, chosen))
+    return relation, depth

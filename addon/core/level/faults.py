@@ -30,10 +30,11 @@ class Fault:
     relation: Relation | None = None
     remedy: Array | None = None  # (3,) a move that ends it, where a drop and a push would not
     doubt: str = ""  # Why it may be meant. With none, it is an error.
+    copies: tuple[int, ...] = ()  # Where the subject duplicates the other: the further props that do.
 
     @property
     def props(self) -> list[int]:
-        return [each for each in (self.subject, self.other) if each is not None and each >= 0]
+        return [each for each in (self.subject, self.other, *self.copies) if each is not None and each >= 0]
 
     @property
     def key(self) -> tuple[Problem, frozenset[int | None]]:

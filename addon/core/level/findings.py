@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ..arrays import Array, apply, flagged, length
+from ..arrays import Array, among, apply, flagged, length, pair_keys
 from ..collide.penetration import neighbours
 from ..collide.relation import Relation
 from ..query.distance import distance_between
+from ..spatial.world import Sight
 from ..steps import Steps, stretch
 from .alike import ALIKE_SHARE, alike
 from .faults import Fault, Problem, Standard
@@ -15,6 +16,7 @@ from .level import Level
 from .meant import Contact, Verdict, judge
 from .seating import buried, gaps, unstable
 from .survey import Survey
+from .twins import first_twins, folded
 
 SEAM_AREA_SHARE = 0.1  # Of the square of a thing's size: flicker over less is at a joint.
 
@@ -22,7 +24,10 @@ SEAM_AREA_SHARE = 0.1  # Of the square of a thing's size: flicker over less is a
 def find_faults(level: Level, standard: Standard) -> Steps[list[Fault]]:
     # A lamp or a camera belongs in the air, unless it has been told to stand on the ground.
     asked = level.traits.chosen & ((level.props.shown.size > 0) | level.traits.known)
-    survey = Survey(level, np.flatnonzero(asked))
+    # A twin adds nothing to what the others stand on or run into, and each would have to be tried against all the rest.
+    first_twin = first_twins(level.props.in_world(level.props.shown))
+    is_copy = asked & (first_twin != np.arange(len(level)))
+    survey = Survey(level, np.flatnonzero(asked), unseen=is_copy)
     yield from stretch(survey.measure_gaps(), 0, 0.3)
     faults = buried(survey, standard) + floating(survey)
     seated = asked & ~flagged([fault.subject for fault in faults], len(level))
@@ -32,14 +37,13 @@ def find_faults(level: Level, standard: Standard) -> Steps[list[Fault]]:
     contacts += yield from stretch(survey.overlaps(), 0.6, 0.85)
     enclosed = {contact.prop for contact in contacts if contact.relation is Relation.INSIDE}
     faults = [fault for fault in faults if not (fault.problem is Problem.FLOATING and fault.subject in enclosed)]
-    faults += _cuts(level, contacts)
+    faults += folded(_cuts(level, contacts), first_twin)
     faults += gaps(survey, seated) + unstable(survey, seated)
     yield 0.9
 
     # Two things are named together only once, and not at all if they are meant to meet.
-    met = {frozenset((contact.prop, contact.other)) for contact in contacts}
-    others = _too_close(survey, standard.clearance) + _flickering(level)
-    faults += [fault for fault in others if frozenset((fault.subject, fault.other)) not in met]
+    strangers = _strangers(level, contacts, faults)
+    faults += _too_close(survey, standard.clearance, strangers) + _flickering(survey, strangers)
     return [fault for fault in faults if not fault.props or asked[fault.props].any()]
 
 
@@ -73,14 +77,31 @@ def _cuts(level: Level, contacts: list[Contact]) -> list[Fault]:
     return faults
 
 
-def _too_close(survey: Survey, clearance: float | None) -> list[Fault]:
+def _strangers(level: Level, contacts: list[Contact], faults: list[Fault]) -> Sight:
+    """For pairs of a prop and a thing, which may be ~part: whether they are in no contact, and no duplicates."""
+    count = len(level) + len(level.solids.parts)
+    original = np.arange(count)  # The parts come last and backwards, so that ~part finds its own.
+    for fault in faults:
+        if fault.relation is Relation.DUPLICATE:
+            original[fault.props] = min(fault.props)
+
+    def keys(first: Array, second: Array) -> Array:
+        first, second = original[first], original[second]
+        return pair_keys(np.minimum(first, second), np.maximum(first, second), count)
+
+    pairs = np.array([(contact.prop, contact.other) for contact in contacts], int).reshape(-1, 2)
+    met = np.sort(keys(*pairs.T))
+    return lambda prop, other: ~among(keys(prop, other), met)
+
+
+def _too_close(survey: Survey, clearance: float | None, strangers: Sight) -> list[Fault]:
     if not clearance:
         return []
     props, chosen = survey.props, survey.level.traits.chosen
     shown = props.in_world(survey.shown)
     rank = np.argsort(np.argsort(-shown.size, kind="stable"))
     small, large = neighbours(shown, np.flatnonzero(chosen & (shown.size > 0)), clearance)
-    once = (rank[small] > rank[large]) & chosen[large] & (shown.size[large] > 0)
+    once = (rank[small] > rank[large]) & chosen[large] & (shown.size[large] > 0) & strangers(small, large)
     small, large = small[once], large[once]
 
     near = distance_between(shown[small], shown[large], clearance - survey.slack[small])
@@ -95,9 +116,11 @@ def _too_close(survey: Survey, clearance: float | None) -> list[Fault]:
     return faults
 
 
-def _flickering(level: Level) -> list[Fault]:
+def _flickering(survey: Survey, strangers: Sight) -> list[Fault]:
+    level = survey.level
     props, sizes, faults = level.props, _sizes(level), []
-    for subject, other, area, point, normal in flickers(level.solids, props.in_world(props.shown), level.tolerance):
+    found = flickers(level.solids, props.in_world(props.shown), survey.seen.ids, strangers, level.tolerance)
+    for subject, other, area, point, normal in found:
         if min(subject, other) >= 0 and level.traits.in_row[[subject, other]].all():
             continue
         frame = np.eye(3) if props.frames is None or subject < 0 else props.frames[subject]

@@ -1,96 +1,178 @@
 """Visible faces of two things that lie in one plane and face the same way, which flicker when drawn."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import NEXT, TINY, UP, Array, arg_least, cross, determinants, distinct, dot, flagged, length, ratio, unit
+from ..arrays import (
+    NEXT,
+    TINY,
+    UP,
+    Array,
+    Pairs,
+    among,
+    arg_least,
+    cross,
+    determinants,
+    distinct,
+    dot,
+    flagged,
+    length,
+    pair_keys,
+    ratio,
+    smallest_few,
+    unit,
+)
 from ..collide.penetration import MAX_NEIGHBOURS
 from ..mesh.mesh import Mesh, area_vectors, per_mesh
 from ..mesh.triangles import plane_distances
 from ..query.overlap import near_world
 from ..query.ray import ray, vertical_hits
 from ..spatial.bodies import Bodies, Shapes
-from ..spatial.tree import meeting_boxes
-from ..spatial.world import World, parts_of
+from ..spatial.tree import gathered, meeting_boxes
+from ..spatial.world import Parts, Sight, World, parts_of
 from ..tolerances import APART, WALL_COSINE
 
 PARALLEL_COSINE = 1 - 1e-6
 MOST_GROUND_TRIANGLES = 50_000  # A larger part of the ground is only compared with smaller things and exact copies.
 GENERIC_SHARE = 1e-7  # One triangle is shrunk by this, so that no two edges coincide.
+GROUND_WEIGHT = 1000  # Ground counts as this many times larger, so that a prop that flickers with it is the subject.
+COVERED_SHARE = 0.25  # Of the largest side of a thing's box. Only in a heap do many others each cover this much...
+MOST_COVERS = 16  # ...so it is compared with this many such props, and as many parts: the nearest to it in size.
 
 
-def flickers(world: World, bodies: Bodies, narrowest: float) -> Iterator[tuple[int, int, float, Array, Array]]:
-    """(subject, other, area, point, normal) among bodies in world space and the world's parts, given as ~part.
+class Flicker(NamedTuple):
+    subject: int  # The smaller: a body, or ~part for a part of the world.
+    other: int
+    area: float
+    point: Array  # (3,)
+    normal: Array  # (3,)
 
-    The subject is the smaller. Strips that are no wider than `narrowest` do not count.
+
+def flickers(world: World, bodies: Bodies, seen: Array, asked: Sight, narrowest: float) -> Iterator[Flicker]:
+    """Among bodies in world space and the world's parts. Strips that are no wider than `narrowest` do not count.
+
+    Only the bodies that are `seen` (k,) can be the other, and only for pairs of things that are `asked`.
     """
-    world, ground = world.for_rows(np.zeros(len(bodies) + len(world.parts), int)), world.parts
+    count, ground = len(bodies), world.parts
+    # Things are numbered through the bodies and then the parts. Each has its name in a `Flicker`.
+    name = np.append(np.arange(count), ~np.arange(len(ground)))
+    size = np.append(bodies.size, GROUND_WEIGHT * length(np.subtract(*ground.boxes)))
+    rank = np.argsort(np.lexsort((-np.arange(len(size)), size)))
+
+    smaller, larger = _meeting_parts(ground, rank[count:], narrowest)
+    is_heavy = np.array([len(ground.meshes[mesh]) > MOST_GROUND_TRIANGLES for mesh in ground.mesh[smaller]], bool)
+    yield from _doubled_parts(ground, smaller[is_heavy], larger[is_heavy])
+    tiles = _as_bodies(ground, np.unique(smaller[~is_heavy]), count)
+
+    everything = world.for_rows(np.zeros(len(name), int)).with_props(bodies[seen], lambda own, other: own != other)
+    thing = np.append(np.arange(len(ground)) + count, seen)  # Of each part of `everything`.
+    candidates = everything.narrowed(lambda own, part: rank[thing[part]] > rank[own])
+    for subjects in (bodies[np.flatnonzero(bodies.size > 0)], tiles[np.flatnonzero(determinants(tiles.linear) != 0)]):
+        subject, part = _partners(candidates, subjects, rank[thing])
+        wanted = asked(name[subject], name[thing[part]])
+        partners = _only(everything, subject[wanted], part[wanted])
+        for (own, other), area, point, normal in _shared(everything, partners, subjects, narrowest):
+            yield Flicker(int(name[own]), int(name[thing[other]]), area, point, normal)
+
+
+def _meeting_parts(ground: Parts, rank: Array, narrowest: float) -> Pairs:
+    """The smaller and the larger of the pairs of parts whose boxes share more than a strip."""
     low, high = ground.boxes
-    size = np.append(bodies.size, length(high - low))
-    rank = np.argsort(np.lexsort((-np.arange(len(size)), size * (1 + 1e3 * (np.arange(len(size)) >= len(bodies))))))
-    used, shape = np.unique(ground.mesh, return_inverse=True)
-    triangles = np.array([len(ground.meshes[index]) for index in used], int)[shape]
     a, b = meeting_boxes(ground.boxes, ground.boxes, MAX_NEIGHBOURS)
-    wide = np.sort(np.minimum(high[a], high[b]) - np.maximum(low[a], low[b]), axis=1)[:, 1] > narrowest
-    a, b = (side[wide & (rank[a + len(bodies)] < rank[b + len(bodies)])] for side in (a, b))
-    heavy = triangles[a] > MOST_GROUND_TRIANGLES
-    for part, other in zip(a[heavy].tolist(), b[heavy].tolist()):
+    is_wide = np.sort(np.minimum(high[a], high[b]) - np.maximum(low[a], low[b]), axis=1)[:, 1] > narrowest
+    kept = is_wide & (rank[a] < rank[b])
+    return a[kept], b[kept]
+
+
+def _doubled_parts(ground: Parts, smaller: Array, larger: Array) -> Iterator[Flicker]:
+    """Those of some pairs of parts that are exact copies."""
+    low, high = ground.boxes
+    for part, other in zip(smaller.tolist(), larger.tolist()):
         if ground.mesh[part] == ground.mesh[other] and np.array_equal(ground.matrices[part], ground.matrices[other]):
-            yield ~part, ~other, float((high - low)[part, :2].prod()), (high + low)[part] / 2, UP
-    parts = np.unique(a[~heavy])
+            yield Flicker(~part, ~other, float((high[part] - low[part])[:2].prod()), (high[part] + low[part]) / 2, UP)
+
+
+def _as_bodies(ground: Parts, parts: Array, first_id: int) -> Bodies:
     used, shape = np.unique(ground.mesh[parts], return_inverse=True)
     shapes, matrices = Shapes([_exact(ground.meshes[index]) for index in used]), ground.matrices[parts]
-    tiles = Bodies(shapes, shape, matrices[:, :3, :3], matrices[:, :3, 3], parts + len(bodies))
-    everything = world.with_props(bodies, lambda own, other: own != other)
-    thing = np.append(np.arange(len(ground)) + len(bodies), bodies.ids)  # Of each part of `everything`.
-    larger = everything.narrowed(lambda own, part: rank[thing[part]] > rank[own])
-    for own in (bodies[np.flatnonzero(bodies.size > 0)], tiles[np.flatnonzero(determinants(tiles.linear) != 0)]):
-        for pair, area, point, normal in _shared(everything, larger, own, narrowest):
-            subject, other = (
-                each if each < len(bodies) else ~(each - len(bodies)) for each in (pair[0], int(thing[pair[1]]))
-            )
-            yield subject, other, area, point, normal
+    return Bodies(shapes, shape, matrices[:, :3, :3], matrices[:, :3, 3], parts + first_id)
 
 
 _exact = per_mesh(Mesh.exact)
 
 
+def _partners(world: World, bodies: Bodies, rank: Array) -> Pairs:
+    """The (id of a body, part) to compare. `rank` (p,) orders the parts by size."""
+    low, high = bodies.boxes
+    low, high = low - bodies.margin[:, None], high + bodies.margin[:, None]
+    start, end = world.parts.boxes
+    covered = COVERED_SHARE * _largest_sides(high - low)
+
+    def capped(body: Array, part: Array) -> Pairs:
+        shared = np.minimum(high[body], end[part]) - np.maximum(low[body], start[part])
+        kept = _largest_sides(shared) < covered[body]
+        covers = np.flatnonzero(~kept)
+        group = 2 * body[covers] + (world.prop[part[covers]] >= 0)
+        kept[covers[smallest_few(group, rank[part[covers]], MOST_COVERS)]] = True
+        return body[kept], part[kept]
+
+    body, part = capped(*gathered(capped(*batch) for batch in world.parts_meeting(low.T, high.T, bodies.ids)))
+    return bodies.ids[body], part
+
+
+def _largest_sides(extents: Array) -> Array:
+    """The area (n,) of the largest side of boxes with extents (n, 3)."""
+    return (extents * extents[:, NEXT]).max(1)
+
+
+def _only(world: World, ids: Array, parts: Array) -> World:
+    """The world in which nothing is in sight but for these pairs."""
+    keys = np.sort(pair_keys(ids, parts, len(world.parts)))
+    return world.narrowed(lambda own, part: among(pair_keys(own, part, len(world.parts)), keys))
+
+
 def _shared(
-    everything: World, larger: World, bodies: Bodies, narrowest: float
+    everything: World, partners: World, bodies: Bodies, narrowest: float
 ) -> Iterator[tuple[list[int], float, Array, Array]]:
+    """(id of a body, part) with the visible area that they share, and a point and the normal there."""
     found = [(np.empty((2, 0), np.int64), np.empty(0), np.empty((3, 0)), np.empty((3, 0)))]
     handed = np.sign(determinants(bodies.linear))
-    for near in near_world(larger, bodies, bodies.margin) if len(bodies) else ():
+    for near in near_world(partners, bodies, bodies.margin) if len(bodies) else ():
         height, normal = plane_distances(near.own, near.other)
         facing = dot(unit(area_vectors(near.own), 0), normal) * handed[near.row]
         pair = np.flatnonzero((facing > PARALLEL_COSINE) & (np.abs(height).max(0) <= bodies.margin[near.row]))
         area, centre = _overlap(near.own[:, :, pair], near.other[:, :, pair], normal[:, pair])
-        kept = area > bodies.margin[near.row[pair]] ** 2
-        pair, row = pair[kept], near.row[pair[kept]]
-        # It is hidden if a surface is right in front of it, or the first thing that it faces is the inside of a solid.
-        off = APART * bodies.margin[row]
-        start = (centre[:, kept] + normal[:, pair] * off).T
-        ids = bodies.ids[row]
-        hits, back = ray(everything, start, normal[:, pair].T, ids, bodies.size[row]), everything.for_rows(ids)
-        seen = (hits.part < 0) | (((hits.normal * normal[:, pair].T).sum(1) < 0) & (hits.distance > narrowest))
-        under = vertical_hits(back, start, off, np.arange(len(ids)))
-        seen &= (normal[2, pair] > -WALL_COSINE) | flagged(under.query[under.height < start[under.query, 2]], len(ids))
-        pair = pair[seen]
-        found.append(
-            (
-                np.array([ids[seen], parts_of(near.other_face[pair])]),
-                area[kept][seen],
-                centre[:, kept][:, seen],
-                normal[:, pair],
-            )
-        )
+        row, normal = near.row[pair], normal[:, pair]
+        kept = np.flatnonzero(area > bodies.margin[row] ** 2)
+        kept = kept[_are_visible(everything, bodies[row[kept]], centre.T[kept], normal.T[kept], narrowest)]
+        things = np.array([bodies.ids[row[kept]], parts_of(near.other_face[pair[kept]])])
+        found.append((things, area[kept], centre[:, kept], normal[:, kept]))
     pairs, area, centre, normal = (np.concatenate(field, axis=-1) for field in zip(*found))
     first, label = distinct(pairs)
     total, largest = np.bincount(label, area, len(first)), arg_least(label, -area, len(first))
     size = bodies.size[np.searchsorted(bodies.ids, pairs[0, first])]
     for group in np.flatnonzero(total > narrowest * size).tolist():
         yield pairs[:, first[group]].tolist(), float(total[group]), centre[:, largest[group]], normal[:, largest[group]]
+
+
+def _are_visible(world: World, bodies: Bodies, points: Array, normal: Array, narrowest: float) -> Array:
+    """Which points (k, 3), one on each body, can be seen.
+
+    One is hidden if a surface is right in front of it, or if the first thing that it faces is the inside of a solid.
+    An underside with nothing under it faces out of the level.
+    """
+    hair = APART * bodies.margin
+    start = points + normal * hair[:, None]
+    hits = ray(world, start, normal, bodies.ids, bodies.size)
+    visible = (hits.part < 0) | (((hits.normal * normal).sum(1) < 0) & (hits.distance > narrowest))
+
+    rows = np.flatnonzero(visible & (normal[:, 2] <= -WALL_COSINE))
+    below = np.array([np.full(len(rows), -np.inf), start[rows, 2]])
+    under = vertical_hits(world, start[rows], hair[rows], bodies.ids[rows], below)
+    visible[rows] = flagged(under.query[under.height < start[rows[under.query], 2]], len(rows))
+    return visible
 
 
 def _overlap(a: Array, b: Array, normal: Array) -> tuple[Array, Array]:

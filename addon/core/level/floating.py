@@ -69,7 +69,7 @@ def _all_but_held(survey: Survey, rows: Array, in_the_air: Array) -> Array:
     """Which of the rows (k,) nearly touch a wall, a ceiling or a grounded prop, other than with their undersides."""
     level, bodies = survey.level, survey.shown[rows]
     reach = SLIGHT_SHARE * bodies.size
-    world = level.with_props(level.solids, survey.shown, lambda _, other: ~in_the_air[other] & ~level.plants[other])
+    world = level.with_props(level.solids, survey.seen, lambda _, other: ~in_the_air[other] & ~level.plants[other])
     nearest = distance(world, bodies, reach)
     downward = nearest.own[:, 2] - nearest.other[:, 2] > nearest.distance / 2
     return np.isfinite(nearest.distance) & ~downward & ~level.loose[rows]

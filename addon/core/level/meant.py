@@ -96,7 +96,7 @@ def judge(level: Level, contact: Contact) -> Judgement:
         return Judgement(Verdict.CLASH)
 
     # A crate is no part of anything, and nor is what was once dropped. A doubt spares it the error, but not the drop.
-    by_itself = level.loose[pair] | level.history.last.exists[pair]
+    by_itself = level.loose[pair] | level.history.was_dropped[pair]
     unsure = Verdict.CLASH if by_itself.all() else Verdict.JOINT
     is_slight = contact.depth < SLIGHT_SHARE * level.props.shown.size[prop]
     if _is_nailed(level, contact, pair):
@@ -132,6 +132,6 @@ def _is_nailed(level: Level, contact: Contact, pair: list[int]) -> bool:
 def _is_assembled(level: Level, contact: Contact) -> bool:
     """Whether one holds the other off the ground, as a wall holds a roof."""
     held = contact.hanging
-    if held is None or level.loose[held] or level.history.last.exists[held]:
+    if held is None or level.loose[held] or level.history.was_dropped[held]:
         return False
     return contact.shared < JOINT_SHARE or contact.depth < STEP_SHARE * level.props.shown.extent[held].max()

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Array, flagged
 from ..collide.penetration import neighbours
+from ..collide.relation import Relation
 from ..place.options import Options
 from ..place.props import NO_ROOM, Outcome, Placements
 from ..steps import Steps, finish, stretch
@@ -48,7 +49,8 @@ def mend(
         # A warning becomes an error once the faults that were like it are mended.
         promoted = {each.key: each for each in errors if each.key in known - wanted.keys() and is_wanted(each)}
         wanted |= promoted
-        blamed = _blamed(level, plan, [fault for fault in errors if fault.key not in known], moved)
+        new = [fault for fault in errors if fault.key not in known and not _left_behind(fault, moved)]
+        blamed = _blamed(level, plan, new, moved)
         for prop, problem in blamed.items():
             if problem is Problem.UNSTABLE and prop not in tipping:
                 tipping.add(prop)
@@ -59,8 +61,15 @@ def mend(
         given_up |= dict.fromkeys(stuck, NO_ROOM)
         if not blamed and not stuck and not (promoted and trial < TRIALS - 1):
             break
-    remaining = {fault.subject for fault in after if fault.key in wanted and not moved[fault.subject]}
+    twins = {prop for fault in wanted.values() if fault.copies for prop in fault.props}
+    left = [fault for fault in after if fault.key in wanted or (_left_behind(fault, moved) and fault.subject in twins)]
+    remaining = {prop for fault in left for prop in (fault.subject, *fault.copies) if not moved[prop]}
     return Mended(plan, placements, {prop: given_up.get(prop, "") for prop in sorted(remaining)})
+
+
+def _left_behind(fault: Fault, moved: Array) -> bool:
+    """Whether it is about duplicates that stayed while others left. It then names other props, but is not new."""
+    return fault.relation is Relation.DUPLICATE and not moved[fault.props].any()
 
 
 def _blamed(level: Level, plan: Plan, errors: list[Fault], moved: Array) -> dict[int, Problem]:
@@ -83,8 +92,7 @@ def _remedies(
     problems: dict[int, set[Problem]] = {}
     nudge = np.zeros((count, 3))
     for fault in faults:
-        prop = _mover(level, fault, staying)
-        if prop is not None:
+        for prop in _movers(level, fault, staying):
             problems.setdefault(prop, set()).add(fault.problem)
             nudge[prop] += 0 if fault.remedy is None else fault.remedy
     movers = flagged(list(problems), count)
@@ -115,10 +123,11 @@ def _remedies(
     return replace(level, traits=level.traits._replace(auto=careful)), plan
 
 
-def _mover(level: Level, fault: Fault, staying: Array) -> int | None:
-    """The prop that is to move: the subject or, if that cannot and either will do, the other."""
-    candidates = fault.props if fault.problem in SIDEWAYS else fault.props[:1]
-    return next((prop for prop in candidates if level.traits.chosen[prop] and not staying[prop]), None)
+def _movers(level: Level, fault: Fault, staying: Array) -> list[int]:
+    """The props that are to move: the subject with its copies and, if one cannot and either will do, the other."""
+    wanted = [fault.subject, *fault.copies]
+    spare = fault.props[1:2] if fault.problem in SIDEWAYS else []
+    return [prop for prop in wanted + spare if level.traits.chosen[prop] and not staying[prop]][: len(wanted)]
 
 
 def _clear_and_stacked(options: Options) -> Options:

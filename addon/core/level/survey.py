@@ -27,8 +27,10 @@ from .obstacles import on_floors
 class Survey:
     """The measurements of some rows (k,). Arrays are (n,), and say of the other props that they stand."""
 
-    def __init__(self, level: Level, rows: Array) -> None:
+    def __init__(self, level: Level, rows: Array, unseen: Array | None = None) -> None:
+        """The `unseen` props (n,) are measured, but the others neither stand on them nor run into them."""
         self.level, self.rows, self.shown = level, rows, level.props.shown
+        self.seen = self.shown if unseen is None else self.shown[np.flatnonzero(~unseen)]
         self.slack = level.tolerance + 2 * self.shown.margin
         # Nothing is turned here: a prop is compared with where its options would put it as it lies.
         self.props = replace(
@@ -61,7 +63,7 @@ class Survey:
     @cached_property
     def everything(self) -> World:
         """The ground, and all the props that can hold another."""
-        return self.level.with_props(self.level.ground, self.shown, self.can_hold)
+        return self.level.with_props(self.level.ground, self.seen, self.can_hold)
 
     def holding(self, rows: Array) -> ContactGraph:
         return ContactGraph(find_supports(self.everything, self.props, self.shown[rows], self.slack[rows]))
@@ -89,7 +91,7 @@ class Survey:
         def sees(prop: Array, other: Array) -> Array:
             return (lower(prop, other) | among(pair_keys(prop, other, count), stands_on)) & self.can_hold(prop, other)
 
-        return self.level.with_props(self.ground, self.shown, sees)
+        return self.level.with_props(self.ground, self.seen, sees)
 
     def daylight(self, rows: Array) -> tuple[Array, Array]:
         """The widest gap (k,) under each of some props' bases, and where (k, 3) it is."""
@@ -101,7 +103,7 @@ class Survey:
     def touches(self, rows: Array, reach: Array) -> Pairs:
         """(one of the rows, a prop) that are within the first one's reach (n,), and can hold each other."""
         shown = self.props.in_world(self.shown)
-        prop, other = neighbours(shown, rows, float(reach[rows].max(initial=0)))
+        prop, other = neighbours(shown, rows, float(reach[rows].max(initial=0)), self.seen.ids)
         able = self.can_hold(prop, other) & self.can_hold(other, prop) & (shown.size[other] > 0)
         prop, other = prop[able], other[able]
         near = np.isfinite(distance_between(shown[prop], shown[other], reach[prop]).distance)
@@ -116,12 +118,12 @@ class Survey:
         level, props = self.level, self.props
         shift = np.where(props.solid, props.offset, level.history.shift)
         found = on_floors(level, self.shown, shift, np.flatnonzero(self.shown.size > 0), self.landed.floor)
-        return replace(found, world=level.with_props(level.solids, self.shown))
+        return replace(found, world=level.with_props(level.solids, self.seen))
 
     def overlaps(self) -> Steps[list[Contact]]:
         """The cuts between two props, of which at least one is surveyed."""
         level, shown = self.level, self.props.in_world(self.shown)
-        small, large, depth, relation = yield from overlapping(shown, level.tolerance, self.rows)
+        small, large, depth, relation = yield from overlapping(shown, level.tolerance, self.rows, self.seen.ids)
         (low, high), (start, end) = shown[small].boxes, shown[large].boxes
         points = (np.maximum(low, start) + np.minimum(high, end)) / 2
         if self.props.frames is not None:
