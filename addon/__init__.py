@@ -19,6 +19,8 @@ _HOMES = {
     "redrop": "actions.redrop",
     "keep_seated": "actions.keep_seated",
     "place_along": "actions.place_along",
+    "paint": "actions.paint",
+    "swap": "actions.swap",
     "flatten": "actions.flatten",
     "unflatten": "actions.flatten",
     "kind_of": "blender.level.explain",

@@ -107,14 +107,14 @@ class Selection:
         """With its neighbours, if any prop's options make other props more to it than ground."""
         return self.with_neighbours(reach) if self.looks_around else self
 
-    def with_neighbours(self, reach: float = REACH_SIZES) -> "Selection":
-        """With the props that are within `reach` of the sizes of these, where they are or where they were dropped."""
+    def with_neighbours(self, reach: float = REACH_SIZES, places: Boxes | None = None) -> "Selection":
+        """With the props within `reach` of the sizes of these, where they are or were dropped, or of other boxes."""
         barred = {ancestor for obj in self.objects for ancestor in ancestors(obj)}
         barred.update(each.owner for each in self.scatters)
         for terrain in filter(None, self._terrains.values()):
             members = objects_of(self.family, terrain)
             barred.update(obj for obj in members if obj == terrain or not storage.is_known_prop(obj))
-        near = surroundings(self.census, self.grounds.solid, self._places(), barred, reach)
+        near = surroundings(self.census, self.grounds.solid, places or self._places(), barred, reach)
         if not near.objects and not len(near.instances):
             return self
         other = copy(self)

@@ -1,0 +1,255 @@
+"""Painting linked copies of models. A stroke reads the scene once, and updates it once, at its end."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ..blender import current, storage
+from ..blender.anchors import store_anchors
+from ..blender.paint.copies import Stamps, deselect
+from ..blender.paint.palette import Models, Palette
+from ..blender.paint.site import ANY_PROP, NO_PROP, Seated, Site, Spot
+from ..blender.report import Report
+from ..blender.storage import Settings
+from ..blender.table import Table
+from ..blender.terrain import Source
+from ..core.arrays import NO_INDICES, UP, Array
+from ..core.level.dabs import off_the_surface, scattered_on, wanted_in_disc
+from ..core.level.last_drop import LastDrop, new_records, pose_numbers
+from ..core.level.painting import Copies
+from ..core.place.options import Options, options_from
+from ..core.place.props import Outcome
+from ..core.query.ray import ray
+from ..core.rotation import axis_angle
+from ..core.tolerances import MAX_COORDINATE, MAX_PROPS, GroundSnapError, refuse_above, require_number
+
+SCALES = 1e-3, 1e3
+SITE_RATIO = 4  # The props are read for this many times the brush's reach, so that a stroke seldom leaves them.
+MOST_SITES = 8  # That are read to follow one ray through the props in its way.
+LEFT_OUT = {Outcome.NO_GROUND: "no ground", Outcome.TOO_STEEP: "too steep a slope", Outcome.NO_ROOM: "no room"}
+
+
+def paint(
+    models: Models,
+    points: Any,
+    terrain: Source | str | None = None,
+    spacing: float = 0,
+    scale: Sequence[float] = (1, 1),
+    seed: int = 0,
+    **options: Any,
+) -> Report:
+    """At each point (n x 2, or n x 3 to pick a floor), a linked copy of a random model, scaled and seated.
+
+    A copy with no ground, or with no room within a gap of `spacing`, is left out. Earlier points win.
+    """
+    return painted_at(points, models, terrain, Brush(0, spacing, scale), options_from(options | {"seed": seed}))
+
+
+def painted_at(points: Any, models: Models, terrain: Source | str | None, brush: "Brush", options: Options) -> Report:
+    places = _checked(points)
+    stroke = Stroke(models, terrain, brush, options)
+    try:
+        stroke.put(places)
+        return stroke.confirm()
+    except BaseException:
+        stroke.cancel()
+        raise
+
+
+@dataclass(frozen=True)
+class Brush:
+    radius: float
+    spacing: float  # The least gap from a copy to any prop beside it.
+    scale: Sequence[float]  # The least and the most, as factors of the model's own.
+
+    def __post_init__(self) -> None:
+        require_number("radius", self.radius, 0, MAX_COORDINATE)
+        require_number("spacing", self.spacing, 0, MAX_COORDINATE)
+        if not hasattr(self.scale, "__len__") or len(self.scale) != 2:
+            raise GroundSnapError(f"scale must be two numbers, the least and the most, but is {self.scale!r}")
+        require_number("The least scale", self.scale[0], *SCALES)
+        require_number("The most scale", self.scale[1], self.scale[0], SCALES[1])
+
+
+class Stroke:
+    """One stroke, from `Stroke(...)` to `confirm` or `cancel`. Rays are a start (3,) and a direction (3,)."""
+
+    def __init__(self, models: Models, terrain: Source | str | None, brush: Brush, options: Options) -> None:
+        self.brush, self._seed = brush, options.seed % 2**32
+        self._palette = palette = Palette(models, terrain, replace(options, spacing=0.0, seed=0))
+        self._models = palette.edit.unaimed.shown
+        self._size = float(self._models.size[palette.usable].max() * brush.scale[1])
+        self._site: Site | None = None
+        self._canvas: tuple[Site, int] | None = None  # The prop that a drag began on, as that site numbers it.
+        self._stamps, self._copies = Stamps(palette.family), Copies.in_place(NO_INDICES)
+        self._groups: list[list[Object]] = []  # Of each copy: the objects that get its record.
+        self._settings: list[Settings] = []
+        self._records: list[LastDrop] = []
+        self._left_out: Counter[int] = Counter()
+        self._dabs = 0
+
+    def put(self, points: Array) -> None:
+        """Paint at points (k, 3). One that is infinitely high is on the top of the ground, and never on a prop."""
+        if len(points):
+            on_top = np.isinf(points[:, 2]).any()
+            places = np.nan_to_num(points, posinf=0)
+            self._site = Site(self._palette, places, self._size, self.brush.spacing)
+            self._add(self._seat(self._picked(len(points)), points, NO_PROP if on_top else ANY_PROP))
+
+    def preview(self, start: Array, direction: Array) -> tuple[Spot, Seated] | None:
+        """Where a ray meets a surface, and the copy that a click would put there."""
+        wanted = self._picked(1)
+        if (spot := self._spot(start, direction, int(wanted.model[0]), ANY_PROP)) is None:
+            return None
+        point = off_the_surface(spot.point[None], spot.normal, wanted.bodies(self._models))
+        return spot, self._seat(wanted, point, spot.prop)
+
+    def click(self, start: Array, direction: Array) -> None:
+        if found := self.preview(start, direction):
+            self._add(found[1])
+
+    def dab(self, start: Array, direction: Array) -> Spot | None:
+        """Paint within the radius of where a ray meets the surface.
+
+        A drag passes under the props in its way. It paints on a prop only if it began on it, and that is large.
+        """
+        spot = self.canvas_at(start, direction)
+        if spot is None or self._site is None:
+            return None
+        brush, usable = self.brush, self._models[self._palette.usable]
+        wanted = self._picked(wanted_in_disc(brush.radius, usable, float(np.mean(brush.scale)), brush.spacing))
+        bodies = replace(wanted.bodies(self._models), ids=wanted.model)
+        surfaces, random = self._site.surfaces(spot.prop), self._random("points")
+        rows, points = scattered_on(surfaces, spot.point, spot.normal, spot.prop, brush.radius, bodies, random)
+        if len(rows):
+            self._add(self._seat(wanted.at(rows), points, spot.prop))
+        self._left_out.clear()  # A drag asks for more than can fit.
+        self._dabs += 1
+        return spot
+
+    def canvas_at(self, start: Array, direction: Array) -> Spot | None:
+        """Where a ray meets the surface that this drag paints."""
+        model = int(self._palette.usable[0])
+        if self._canvas is None:
+            if (spot := self._spot(start, direction, model, ANY_PROP)) is None or self._site is None:
+                return None
+            self._canvas = self._site, spot.prop if self._site.is_platform(spot.prop, self._size) else NO_PROP
+        return self._spot(start, direction, model, None)
+
+    def _spot(self, start: Array, direction: Array, model: int, prop: int | None) -> Spot | None:
+        """The props are read around what a ray meets, which depends on them in turn. None is the drag's own prop."""
+        reach = self.brush.radius + self.brush.spacing
+
+        def cast(site: Site) -> Spot | None:
+            own = site.same_prop(*self._canvas) if prop is None and self._canvas else prop
+            return site.spot(start, direction, model, NO_PROP if own is None else own)
+
+        def around(point: Array) -> Site:
+            return Site(self._palette, point[None], self._size, SITE_RATIO * (reach + self._size))
+
+        if self._site is None:
+            way = direction / np.linalg.norm(direction)
+            hit = ray(self._palette.edit.level.solids.turned(None), start[None], way[None], np.array([model]))
+            if hit.part[0] < 0:
+                return None
+            self._site = around(start + way * hit.distance[0])
+        for _ in range(MOST_SITES):
+            if (spot := cast(self._site)) is None or self._site.covers(spot.point, reach):
+                return spot
+            self._site = around(spot.point)
+        return None
+
+    def _random(self, purpose: str) -> np.random.Generator:
+        """It gives the same numbers until something is painted, so that a click places what was previewed."""
+        return np.random.default_rng([self._seed, self._dabs, *purpose.encode()])
+
+    def _picked(self, count: int) -> Copies:
+        """Random models, scaled and turned at random. Asking for more does not change the first."""
+        palette = self._palette
+        which, scale, yaw = self._random("models").random((count, 3)).T
+        model = palette.usable[(which * len(palette.usable)).astype(int)]
+        limit = palette.edit.unaimed.each(lambda own: float(own.random_yaw))[model]
+        factor = np.interp(scale, (0, 1), self.brush.scale)
+        change = np.tile(np.eye(4), (count, 1, 1))
+        change[:, :3, :3] = axis_angle(UP, (2 * yaw - 1) * limit) * factor[:, None, None]
+        return Copies(model, change)
+
+    def _seat(self, wanted: Copies, points: Array, prop: int) -> Seated:
+        assert self._site is not None
+        return self._site.seat(wanted, points, prop, self._copies, self.brush.spacing)
+
+    def _add(self, seated: Seated) -> None:
+        """Make the copies that have found a place."""
+        palette, kept, level = self._palette, seated.kept, seated.level
+        self._left_out.update(seated.placements.outcome[np.setdiff1d(seated.rows, kept)].tolist())
+        if not len(kept):
+            return
+        copies, made = seated.copies.at(kept), list[Object]()
+        for model, change in zip(copies.model.tolist(), copies.change):
+            roots = palette.roots[model]
+            own = self._stamps.add(roots, change @ palette.worlds[model])
+            self._groups.append([own[obj] for obj in roots[: palette.group_sizes[model]]])
+            made += own.values()
+        deselect(made)
+
+        records = new_records(level.history, seated.placements, kept, np.zeros(len(level), bool))
+        records.support[:] = np.append(pose_numbers(level.history.matrices), 0)[seated.placements.support[kept]]
+        records.front[:] = level.props.front[kept]
+        self._records.append(records)
+        self._settings += [seated.settings[row] for row in kept.tolist()]
+        self._copies = self._copies.joined(copies)
+
+    def confirm(self) -> Report:
+        palette = self._palette
+        report = Report([obj for group in self._groups for obj in group], list(palette.skipped), list(palette.notes))
+        if self._left_out:
+            counts = [
+                f"{self._left_out[cause]:,} with {text}" for cause, text in LEFT_OUT.items() if self._left_out[cause]
+            ]
+            report.notes.append(f"Left out: {', '.join(counts)}")
+        if self._groups:
+            current.update()
+            self._store_records()
+            self._stamps.keep()
+        report.kinds = {group[0]: own.kind for group, own in zip(self._groups, self._settings) if own.kind}
+        return report
+
+    def _store_records(self) -> None:
+        leaders = [group[0] for group in self._groups]
+        records = LastDrop(np.concatenate([each.numbers for each in self._records]))
+        records.set_poses(Table(leaders).matrices(), self._palette.edit.axis[self._copies.model])
+        storage.store_each(storage.POSE, zip(leaders, records.numbers))
+        texts: dict[tuple[Settings, bool], str] = {}
+        for group, own in zip(self._groups, self._settings):
+            together = len(group) > 1
+            if (own, together) not in texts:
+                texts[own, together] = replace(
+                    own, options=replace(own.options, random_yaw=0.0, together=together)
+                ).text
+            storage.store_each(storage.PLACED, ((obj, texts[own, together]) for obj in group))
+            if together:
+                store_anchors(group, Table(group).matrices())
+
+    def cancel(self) -> None:
+        self._stamps.cancel()
+        self._groups = []
+
+
+def _checked(points: Any) -> Array:
+    """A user's points as (n, 3). Those that have no height are infinitely high."""
+    try:
+        found = np.array(points, float)
+    except (TypeError, ValueError):
+        found = np.zeros(1)
+    if found.shape == (0,):
+        return np.zeros((0, 3))
+    if found.ndim != 2 or found.shape[1] not in (2, 3):
+        raise GroundSnapError("points must be a list of points, all with two numbers or all with three")
+    if not (np.abs(found) < MAX_COORDINATE).all():
+        raise GroundSnapError("points has coordinates that are not finite numbers (NaN) or are out of range")
+    refuse_above(len(found), MAX_PROPS, "points")
+    return found if found.shape[1] == 3 else np.column_stack([found, np.full(len(found), np.inf)])

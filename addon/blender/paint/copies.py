@@ -1,0 +1,129 @@
+"""The copies that a stroke of the brush or a slide leaves behind, and the collections that they go into."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+from bpy.types import Collection, Object
+from mathutils import Matrix
+
+from ...core.arrays import Array
+from .. import current, ownership, storage
+from ..edit.copies import linked_copies
+from ..family import Family
+
+HOME_NAME = "Painted"
+# What a model remembers of its own past, and its copies must not.
+HISTORY = (*ownership.TAGS, storage.PLACED, storage.POSE, storage.ANCHOR, storage.IGNORED)
+
+
+def is_painted(obj: Object) -> bool:
+    """Whether it was made as a painted prop, changed since or not. All else that is made and placed is in a row."""
+    return (
+        storage.has(obj, storage.MADE) and storage.has(obj, storage.PLACED) and not storage.has(obj, storage.ROW_PLACE)
+    )
+
+
+def free_copies(
+    family: Family, roots: list[Object], home: Collection | None, ledger: list[Object]
+) -> dict[Object, Object]:
+    """Linked copies that have no past and no locks, and are shown even if the first root, their prop, is hidden."""
+    copies: dict[Object, Any] = linked_copies(family, roots, home, ledger)
+    is_closed, is_disabled = roots[0].hide_get(), roots[0].hide_viewport
+    for obj, made in copies.items():
+        if obj in roots:
+            made.lock_location = made.lock_rotation = (False, False, False)
+        for key in HISTORY if obj in roots else ownership.TAGS:
+            if storage.has(made, key):
+                storage.store(made, key, None)
+        if made.asset_data is not None:
+            made.asset_clear()
+        if is_disabled:
+            made.hide_viewport = False
+        if obj != roots[0] and obj.hide_get() and made.name in current.view_layer().objects:
+            made.hide_set(not is_closed)
+    return copies
+
+
+def pose(objects: Iterable[Object], worlds: Array) -> None:
+    """Give new objects world matrices (k, 4, 4), and no parent."""
+    for obj, world in zip(objects, worlds.tolist()):
+        if obj.parent is not None:
+            obj.parent = None
+        obj.matrix_world = Matrix(world)
+
+
+def deselect(objects: Iterable[Object]) -> None:
+    """A copy starts as selected as its model is, and would be a model of the next stroke."""
+    for obj in objects:
+        if obj.select_get():
+            obj.select_set(False)
+
+
+class Homes:
+    """Copies do not go among their models, which may be hidden or be a palette, but into a collection of like name."""
+
+    def __init__(self) -> None:
+        self._of: dict[Object, Collection] = {}
+        self._made: dict[str, Collection] = {}
+
+    def of(self, model: Object) -> Collection:
+        if model not in self._of:
+            own = [each.name for each in model.users_collection if not each.is_embedded_data]
+            name = " ".join([HOME_NAME, *own[:1]]).replace(f"{HOME_NAME} {HOME_NAME}", HOME_NAME)
+            self._of[model] = self._made.get(name) or self._shown(name) or self._new(name)
+        return self._of[model]
+
+    def _shown(self, name: str) -> Collection | None:
+        layers = list(current.view_layer().layer_collection.children)
+        for layer in layers:
+            if layer.is_visible:
+                if ownership.unnumbered(layer.collection) == name and layer.collection.is_editable:
+                    return layer.collection
+                layers += layer.children
+        return None
+
+    def _new(self, name: str) -> Collection:
+        self._made[name] = bpy.data.collections.new(name)
+        current.scene().collection.children.link(self._made[name])
+        return self._made[name]
+
+    def remove_unused(self) -> None:
+        for name in [name for name, home in self._made.items() if not home.objects]:
+            bpy.data.collections.remove(self._made.pop(name))
+        self._of.clear()
+
+
+class Stamps:
+    """Copies that are on trial until `keep` makes them painted props, or `cancel` takes them away."""
+
+    def __init__(self, family: Family) -> None:
+        self._family, self._homes = family, Homes()
+        self._stamps: list[list[Object]] = []  # All the objects of each.
+
+    def add(self, roots: list[Object], worlds: Array | None = None) -> dict[Object, Object]:
+        """Copy some roots with their descendants. With no `worlds` (k, 4, 4) to go to, the copies stay beside them."""
+        self._stamps.append([])
+        home = None if worlds is None else self._homes.of(roots[0])
+        copies = free_copies(self._family, roots, home, self._stamps[-1])
+        if worlds is None:
+            deselect(copies.values())
+        else:
+            pose(map(copies.__getitem__, roots), worlds)
+        return copies
+
+    def take_back_last(self) -> None:
+        bpy.data.batch_remove(self._stamps.pop())
+
+    def keep(self) -> None:
+        """The copies must have their records by now."""
+        if made := [obj for stamp in self._stamps for obj in stamp]:
+            family = Family()
+            ownership.claim(family.roots(made), family)
+        self._stamps = []
+
+    def cancel(self) -> None:
+        if made := [obj for stamp in self._stamps for obj in stamp]:
+            bpy.data.batch_remove(made)
+        self._stamps = []
+        self._homes.remove_unused()
