@@ -5,18 +5,17 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NoReturn
 
-import bpy
 import numpy as np
 from bpy.types import Object
 
 from ..blender import storage
-from ..blender.edit.copies import linked_copies
 from ..blender.family import Family, ancestors
 from ..blender.level.edit import Edit
 from ..blender.level.outcome import report_of
 from ..blender.level.remember import remember, store_records
 from ..blender.level.selection import Selection
 from ..blender.level.things import level_props
+from ..blender.paint.copies import Stamps
 from ..blender.report import Report, Skipped
 from ..blender.snapshot import Snapshot
 from ..blender.terrain import Source, find_terrain
@@ -83,7 +82,8 @@ class Drag:
         self.start_heading = math.atan2(forward[1], forward[0])
         self.placements, self._last_good = Placements.unplaced(edit.props.shown), edit.level
         self.yaw, self._at, self._is_hidden = 0.0, self.start, True
-        self._stamps: list[tuple[list[Object], Bodies]] = []
+        self._stamps = Stamps(selection.family)
+        self._last_stamp: Bodies | None = None
 
     def _forward_axis(self, matrix: Array, props: Props) -> Array:
         """The lead object's own X, or its Y if X is up, in its shape's space."""
@@ -242,8 +242,8 @@ class Drag:
 
     def _is_on_last_stamp(self) -> bool:
         now = self._edit.props.in_world(self.placements.of(self._edit.props.shown))
-        return bool(self._stamps) and bool(
-            (self._stamps[-1][1].travel_to(now) <= HOVER_SHARE * now.size + now.margin).all()
+        return self._last_stamp is not None and bool(
+            (self._last_stamp.travel_to(now) <= HOVER_SHARE * now.size + now.margin).all()
         )
 
     def stamp(self) -> None:
@@ -254,11 +254,8 @@ class Drag:
         roots = dict.fromkeys(
             obj for obj, placed in zip(edit.objects, self.placements.placed[selection.prop]) if placed
         )
-        copies = linked_copies(selection.family, list(roots))
-        for made in copies.values():
-            if made.visible_get():
-                made.select_set(False)
-        self._stamps.append((list(copies.values()), edit.props.in_world(self.placements.of(edit.props.shown))))
+        copies = self._stamps.add(list(roots))
+        self._last_stamp = edit.props.in_world(self.placements.of(edit.props.shown))
         groups = [[copies.get(obj, obj) for obj in group] for group in selection.groups]
         store_records(edit, self._plan, self.placements, edit.worlds(self.placements), groups)
 
@@ -268,11 +265,12 @@ class Drag:
         if not self.placements.placed.any():
             return Report()
         if self._is_on_last_stamp():
-            bpy.data.batch_remove(self._stamps.pop()[0])
+            self._stamps.take_back_last()
         edit.take_back()
         while not edit.write(self.placements):
             self.placements.leave(np.array(list(edit.held), int), edit.props.shown)
         remember(edit, self._plan, self.placements)
+        self._stamps.keep()
         return self._report(self.placements)
 
     def _report(self, placements: Placements) -> Report:
@@ -280,8 +278,7 @@ class Drag:
 
     def cancel(self) -> None:
         self._edit.transforms.restore()
-        while self._stamps:
-            bpy.data.batch_remove(self._stamps.pop()[0])
+        self._stamps.cancel()
 
 
 def _plan_of(edit: Edit) -> Plan:

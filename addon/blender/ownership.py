@@ -81,7 +81,7 @@ def is_ours(root: Object, family: Family) -> bool:
 def remove(roots: list[Object], family: Family) -> list[Object]:
     """Delete those that are ours, with their descendants. Returns the others, which are left as they are."""
     ours = {root: family.with_descendants([root]) for root in roots if is_ours(root, family)}
-    used = _in_use([obj for parts in ours.values() for obj in parts])
+    used = in_use([obj for parts in ours.values() for obj in parts])
     doomed = {root: parts for root, parts in ours.items() if used.isdisjoint(parts)}
     kept = [root for root in roots if root not in doomed]
     if doomed:  # Even an empty removal makes Blender work out the whole scene's dependencies again.
@@ -89,7 +89,7 @@ def remove(roots: list[Object], family: Family) -> list[Object]:
     return kept
 
 
-def _in_use(objects: list[Object]) -> set[ID]:
+def in_use(objects: list[Object]) -> set[ID]:
     """Those that something else depends on, as a constraint does on its target, or that are in a second collection."""
     if not objects:
         return set()

@@ -13,8 +13,7 @@ from ..edit.copies import linked_copies
 from ..family import Family
 
 HOME_NAME = "Painted"
-# What a model remembers of its own past, and its copies must not.
-HISTORY = (*ownership.TAGS, storage.PLACED, storage.POSE, storage.ANCHOR, storage.IGNORED)
+PAST = (storage.PLACED, storage.POSE, storage.ANCHOR, storage.IGNORED)  # What a model remembers of where it is.
 
 
 def is_painted(obj: Object) -> bool:
@@ -27,13 +26,11 @@ def is_painted(obj: Object) -> bool:
 def free_copies(
     family: Family, roots: list[Object], home: Collection | None, ledger: list[Object]
 ) -> dict[Object, Object]:
-    """Linked copies that have no past and no locks, and are shown even if the first root, their prop, is hidden."""
+    """Linked copies that belong to no row, and are shown even if the first root, their prop, is hidden."""
     copies: dict[Object, Any] = linked_copies(family, roots, home, ledger)
     is_closed, is_disabled = roots[0].hide_get(), roots[0].hide_viewport
     for obj, made in copies.items():
-        if obj in roots:
-            made.lock_location = made.lock_rotation = (False, False, False)
-        for key in HISTORY if obj in roots else ownership.TAGS:
+        for key in ownership.TAGS:
             if storage.has(made, key):
                 storage.store(made, key, None)
         if made.asset_data is not None:
@@ -45,12 +42,16 @@ def free_copies(
     return copies
 
 
-def pose(objects: Iterable[Object], worlds: Array) -> None:
-    """Give new objects world matrices (k, 4, 4), and no parent."""
+def pose(objects: Iterable[Any], worlds: Array) -> None:
+    """Give new objects world matrices (k, 4, 4), and no parent, locks or past."""
     for obj, world in zip(objects, worlds.tolist()):
         if obj.parent is not None:
             obj.parent = None
         obj.matrix_world = Matrix(world)
+        obj.lock_location = obj.lock_rotation = (False, False, False)
+        for key in PAST:
+            if storage.has(obj, key):
+                storage.store(obj, key, None)
 
 
 def deselect(objects: Iterable[Object]) -> None:

@@ -19,7 +19,7 @@ OWN_PREFIX = "groundsnap_"  # Of the custom properties that describe the old sha
 
 def parts_and_lodgers(root: Object, family: Family) -> tuple[list[Object], list[Object]]:
     """The objects that make up a prop, and the children of those that are things of their own."""
-    parts, lodgers = [root], []
+    parts, lodgers = [root], list[Object]()
     for part in parts:
         for child in family.children.get(part, ()):
             (lodgers if _is_lodger(child, part, family) else parts).append(child)

@@ -23,6 +23,7 @@ from .copies import is_painted
 from .palette import Palette
 
 ANY_PROP, NO_PROP = -2, -1  # In the place of the one prop that a brush may paint on.
+HOLDER_SHARE = 0.5  # Of a model's size. No copy is balanced on a smaller prop.
 REACH_SIZES = 2  # Even a copy that tips over stays within this many of its sizes of its point.
 
 
@@ -78,7 +79,12 @@ class Site:
         level = self.edit.level
         level = replace(level, traits=level.traits._replace(chosen=np.zeros(len(level), bool)), props=self.edit.unaimed)
         there = self._bodies[np.flatnonzero(self._is_there & level.bears)]
-        return level.ground.turned(None).with_ground(there, level.may_land)
+
+        def holds(prop: Array, other: Array) -> Array:
+            is_large = self._bodies.size[other] >= HOLDER_SHARE * self._bodies.size[prop]
+            return level.may_land(prop, other) & (is_large | self._is_floor[other])
+
+        return level.ground.turned(None).with_ground(there, holds)
 
     def surfaces(self, prop: int) -> World:
         """The ground and the floors, with one of the props, ANY_PROP or NO_PROP."""
@@ -110,7 +116,8 @@ class Site:
             return prop
         same = (self.edit.matrices == other.edit.matrices[prop]).all((1, 2))
         return next(
-            (row for row in np.flatnonzero(same) if self.edit.leaders[row] == other.edit.leaders[prop]), NO_PROP
+            (row for row in np.flatnonzero(same).tolist() if self.edit.leaders[row] == other.edit.leaders[prop]),
+            NO_PROP,
         )
 
     def seat(self, wanted: Copies, points: Array, prop: int, earlier: Copies, spacing: float) -> Seated:
@@ -119,7 +126,7 @@ class Site:
         A point that is infinitely high picks the top.
         """
         bodies = replace(wanted.bodies(self._bodies), ids=wanted.model)  # Each sees what its model does.
-        heights, holder = floors_under(self.surfaces(prop), bodies, points)
+        heights, holder = floors_under(self.surfaces(prop), self._is_floor, bodies, points)
         pivots, by_height = self.edit.unaimed.pivot_points(bodies), np.isfinite(points[:, 2])
         level_points = np.column_stack([points[:, :2], np.where(by_height, points[:, 2], np.nan_to_num(heights))])
         present, painted = self._near(level_points, earlier, spacing)

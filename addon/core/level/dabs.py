@@ -31,7 +31,7 @@ def off_the_surface(points: Array, normal: Array, bodies: Bodies) -> Array:
 def scattered_on(
     world: World, centre: Array, normal: Array, prop: int, radius: float, bodies: Bodies, random: np.random.Generator
 ) -> tuple[Array, Array]:
-    """A random point in a disc for each of some bodies: those (k,) whose points are on the surface, and the points (k, 3).
+    """A random point in a disc for each body: those (k,) whose points are on the surface, and the points (k, 3).
 
     The surface is the one at `centre` (3,), with that normal (3,). It is a `prop`'s, or for -1 any in the world.
     """

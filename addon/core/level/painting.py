@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, chunks, flagged
+from ..arrays import Array, chunks, flagged, length, unit
 from ..collide.relation import Relation, relations
+from ..mesh.upright import AXES
 from ..place.floors import Columns, sunk_reach
 from ..place.props import Outcome, Placements, Props
 from ..place.push import Obstacles
@@ -19,6 +20,9 @@ from .last_drop import LastDrop
 from .level import PLATFORM_SHARE, Level, Plan, Traits
 from .obstacles import on_floors
 
+ON_PROP_SHARE = 0.03  # Of a copy's size: a point this little under the top of a prop is on it.
+PANEL_RATIO = 3  # A prop this many times as long as it is wide hangs with a broad side to its wall.
+OFF_CENTRE_SHARE = 0.1  # Of a prop's size: an origin this far to one side is on its back.
 COPIES_AT_ONCE = 512  # Each is compared with all the others, which in a heap takes the square of this.
 
 
@@ -48,6 +52,7 @@ def level_of(level: Level, props: Props, copies: Copies, chosen: Array) -> Level
     """A level on the same ground, whose props are copies (k,) of these, which are in world space. None has a past."""
     rows = copies.model
     own = Props.fresh(copies.bodies(props.shown), props.options, props.rule[rows])
+    own = replace(own, front=np.where(props.front[rows] >= 0, props.front[rows], _fronts(props.shown[rows])))
     traits = Traits(*(each[rows] for each in level.traits))._replace(chosen=chosen)
     history = replace(
         level.history,
@@ -61,19 +66,35 @@ def level_of(level: Level, props: Props, copies: Copies, chosen: Array) -> Level
     return replace(level, ground=ground, solids=solids, props=own, traits=traits, history=history)
 
 
+def _fronts(models: Bodies) -> Array:
+    """Which of its AXES (k,) each would have facing the room. A model may stand anywhere, so no wall tells that.
+
+    It is the side away from an origin that is on the back, or else the one that Blender's front view shows.
+    """
+    ahead = (models.centres - models.origin) * (1, 1, 0)
+    ahead[length(ahead) <= OFF_CENTRE_SHARE * models.size] = (0, -1, 0)
+    facing = np.einsum("kia,ki->ka", unit(models.linear, 1) @ AXES.T, ahead)
+    is_panel = models.extent[:, 1] > PANEL_RATIO * models.extent[:, 0]
+    barred = (AXES[:, 2] != 0) | (is_panel[:, None] & (AXES[:, 1] != 0))
+    return np.where(barred, -np.inf, facing).argmax(1)
+
+
 def floor_props(bodies: Bodies, painted: Array) -> Array:
     """The props (n,) that are painted on as the ground is, such as tiles and roads. A `painted` one (n,) is not."""
     return (bodies.extent[:, 2] < PLATFORM_SHARE * bodies.extent[:, 1]) & ~painted
 
 
-def floors_under(world: World, bodies: Bodies, points: Array) -> tuple[Array, Array]:
+def floors_under(world: World, is_floor: Array, bodies: Bodies, points: Array) -> tuple[Array, Array]:
     """The height (k,) of the floor that each point (k, 3) picks for a body, NaN with none; and its prop (k,), or -1.
 
     That is the highest floor which the body has at most sunk into, or else the lowest above it.
+    A point that is inside a prop does not pick that one's top, unless that `is_floor` (props,).
     """
     columns = Columns(world, points, bodies.noise, bodies.ids)
-    under = columns.standing(points[:, 2] + sunk_reach(bodies))
-    floors = columns.floors(np.where(under >= 0, under, columns.highest(columns.walkable, -columns.height)))
+    firm = np.append(is_floor, True)[world.owner[parts_of(columns.triangle)]]
+    reach = np.where(firm, sunk_reach(bodies)[columns.query], ON_PROP_SHARE * bodies.size[columns.query])
+    under = columns.highest(columns.walkable & (columns.height <= points[columns.query, 2] + reach))
+    floors = columns.floors(np.where(under >= 0, under, columns.highest(columns.walkable & firm, -columns.height)))
     return floors.height, np.append(world.owner, -1)[parts_of(floors.triangle)]
 
 

@@ -1,0 +1,102 @@
+"""Erasing painted copies that nobody has changed. They are only hidden until the stroke ends."""
+
+import numpy as np
+from bpy.types import Object
+
+from ..blender import current, ownership, storage
+from ..blender.family import Family, require_object_mode
+from ..blender.level.things import Census
+from ..blender.paint.copies import is_painted
+from ..blender.report import some_names
+from ..blender.snapshot import Snapshot
+from ..core.arrays import TINY, Array, length, unit
+from ..core.query.ray import ray
+from ..core.spatial.world import World
+
+
+class Eraser:
+    """One stroke, from `Eraser(...)` to `confirm` or `cancel`."""
+
+    def __init__(self, radius: float) -> None:
+        require_object_mode()
+        self._radius, self._family = radius, Family()
+        snapshot = Snapshot(self._family, None)
+        census = Census(self._family, snapshot)
+        made = storage.having(self._family.objects, storage.MADE)
+        self._copies = self._family.roots(filter(is_painted, made))
+        self._siblings: dict[Object, list[Object]] = {}
+        for obj, prop in census.companions.items():
+            if obj.parent != prop:
+                self._siblings.setdefault(prop, []).append(obj)
+
+        holder = snapshot.holders(self._family, self._copies)
+        low, high = snapshot.boxes_around(holder, len(self._copies))
+        self._waiting: Array = (high > low).any(1)  # A hidden copy has no box, and is out of the brush's reach.
+        self._feet = np.column_stack([(low + high)[:, :2] / 2, low[:, 2]])
+        self._heights = (high - low)[:, 2]
+        parts = np.flatnonzero(census.surfaces(None, ~snapshot.broken))
+        self._copy_of_part, self._world = holder[parts], World(snapshot.forest, snapshot.parts(parts))
+        self._erased: list[list[Object]] = []  # Each copy with its siblings.
+        self._hidden: list[Object] = []
+        self._changed: list[Object] = []
+
+    def dab(self, start: Array, direction: Array) -> tuple[Array, Array] | None:
+        """Erase the copy that a ray meets, and those within the radius of the surface behind it.
+
+        Returns that point (3,) and its normal (3,).
+        """
+        direction, one = unit(direction), np.zeros(1, int)
+        (first,) = ray(self._world, start[None], direction[None], one).part
+        if first >= 0 and self._copy_of_part[first] >= 0:
+            self._erase(self._copy_of_part[[first]])
+        ground = self._world.narrowed(lambda _, part: self._copy_of_part[part] < 0)
+        hit = ray(ground, start[None], direction[None], one)
+        if hit.part[0] < 0:
+            return None
+        point, normal = start + hit.distance[0] * direction, -np.sign(hit.normal[0] @ direction) * hit.normal[0]
+        nearest = self._feet.copy()  # On the upright line through each copy.
+        nearest[:, 2] += np.clip(point[2] - nearest[:, 2], 0, self._heights)
+        rows = np.flatnonzero(self._waiting & (length(nearest - point) <= self._radius))
+        self._erase(rows[self._in_sight(ground, point, normal, rows)])
+        return point, normal
+
+    def _in_sight(self, ground: World, point: Array, normal: Array, rows: Array) -> Array:
+        """Which copies (k,) are not in the next room, or on another storey."""
+        if not len(rows):
+            return np.zeros(0, bool)
+        half = self._heights[rows, None] / 2
+        starts = point + normal * np.minimum(half, self._radius)
+        ways = self._feet[rows] + half * (0, 0, 1) - starts
+        return ray(ground, starts, unit(ways + TINY), np.zeros(len(rows), int), length(ways)).part < 0
+
+    def _erase(self, rows: Array) -> None:
+        for row in rows[self._waiting[rows]].tolist():
+            self._waiting[row] = False
+            copy = self._copies[row]
+            roots = [copy, *self._siblings.get(copy, [])]
+            if not all(ownership.is_ours(root, self._family) for root in roots):
+                self._changed.append(copy)
+                continue
+            self._erased.append(roots)
+            for obj in self._family.with_descendants(roots):
+                if obj.visible_get():
+                    obj.hide_set(True)
+                    self._hidden.append(obj)
+
+    def confirm(self) -> tuple[int, list[str]]:
+        """How many copies were deleted, and notes."""
+        erased = self._erased
+        self.cancel()
+        used = ownership.in_use(self._family.with_descendants(root for roots in erased for root in roots))
+        free = [roots for roots in erased if used.isdisjoint(self._family.with_descendants(roots))]
+        kept = self._changed + [
+            roots[0] for roots in erased if not used.isdisjoint(self._family.with_descendants(roots))
+        ]
+        ownership.remove([root for roots in free for root in roots], self._family)
+        current.update()
+        return len(free), [f"Changed, copied or in use, so not erased: {some_names(kept)}"] if kept else []
+
+    def cancel(self) -> None:
+        for obj in self._hidden:
+            obj.hide_set(False)
+        self._erased, self._hidden = [], []

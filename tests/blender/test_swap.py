@@ -1,0 +1,158 @@
+"""Swapping props for copies of models."""
+
+import bpy
+import numpy as np
+import pytest
+from oracle import CUBE, CUBE_FACES, clearance
+from pytest import approx
+from scenery import TOUCH, axis, bumps, collection, cube, faces, land, reasons, solid, world
+
+import addon as groundsnap
+
+AUTO = {"contact": "AUTO", "align": "AUTO", "push_clear": True, "carry": True}
+AWAY = (50, 0, 0)
+
+
+def at(obj):
+    return tuple(world(obj)[:3, 3])
+
+
+def scene():
+    return {obj.name: (world(obj).round(5).tolist(), obj.parent) for obj in bpy.data.objects}
+
+
+def test_the_new_prop_takes_over_spot_heading_parent_collections_properties_and_users():
+    ground = land()
+    ground.rotation_euler.z, ground.scale = 0.3, (1, 2, 1)
+    old, watcher = cube("Block", (2, 3, 0.5)), cube("Watcher", (-5, 0, 0.5))
+    old.rotation_euler.z, old["quest"], old["loot"] = 0.4, 7, {"gold": [1, 2]}
+    old.parent, old.matrix_parent_inverse = ground, ground.matrix_basis.inverted()
+    old.id_properties_ui("quest").update(max=9)
+    homes = {collection("Level", old), collection("Quests")}
+    bpy.data.collections["Quests"].objects.link(old)
+    watcher.constraints.new("COPY_SCALE").target = old
+    model = solid("Chest", CUBE * (2, 1, 1) + (3, 0, 0.5), CUBE_FACES, AWAY)  # Its origin is off to one side.
+    model.rotation_euler.z = 2
+    (new,) = groundsnap.swap([old], [model], **AUTO).placed
+    assert faces(new).mean((0, 1)) == approx((2, 3, 0.5), abs=TOUCH)
+    assert axis(new, 0) == approx((np.cos(0.4), np.sin(0.4), 0), abs=1e-5)
+    assert (new.parent, set(new.users_collection), watcher.constraints[0].target) == (ground, homes, new)
+    assert (new["quest"], new["loot"].to_dict(), new.id_properties_ui("quest").as_dict()["max"]) == (
+        7,
+        {"gold": [1, 2]},
+        9,
+    )
+    assert "Block" not in bpy.data.objects
+    before = scene()
+    groundsnap.redrop()
+    assert scene() == before
+
+
+def test_many_are_replaced_by_a_mix_from_an_excluded_collection():
+    ground = land(bumps)
+    old = [cube("Block", (x, y, 3)) for x in range(-8, 9, 4) for y in range(-8, 9, 4)]
+    groundsnap.drop(old)
+    models = collection("Models", cube("Barrel", AWAY), cube("Chest", AWAY, (1, 1.5, 0.7)))
+    bpy.context.view_layer.layer_collection.children["Models"].exclude = True
+    made = groundsnap.swap(old, models, seed=1, **AUTO).placed
+    assert (len(made), len({obj.data for obj in made}), len(bpy.data.objects)) == (25, 2, 28)
+    assert [clearance(faces(obj), faces(ground)) for obj in made] == approx([0] * 25, abs=TOUCH)
+    assert bpy.data.collections.keys() == ["Models"]
+
+
+@pytest.mark.parametrize("height", [0.4, 2.0])
+@pytest.mark.parametrize("options", [{}, AUTO])
+def test_a_stack_of_loads_lands_on_the_new_prop(height, options):
+    land()
+    old = cube("Table", (0, 0, 0.5), (2, 2, 1))
+    book, mug = cube("Book", (0.3, 0, 1.05), (0.3, 0.3, 0.1)), cube("Mug", (0.3, 0, 1.15), (0.1,) * 3)
+    report = groundsnap.swap([old], [cube("Counter", AWAY, (2, 2, height))], **options)
+    assert at(book) + at(mug) == approx((0.3, 0, height + 0.05, 0.3, 0, height + 0.15), abs=TOUCH)
+    assert set(report.carried) == {book, mug}
+
+
+def test_a_load_comes_in_from_the_edge_of_a_smaller_prop():
+    land()
+    old, mug = cube("Table", (0, 0, 0.5), (3, 1, 1)), cube("Mug", (1.3, 0, 1.05), (0.1,) * 3)
+    groundsnap.swap([old], [cube("Stool", AWAY, (0.6,) * 3)], **AUTO)
+    assert 0 < at(mug)[0] < 0.25
+    assert at(mug)[2] == approx(0.65, abs=TOUCH)
+
+
+def test_a_swapped_stack_stays_a_stack():
+    land()
+    old = [cube("Block", (0, 0, z)) for z in (0.5, 1.5, 2.5)]
+    made = groundsnap.swap(old, [cube("Crate", AWAY, (2, 2, 2))], **AUTO).placed
+    assert np.array([at(obj) for obj in made]) == approx(np.array([(0, 0, 1), (0, 0, 3), (0, 0, 5)]), abs=TOUCH)
+
+
+def test_parts_and_companions_go_and_children_of_their_own_stay():
+    land()
+    old = cube("Table", (0, 0, 0.5), (2, 2, 1))
+    cube("Drawer", (0, -1, 0), (0.5,) * 3, old)
+    cube("Table_LOD1", (0, 0, 0.5), (2, 2, 1))
+    mug, idol = cube("Mug", (0.5, 0, 0.55), (0.1,) * 3, old), cube("Idol", (-0.5, 0, 2), (0.2,) * 3, old)
+    groundsnap.drop([idol])
+    light = bpy.data.objects.new("Glow", bpy.data.lights.new("Glow", "POINT"))
+    bpy.context.scene.collection.objects.link(light)
+    light.parent, light.location = old, (0, 0, 3)
+    model, coarse = cube("Desk_LOD0", AWAY, (2, 2, 1.5)), cube("Desk_LOD1", AWAY, (2, 2, 1.5))
+    (new,) = groundsnap.swap([old], [model], **AUTO).placed
+    assert set(new.children) == {mug, idol, light}
+    assert at(mug) + at(idol) + at(light) == approx((0.5, 0, 1.55, -0.5, 0, 1.6, 0, 0, 3.5), abs=TOUCH)
+    assert not {"Table", "Drawer", "Table_LOD1"} & set(bpy.data.objects.keys())
+    assert [at(obj) for obj in bpy.data.objects if obj.data == coarse.data] == [AWAY, approx(at(new))]
+
+
+def test_what_does_not_fit_is_named_and_stays_with_its_load():
+    land()
+    for x in (-0.8, 0.8):
+        cube("Wall", (x, 0, 2), (0.2, 16, 4))
+    tight, free = cube("Tight", (0, 0, 0.5)), cube("Free", (6, 0, 0.5))
+    mug = cube("Mug", (0, 0, 0.55), (0.1,) * 3, tight)
+    report = groundsnap.swap([tight, free], [cube("Wardrobe", AWAY, (2, 2, 2))], **AUTO)
+    assert [at(obj) for obj in report.placed] == [approx((6, 0, 1), abs=TOUCH)]
+    assert reasons(report)["Tight"].startswith("'Wardrobe' does not fit")
+    assert (at(tight), at(mug), mug.parent, len(bpy.data.objects)) == ((0, 0, 0.5), approx((0, 0, 1.05)), tight, 7)
+
+
+def test_a_linked_or_keyed_prop_is_named_and_stays(tmp_path):
+    bpy.data.libraries.write(str(tmp_path / "library.blend"), {cube("Linked", (3, 0, 0.5))})
+    bpy.data.batch_remove(list(bpy.data.objects))
+    with bpy.data.libraries.load(str(tmp_path / "library.blend"), link=True) as (_, loaded):
+        loaded.objects = ["Linked"]
+    bpy.context.scene.collection.objects.link(loaded.objects[0])
+    land()
+    keyed, model = cube("Keyed", (0, 0, 0.5)), cube("Chest", AWAY)
+    keyed.keyframe_insert("location")
+    before, found = scene(), reasons(groundsnap.swap([loaded.objects[0], keyed], [model], **AUTO))
+    assert "library" in found["Linked"]
+    assert "keyframes" in found["Keyed"]
+    assert scene() == before
+
+
+def test_what_replaces_a_prop_on_a_wall_hangs_there_too():
+    land()
+    cube("Wall", (0, 3.1, 2), (16, 0.2, 4))
+    old = cube("Board", (1, 2, 2), (1, 0.1, 1))
+    groundsnap.drop([old], toward="WALL")
+    (new,) = groundsnap.swap([old], [cube("Cabinet", AWAY, (1, 0.4, 0.6))], **AUTO).placed
+    assert at(new) == approx((1, 2.8, 2), abs=TOUCH)
+
+
+def test_an_error_leaves_the_scene_as_it_was(monkeypatch):
+    land()
+    old, model = cube("Table", (0, 0, 0.5)), cube("Counter", AWAY, (2, 2, 2))
+    cube("Mug", (0, 0, 0.55), (0.1,) * 3, old)
+    before = scene()
+    monkeypatch.setattr("addon.blender.level.placing.remember", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        groundsnap.swap([old], [model], **AUTO)
+    assert scene() == before
+
+
+def test_a_model_is_never_replaced():
+    land()
+    model = cube()
+    with pytest.raises(groundsnap.GroundSnapError, match="nothing to replace"):
+        groundsnap.swap([model], [model])
