@@ -31,7 +31,7 @@ class Eraser:
 
         holder = snapshot.holders(self._family, self._copies)
         low, high = snapshot.boxes_around(holder, len(self._copies))
-        self._waiting: Array = (high > low).any(1)  # A hidden copy has no box, and is out of the brush's reach.
+        self._waiting = length(high - low) > 0  # A hidden copy has no box, and is out of the brush's reach.
         self._feet = np.column_stack([(low + high)[:, :2] / 2, low[:, 2]])
         self._heights = (high - low)[:, 2]
         parts = np.flatnonzero(census.surfaces(None, ~snapshot.broken))
