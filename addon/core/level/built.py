@@ -5,29 +5,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import UP, Array, flagged, length, unit
-from ..collide.penetration import neighbours
-from ..query.distance import distance, distance_between
-from ..query.ray import ray
+from ..arrays import Array, flagged, length, unit
 from ..rotation import tilt_of, up_of
 from ..spatial.bodies import Bodies
 from ..steps import finish
 from ..tolerances import STEP_SHARE
 from .contacts import GROUND, reachable
 from .level import Level
-from .meant import SLIGHT_SHARE, Contact, Judgement, Verdict, judge
-from .seating import PAVING_SHARE, ROCK_SHARE, set_in_walls
+from .meant import Contact, Judgement, Verdict, judge
+from .seating import PAVING_SHARE, ROCK_SHARE, is_paving, set_in_walls
 from .survey import Survey
+from .ties import NEAR_SHARE, Ties, touches_from_the_ground
 
-FINISHED_SHARE = 0.5  # A selection is a finished level if this share of it is well seated already.
-WELL_SEATED_SHARE = 0.1  # Of its height: a prop that is sunk no deeper was put there, and did not just happen to be.
+SEATED_SHARE = 0.5  # A selection is a finished level if this share of it is about seated already...
+EXACT_SHARE = 0.2  # ...or if this share is exactly so, which fresh props never are by chance.
+SHALLOW_SHARE = 0.1  # Of its height: a prop that is sunk no deeper is about seated.
 TIDYING_SHARE = 0.15  # Of its size: a standing prop whose middle goes no further is only tidied...
 TIDYING_TURN = math.radians(10)  # ...if it also turns no more than this.
-LEANING_SINES = math.sin(math.radians(25)), math.sin(math.radians(86))  # Of the rise of a side that leans.
-LEANING_REACH = 0.1  # Of that side's length: how near its top is to what it leans on.
-
-
-Links = dict[int, dict[int, float]]  # For each prop, how far it is from each thing that it touches or all but does.
+UPRIGHT_TILT = math.radians(1)
 
 
 class Built(NamedTuple):
@@ -58,144 +53,81 @@ class Built(NamedTuple):
 
 
 def find_built(level: Level, asked: Array) -> Built:
-    """What is built among the `asked` props (n,). All the others stay where they are, or may be anywhere."""
+    """What is built among the `asked` props (n,). The others stay where they are."""
     count, shown = len(level), level.props.shown
     flying = asked & level.is_kind("FLYING")
     asked = asked & ~flying & (shown.size > 0)
-    links = _touches(level, asked)
-    rows = np.flatnonzero(asked & flagged(list(links), count))
+    links = touches_from_the_ground(level, asked)
+    rows = np.flatnonzero(flagged(list(links), count))
     if not len(rows):
         return Built.nothing(count)._replace(kept=flying)
 
     survey = Survey(level, rows)
     finish(survey.measure_gaps())
-    sunk = np.maximum(-survey.gap, 0) / np.maximum(shown.extent[:, 2], PAVING_SHARE * shown.size + shown.margin)
-    is_paving = shown.extent[:, 2] < PAVING_SHARE * shown.extent[:, :2].min(1)
-    deepest = np.select([is_paving, level.rocks], [1, ROCK_SHARE], STEP_SHARE)
-    touching = flagged(rows, count) & ((sunk <= deepest) | (-survey.gap <= survey.slack))
-    well_seated = touching & ((sunk <= WELL_SEATED_SHARE) | level.rocks | is_paving)
-    settled = level.traits.chosen & ~asked & ~flying & level.history.untouched
-    is_finished = bool((well_seated | settled)[asked | settled].mean() >= FINISHED_SHARE)
-
     contacts = finish(survey.overlaps()) + survey.wall_cuts(rows)
-    cuts = [(contact, _as_it_applies(judge(level, contact), is_finished)) for contact in contacts]
-    afloat = survey.afloat & (is_finished | level.is_kind("BOAT"))
-    built_in = flagged(rows[set_in_walls(survey, rows)], count) & is_finished
-    ties = _Ties(survey, links, cuts, is_finished)
-    sound = flagged(list(ties.joined_to_the_ground(touching, afloat | built_in, asked)), count) & asked
-    standing = sound & ~ties.clashing
+    cuts = [(contact, judge(level, contact)) for contact in contacts]
+    is_finished = _is_finished(survey, asked, cuts)
+    ties = Ties(survey, links, cuts, is_finished)
 
-    kept = sound & (ties.jointed | afloat | built_in)
+    # These need no floor: they float, or are set in a wall.
+    fitted = survey.afloat & level.is_kind("BOAT")
+    if is_finished:
+        fitted = survey.afloat | flagged(rows[set_in_walls(survey, rows)], count)
+    grounded = asked & ties.joined_to(_on_their_floors(survey) | fitted | ~asked)
+    standing = grounded & ~ties.clashing
+
+    # In a finished level, a stray clash does not take a piece out of its structure.
+    kept = (grounded & ~ties.doubled if is_finished else standing) & (ties.jointed | fitted)
     kept |= standing & survey.hanging
-    kept |= standing & _sunk_on_purpose(survey, standing & (level.rocks | is_finished), is_paving)
-    # Planks that lie on a structure are part of it. A mug that stands there is not.
-    parts = {lower: {each for each in loads if not level.loose[each]} for lower, loads in survey.graph.loads().items()}
-    kept |= standing & flagged(list(reachable(parts, np.flatnonzero(kept).tolist())), count)
+    kept |= _sunk_on_purpose(survey, standing & (level.rocks | is_finished))
+    kept |= standing & _lying_on(survey, kept)
 
-    unturned = (tilt_of(up_of(shown.linear)) < TIDYING_TURN / 10) & ~survey.aloft
+    unturned = (tilt_of(up_of(shown.linear)) < UPRIGHT_TILT) & ~survey.aloft
     built = Built(kept, standing, unturned, ties.holders)
     return built._replace(kept=built.with_holders(kept) | flying)
 
 
-def _touches(level: Level, asked: Array) -> Links:
-    """For each asked prop (n,) that a chain of touches joins to the ground or to a prop that stays: what it touches.
-
-    The search spreads from the ground, so it costs next to nothing where fresh props are all in the air.
-    """
-    shown = level.props.shown
-    in_world, reach = level.props.in_world(shown), level.tolerance + SLIGHT_SHARE / 2 * shown.size
-    rows = np.flatnonzero(asked)
-    apart = distance(level.solids, shown[rows], reach[rows]).distance
-    on_ground = np.isfinite(apart) | level.traits.afloat[rows]
-    links = {prop: {GROUND: gap} for prop, gap in zip(rows[on_ground].tolist(), apart[on_ground].tolist())}
-
-    seen = ~asked & (shown.size > 0) & (~level.traits.chosen | level.history.untouched)
-    seen[rows[on_ground]] = True
-    fresh = np.flatnonzero(seen)
-    while len(fresh):
-        lower, upper = neighbours(in_world, fresh, float(reach[rows].max(initial=0)))
-        lower, upper = lower[asked[upper]], upper[asked[upper]]
-        apart = distance_between(in_world[upper], in_world[lower], reach[upper]).distance
-        near = np.isfinite(apart)
-        for prop, other, gap in zip(upper[near].tolist(), lower[near].tolist(), apart[near].tolist()):
-            links.setdefault(prop, {})[other] = gap
-        fresh = np.unique(upper[near & ~seen[upper]])
-        seen[fresh] = True
-    return links
+def _sunk_shares(survey: Survey) -> Array:
+    """How much (n,) of each prop's height is under its floor, beyond the tolerance."""
+    shown = survey.shown
+    height = np.maximum(shown.extent[:, 2], PAVING_SHARE * shown.size + shown.margin)
+    return np.maximum(-survey.gap - survey.slack, 0) / height
 
 
-def _as_it_applies(judgement: Judgement, is_finished: bool) -> Verdict:
-    return judgement.verdict if judgement.anywhere or is_finished else Verdict.CLASH
+def _on_their_floors(survey: Survey) -> Array:
+    """The surveyed props (n,) that are on the ground, and no deeper in it than a designer would put them."""
+    shown = survey.shown
+    deepest = np.select([is_paving(shown), survey.level.rocks], [1, ROCK_SHARE], STEP_SHARE)
+    near = survey.gap <= survey.slack + NEAR_SHARE * shown.size
+    return flagged(survey.rows, len(shown)) & near & (_sunk_shares(survey) <= deepest)
 
 
-class _Ties:
-    """Which of the touches hold, once each cut among them has its verdict."""
+def _is_finished(survey: Survey, asked: Array, cuts: list[tuple[Contact, Judgement]]) -> bool:
+    """Whether the selection is a level that somebody has dressed, and no batch of fresh props."""
+    level, count = survey.level, len(asked)
+    clashes = [contact for contact, judgement in cuts if judgement.verdict is Verdict.CLASH and not judgement.doubt]
+    sound = flagged(survey.rows, count) & ~flagged([contact.prop for contact in clashes], count)
+    may_be_deep = (level.rocks | is_paving(survey.shown)) & _on_their_floors(survey)
+    about = sound & ((_sunk_shares(survey) <= SHALLOW_SHARE) | may_be_deep)
+    exactly = sound & ~survey.hanging & (_sunk_shares(survey) == 0)
 
-    def __init__(self, survey: Survey, links: Links, cuts: list[tuple[Contact, Verdict]], is_finished: bool) -> None:
-        level = survey.level
-        self._survey = survey
-        self.jointed, self.clashing = np.zeros((2, len(level)), bool)
-        verdicts: dict[frozenset[int], Verdict] = {}
-        for contact, verdict in cuts:
-            verdicts[frozenset((contact.prop, max(contact.other, GROUND)))] = verdict
-            pair = [each for each in (contact.prop, contact.other) if each >= 0]
-            if verdict is Verdict.JOINT:
-                self.jointed[pair] = True
-            elif verdict is Verdict.CLASH:  # The one that hangs gives way, or else the smaller, if it can.
-                loser = contact.prop if contact.hanging is None else contact.hanging
-                self.clashing[loser if loser in links or level.traits.chosen[loser] else pair] = True
-
-        def holds(prop: int, other: int) -> bool:
-            verdict = verdicts.get(frozenset((prop, other)))
-            if verdict is not None:
-                return verdict in (Verdict.JOINT, Verdict.RESTS)
-            if other >= 0 and not survey.can_hold(np.array(prop), np.array(other)):
-                return False
-            # With no cut to judge, a touch holds what stands there, and what is flush with it as a flag is.
-            is_flush = is_finished or (other >= 0 and links[prop][other] <= level.tolerance)
-            return other in survey.graph.holders(prop) or (is_flush and not level.loose[prop])
-
-        self.holders = {
-            prop: {other for other in others if holds(prop, other)}
-            for prop, others in links.items()
-            if survey.aloft[prop] or self.jointed[prop]
-        }
-
-    def joined_to_the_ground(self, touching: Array, firm: Array, asked: Array) -> set[int]:
-        """The `firm` props (n,), those `touching` (n,) their floors, and all that these or the others hold."""
-        survey = self._survey
-        held: dict[int, set[int]] = {}
-        for prop, holders in self.holders.items():
-            for holder in holders:
-                held.setdefault(holder, set()).add(prop)
-        on_floor = firm | (touching & (survey.gap <= survey.slack + SLIGHT_SHARE / 2 * survey.shown.size))
-        return reachable(held, [GROUND, *np.flatnonzero(on_floor | ~asked).tolist()]) - {GROUND}
+    as_dropped = level.traits.chosen & level.history.untouched
+    counted = asked | as_dropped
+    if (about | as_dropped)[counted].mean() >= SEATED_SHARE:
+        return True
+    return bool(np.count_nonzero(exactly | as_dropped) > max(EXACT_SHARE * np.count_nonzero(counted), 2))
 
 
-def _sunk_on_purpose(survey: Survey, asked: Array, is_paving: Array) -> Array:
+def _sunk_on_purpose(survey: Survey, asked: Array) -> Array:
     """Which of the asked props (n,) are of kinds that stand in the ground, and show no daylight under them."""
     level = survey.level
-    sinks = ~level.props.solid | (is_paving & ~level.loose)
+    sinks = ~level.props.solid | (is_paving(survey.shown) & ~level.loose)
     rows = np.flatnonzero(asked & sinks & (-survey.gap > survey.slack) & ~level.history.last.exists)
     return flagged(rows[survey.daylight(rows)[0] <= survey.slack[rows]], len(level))
 
 
-def leaning(level: Level, asked: Array) -> Array:
-    """Which of the asked props (n,) are slim, and lean with their tops on a wall or on another prop."""
-    shown = level.props.shown
-    rows = np.flatnonzero(asked & level.props.falls & ~level.history.last.is_orientation(level.history.matrices))
-    sides = shown[rows].box_edges()[:, 1:]
-    sides = sides * np.where(sides[:, :, 2:] < 0, -1, 1)
-    rise, extent = unit(sides)[:, :, 2], shown.extent[rows]
-    is_long = extent > 2 * extent.min(1, keepdims=True)
-    row, side = np.nonzero(is_long & (rise > LEANING_SINES[0]) & (rise < LEANING_SINES[1]))
-    if not len(row):
-        return np.zeros(len(level), bool)
-    props, sides = rows[row], sides[row, side]
-    near_the_top = shown[props].centres + sides * (0.5 - LEANING_REACH / 2)
-    reach = LEANING_REACH * length(sides) + extent[row].min(1)
-    standing = np.flatnonzero(level.bears & (~level.traits.chosen | level.history.untouched))
-    world = level.with_props(level.solids, shown[standing])
-    hits = ray(world, near_the_top, unit(sides * (1 - UP)), props, reach)
-    is_steep = np.abs(hits.normal[:, 2]) < STEP_SHARE
-    return flagged(props[(hits.part >= 0) & is_steep], len(level))
+def _lying_on(survey: Survey, structures: Array) -> Array:
+    """The props (n,) that are part of some structures (n,) by lying on them, as planks are and a mug is not."""
+    loose = survey.level.loose
+    parts = {lower: {prop for prop in loads if not loose[prop]} for lower, loads in survey.graph.loads().items()}
+    return flagged(list(reachable(parts, np.flatnonzero(structures).tolist())), len(structures))

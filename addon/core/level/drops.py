@@ -9,8 +9,9 @@ from ..arrays import Array
 from ..place.options import Options
 from ..place.props import Outcome, Placements
 from ..steps import Steps
-from .built import Built, find_built, leaning
+from .built import Built, find_built
 from .clearing import in_fixed_props
+from .leaning import leaning
 from .level import Level, Plan, Role
 from .loads import with_loads
 from .pile import Simulation

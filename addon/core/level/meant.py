@@ -114,7 +114,8 @@ def judge(level: Level, contact: Contact) -> Judgement:
     if _is_assembled(level, contact):
         return Judgement(Verdict.JOINT, "it is part of an assembly", anywhere=False)
     if contact.repeated and not level.history.untouched[prop]:
-        return Judgement(Verdict.CLASH, "many copies do the same")
+        # Copies in a wall were fitted there. Copies in each other may only have been laid too close.
+        return Judgement(unsure if other < 0 else Verdict.CLASH, "many copies do the same", anywhere=False)
     return Judgement(Verdict.CLASH)
 
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from ..arrays import UP, Array, flagged, greatest, length, unit
 from ..place.balance import balance
-from ..place.floors import Columns, engulfed, find_floors, sunk_reach
+from ..place.floors import Columns, find_floors, sunk_reach
 from ..query.distance import distance
 from ..spatial.bodies import Bodies
-from ..tolerances import STEP_SHARE, SUNK_SHARE, WALL_COSINE
+from ..tolerances import STEP_SHARE, SUNK_SHARE, WALL_COSINE, is_wall
 from .alike import ALIKE_SHARE, SAME_SHARE, repeated
 from .faults import Fault, Problem, Standard
 from .meant import SLIGHT_SHARE
@@ -45,13 +45,21 @@ def buried(survey: Survey, standard: Standard) -> list[Fault]:
 
 
 def set_in_walls(survey: Survey, rows: Array) -> Array:
-    """Which of the rows (k,) are far under the top of a wall and yet show in its side, as a door does."""
-    bodies = survey.shown[rows]
-    found = (-survey.gap[rows] > (bodies.boxes[1] - bodies.boxes[0])[:, 2]) & ~survey.level.loose[rows]
+    """Which of the rows (k,) are wholly under the top of a wall and yet reach its side, as a door does."""
+    bodies, ground = survey.shown[rows], survey.ground
+    is_covered = -survey.gap[rows] > (bodies.boxes[1] - bodies.boxes[0])[:, 2] - survey.slack[rows]
+    found = is_covered & ~survey.level.loose[rows]
     deep = bodies[np.flatnonzero(found)]
-    if len(deep):
-        found[found] = ~engulfed(survey.ground, deep, deep.box_corners)
+
+    def is_steep(body: Array, triangle: Array) -> Array:
+        return is_wall(ground.normals(triangle, deep.ids[body]))
+
+    found[found] = np.isfinite(distance(ground, deep, SLIGHT_SHARE * deep.size, is_steep).distance)
     return found
+
+
+def is_paving(bodies: Bodies) -> Array:
+    return bodies.extent[:, 2] < PAVING_SHARE * bodies.extent[:, :2].min(1)
 
 
 def _allowed_depths(survey: Survey, standard: Standard) -> tuple[Array, Array]:
@@ -60,7 +68,7 @@ def _allowed_depths(survey: Survey, standard: Standard) -> tuple[Array, Array]:
     share = np.where(level.rocks, max(standard.buried_share, ROCK_SHARE), standard.buried_share)
     across = np.abs(np.einsum("nij,ni->nj", unit(shown.linear, 1), normal))
     height = (across * shown.extent).sum(1) / np.maximum(normal[:, 2], WALL_COSINE)  # As the ground sees it.
-    paving = shown.extent[:, 2] < PAVING_SHARE * shown.extent[:, :2].min(1)
+    paving = is_paving(shown)
     on_the_slope = np.maximum(np.where(paving, height + survey.slack, share * height), survey.slack)
     by_corner = level.is_kind("BUILDING") & (-survey.gap > on_the_slope * CORNER_SHARE / SUNK_SHARE)
     # A slope makes no prop taller in its middle.
