@@ -6,6 +6,7 @@ from ..arrays import Array, components, distinct, flagged
 from ..place.pipeline import place
 from ..query.distance import distance
 from ..steps import finish
+from ..tolerances import STEP_SHARE
 from .alike import MANY
 from .contacts import GROUND
 from .faults import Fault, Problem
@@ -82,9 +83,10 @@ def _flying_copies(survey: Survey, in_the_air: Array) -> Array:
     """
     level, shown = survey.level, survey.shown
     found = np.zeros(len(level), bool)
+    flies = in_the_air & (survey.gap > STEP_SHARE * shown.size)  # Pebbles that all hover by a hair do not.
     for mark in (level.traits.name[None], np.round(np.log1p(shown.extent.T), 2)):
         _, model = distinct(np.vstack([shown.triangle_counts, mark]))
-        many_fly = np.bincount(model, in_the_air) >= MANY
+        many_fly = np.bincount(model, flies) >= MANY
         found |= (many_fly & (np.bincount(model, ~survey.hanging) == 0))[model]
     found &= ~level.traits.named & ~level.traits.known & ~level.sealed
     others = ~found & ~level.is_kind("FLYING") & (shown.size > 0)
