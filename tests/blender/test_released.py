@@ -6,10 +6,11 @@ import bpy
 import numpy as np
 import pytest
 from pytest import approx
-from released import format_1, format_2
+from released import format_1, format_2, format_3
 from scenery import TOUCH, faces, height, world
 
 import addon
+from addon.blender.level.records import is_where_placed
 
 FOLDER = Path(format_1.__file__).parent
 HEIGHTS = {"Post": 1.275, "Crate": 0.625, "Upper": 1.625, "Left": -1.125, "Right": -1.125}
@@ -71,3 +72,27 @@ def test_format_2_pads_rows_scatters_and_kinds_stay_and_then_follow_the_terrain(
         assert world(objects["Sign"])[0, 3] == approx(5.55, abs=TOUCH)
     addon.unflatten([objects["House"]])
     assert addon.ground_at([(3, 5)], "Terrain").heights == approx([1], abs=TOUCH)
+
+
+@pytest.mark.parametrize("stored", [True, False])
+def test_format_3_records_things_rows_and_markers_keep_their_meaning(stored):
+    bpy.ops.wm.open_mainfile(filepath=str(FOLDER / "format_3.blend")) if stored else format_3.dress(addon)
+    objects = bpy.data.objects
+    objects["Table"].location.y, objects["Terrain"].location.z = -1, 0.25
+    objects["Line"].location.y = 1
+    assert not addon.redrop().skipped
+    places = [world(objects[name])[:3, 3] for name in ("Table", "Mug", "Crate.001")]
+    assert np.array(places) == approx(np.array([(0, -1, 0.65), (0.5, -1, 1.1), (-6, 4, 0.75)]), abs=TOUCH)
+    assert [world(objects[f"Fence.00{place}"])[1, 3] for place in (1, 2)] == approx([-7, -7], abs=TOUCH)
+    assert addon.clear_markers() == 1
+
+
+@pytest.mark.parametrize(("number", "name"), [(1, "Crate"), (2, "Thing")])
+@pytest.mark.parametrize("edit", [None, "location", "rotation_euler"])
+def test_an_old_record_tells_whether_its_prop_was_edited(number, name, edit):
+    bpy.ops.wm.open_mainfile(filepath=str(FOLDER / f"format_{number}.blend"))
+    prop = bpy.data.objects[name]
+    if edit:
+        getattr(prop, edit).x += 0.1
+    bpy.context.view_layer.update()
+    assert is_where_placed(prop) == (edit is None)
