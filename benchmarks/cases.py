@@ -13,13 +13,16 @@ from mathutils.bvhtree import BVHTree
 from numpy.typing import NDArray
 
 import addon as groundsnap
+from addon.actions.paint import Brush, Stroke
 from addon.actions.slide import Drag
 from addon.cli import sample_level
+from addon.core.arrays import UP
 from addon.core.place.options import DECLARED, Options
 from addon.ui.collisions import watch
 
 SLIDE_MOVES = 30
 LIVE_UPDATES = 20
+DABS = 10
 SIDEBAR = {name: option.sidebar for name, option in DECLARED.items() if option.sidebar is not None}
 
 
@@ -82,6 +85,37 @@ def dressed_click(scale: int) -> Case:
     groundsnap.drop(props)
     props[0].location += Vector((3, 3, 5))
     return Case(partial(groundsnap.drop, props), partial(one_ray_each, terrain, props), "one ray each")
+
+
+def dab(whole_stroke: bool, scale: int) -> Case:
+    """Dabs of a 5 m brush in the level of dressed-click: those of a drag, or one with its read and its update."""
+    click = dressed_click(scale)
+    clicked = click.work.args[0][0]
+    model, options = bpy.data.objects["Prop000001"], Options(**SIDEBAR, random_yaw=np.pi)
+    eyes = np.array([0, 0, 60]) + np.arange(DABS)[:, None] * (2.5, 0, 0)
+
+    def begin() -> Stroke:
+        return Stroke([model], None, Brush(5, 0.3, (0.8, 1.2)), options)
+
+    def one_dab() -> None:
+        brush = begin()
+        brush.dab(eyes[0], -UP)
+        if not brush.confirm().placed:
+            raise RuntimeError("The benchmark's brush painted nothing")
+
+    def drag() -> None:
+        for eye in eyes:
+            held.dab(eye, -UP)
+
+    def clicks() -> None:
+        for _ in eyes:
+            clicked.location += Vector((3, 3, 5))
+            click.work()
+
+    if whole_stroke:
+        return Case(one_dab, click.work, "dressed-click", between=bpy.context.view_layer.update)
+    held = begin()
+    return Case(drag, clicks, "dressed-click", DABS, between=held.confirm)
 
 
 def stroke(scale: int) -> Case:
@@ -276,6 +310,8 @@ CASES: dict[str, Callable[[int], Case]] = {
     "first-click": partial(dropping, 1),
     "next-click": partial(dropping, 1, again=True),
     "dressed-click": dressed_click,
+    "dab": partial(dab, False),
+    "first-dab": partial(dab, True),
     "rest-1k": partial(dropping, 1000),
     "rest-10k": partial(dropping, 10_000),
     "origin-10k": partial(dropping, 10_000, contact="ORIGIN", align="FACE"),

@@ -58,6 +58,16 @@ ICONS: dict[str, list[Shape]] = {
         (BLUE, [(11.6, 3.6), (16, 7.4), (11.6, 11.2)]),
         (BLUE, [(4.4, 3.6), (4.4, 11.2), (0, 7.4)]),
     ],
+    "paint": [
+        (BROWN, block(11.2, 11.2, 10, 2.8, math.pi / 4)),
+        (GREY, block(7, 7, 2.6, 5, math.pi / 4)),
+        (GREEN, [(0.4, 0.4), (6.4, 1.6), (8, 4.2), (4.2, 8), (1.6, 6.4)]),
+    ],
+    "swap": [
+        (GREY, block(4.2, 11.8, 7.4, 7.4)),
+        (PURPLE, arc(11.4, 4.6, 4.4)),
+        (YELLOW, arrow(3, 13, -math.pi / 4, 11, 2.6)),
+    ],
     "redrop": [(ORANGE, [*arc(7, 8, 6.8, 290, 10), (15.9, 9), (12.2, 3.4), (7.8, 8.6), *arc(7, 8, 3.4, 10, 290)])],
     "separate": [(BLUE, arrow(7.4, 8, math.pi, 7.4, 3.6)), (RED, arrow(8.6, 8, RIGHT, 7.4, 3.6))],
     "check": [(GREEN, [(0.4, 7.5), (6, 1.2), (15.7, 12.6), (12.8, 15), (6, 6.8), (3.2, 10)])],
@@ -97,4 +107,5 @@ def write_tool_icon(path: Path, shapes: list[Shape]) -> None:
 if __name__ == "__main__":
     for name, shapes in ICONS.items():
         write_png(FOLDER / f"{name}.png", shapes)
-    write_tool_icon(FOLDER / "slide_tool.dat", ICONS["slide"])
+    for name in ("slide", "paint"):
+        write_tool_icon(FOLDER / f"{name}_tool.dat", ICONS[name])

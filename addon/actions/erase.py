@@ -7,6 +7,7 @@ from ..blender import current, ownership, storage
 from ..blender.family import Family, require_object_mode
 from ..blender.level.things import Census
 from ..blender.paint.copies import is_painted
+from ..blender.paint.site import NO_PROP, Spot
 from ..blender.report import some_names
 from ..blender.snapshot import Snapshot
 from ..core.arrays import TINY, Array, length, unit
@@ -36,38 +37,44 @@ class Eraser:
         self._heights = (high - low)[:, 2]
         parts = np.flatnonzero(census.surfaces(None, ~snapshot.broken))
         self._copy_of_part, self._world = holder[parts], World(snapshot.forest, snapshot.parts(parts))
+        self._ground = self._world.narrowed(lambda _, part: self._copy_of_part[part] < 0)
+        self.stride = radius / 2 + TINY  # How far a drag goes from one dab to the next.
         self._erased: list[list[Object]] = []  # Each copy with its siblings.
         self._hidden: list[Object] = []
         self._changed: list[Object] = []
 
-    def dab(self, start: Array, direction: Array) -> tuple[Array, Array] | None:
-        """Erase the copy that a ray meets, and those within the radius of the surface behind it.
-
-        Returns that point (3,) and its normal (3,).
-        """
-        direction, one = unit(direction), np.zeros(1, int)
-        (first,) = ray(self._world, start[None], direction[None], one).part
-        if first >= 0 and self._copy_of_part[first] >= 0:
-            self._erase(self._copy_of_part[[first]])
-        ground = self._world.narrowed(lambda _, part: self._copy_of_part[part] < 0)
-        hit = ray(ground, start[None], direction[None], one)
+    def canvas_at(self, start: Array, direction: Array) -> Spot | None:
+        """Where a ray meets the surface behind the copies."""
+        direction = unit(direction)
+        hit = ray(self._ground, start[None], direction[None], np.zeros(1, int))
         if hit.part[0] < 0:
             return None
-        point, normal = start + hit.distance[0] * direction, -np.sign(hit.normal[0] @ direction) * hit.normal[0]
-        nearest = self._feet.copy()  # On the upright line through each copy.
-        nearest[:, 2] += np.clip(point[2] - nearest[:, 2], 0, self._heights)
-        rows = np.flatnonzero(self._waiting & (length(nearest - point) <= self._radius))
-        self._erase(rows[self._in_sight(ground, point, normal, rows)])
-        return point, normal
+        return Spot(start + hit.distance[0] * direction, -np.sign(hit.normal[0] @ direction) * hit.normal[0], NO_PROP)
 
-    def _in_sight(self, ground: World, point: Array, normal: Array, rows: Array) -> Array:
+    def click(self, start: Array, direction: Array) -> None:
+        """Erase the one copy that a ray meets."""
+        (part,) = ray(self._world, start[None], unit(direction)[None], np.zeros(1, int)).part
+        if part >= 0 and self._copy_of_part[part] >= 0:
+            self._erase(self._copy_of_part[[part]])
+
+    def dab(self, start: Array, direction: Array) -> Spot | None:
+        """Erase that, and those within the radius of the surface behind it."""
+        self.click(start, direction)
+        if (spot := self.canvas_at(start, direction)) is not None:
+            nearest = self._feet.copy()  # On the upright line through each copy.
+            nearest[:, 2] += np.clip(spot.point[2] - nearest[:, 2], 0, self._heights)
+            rows = np.flatnonzero(self._waiting & (length(nearest - spot.point) <= self._radius))
+            self._erase(rows[self._in_sight(spot, rows)])
+        return spot
+
+    def _in_sight(self, spot: Spot, rows: Array) -> Array:
         """Which copies (k,) are not in the next room, or on another storey."""
         if not len(rows):
             return np.zeros(0, bool)
         half = self._heights[rows, None] / 2
-        starts = point + normal * np.minimum(half, self._radius)
+        starts = spot.point + spot.normal * np.minimum(half, self._radius)
         ways = self._feet[rows] + half * (0, 0, 1) - starts
-        return ray(ground, starts, unit(ways + TINY), np.zeros(len(rows), int), length(ways)).part < 0
+        return ray(self._ground, starts, unit(ways + TINY), np.zeros(len(rows), int), length(ways)).part < 0
 
     def _erase(self, rows: Array) -> None:
         for row in rows[self._waiting[rows]].tolist():
@@ -88,10 +95,12 @@ class Eraser:
         erased = self._erased
         self.cancel()
         used = ownership.in_use(self._family.with_descendants(root for roots in erased for root in roots))
-        free = [roots for roots in erased if used.isdisjoint(self._family.with_descendants(roots))]
-        kept = self._changed + [
-            roots[0] for roots in erased if not used.isdisjoint(self._family.with_descendants(roots))
-        ]
+        free, kept = [], list(self._changed)
+        for roots in erased:
+            if used.isdisjoint(self._family.with_descendants(roots)):
+                free.append(roots)
+            else:
+                kept.append(roots[0])
         ownership.remove([root for roots in free for root in roots], self._family)
         current.update()
         return len(free), [f"Changed, copied or in use, so not erased: {some_names(kept)}"] if kept else []

@@ -83,6 +83,8 @@ class Stroke:
         self._palette = palette = Palette(models, terrain, replace(options, spacing=0.0, seed=0))
         self._models = palette.edit.unaimed.shown
         self._size = float(self._models.size[palette.usable].max() * brush.scale[1])
+        smallest = float(self._models.extent[palette.usable, 0].min() * brush.scale[0])
+        self.stride = max(brush.radius, smallest, self._size / 100) / 2  # How far a drag goes from one dab to the next.
         self._site: Site | None = None
         self._canvas: tuple[Site, int] | None = None  # The prop that a drag began on, as that site numbers it.
         self._stamps, self._copies = Stamps(palette.family), Copies.in_place(NO_INDICES)

@@ -23,7 +23,7 @@ class GROUNDSNAP_MT_object(bpy.types.Menu):
             (buttons.DROP, buttons.ALIGN, buttons.MARK),
             (buttons.TO_WALL, buttons.TO_CEILING, buttons.PILE),
             (buttons.SLIDE, buttons.REDROP, buttons.SEPARATE, buttons.CHECK),
-            (buttons.PLACE_ALONG, buttons.FLATTEN, buttons.FOLLOW),
+            (buttons.SWAP, buttons.PLACE_ALONG, buttons.FLATTEN, buttons.FOLLOW),
         ):
             for button in section:
                 button.draw(layout)

@@ -189,10 +189,15 @@ class PadOptions:
         width: _distance("Road Width", "For curves. Zero is the curve's own width, or else 4 m")
 
 
+def without_limit(angle: float) -> float | None:
+    """A limit as a property holds it, as an option."""
+    return None if angle > NO_LIMIT - ANGLE_SLACK else angle
+
+
 def read_options(holder: Any) -> Options:
     values = {field.name: getattr(holder, field.name) for field in fields(Options)}
     for name in ("max_tilt", "max_slope"):
-        values[name] = None if values[name] > NO_LIMIT - ANGLE_SLACK else values[name]
+        values[name] = without_limit(values[name])
     return Options(**values)
 
 

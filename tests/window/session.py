@@ -9,6 +9,7 @@ import bpy
 sys.path.insert(0, str(Path(__file__).parent))
 
 import colliding
+import painting
 import sidebar
 import sliding
 from driver import (
@@ -241,6 +242,7 @@ CHECKS = [
     the_pie_menu_drops_to_a_wall,
     every_button_takes_the_sidebar_s_options,
     *sliding.CHECKS,
+    *painting.CHECKS,
     *colliding.CHECKS,
     *sidebar.CHECKS,
     props_follow_a_sculpt_stroke_and_one_undo_takes_both_back,

@@ -5,6 +5,7 @@ from typing import Any
 from ...blender import storage
 from .. import options
 from ..options import form
+from ..paint.settings import brush_settings, draw_brush
 from ..presets import GROUNDSNAP_MT_presets
 from ..settings import sidebar
 from .widgets import Popover
@@ -65,4 +66,30 @@ class GROUNDSNAP_PT_criteria(Popover):
             column.prop(sidebar(context), name)
 
 
-CLASSES = (GROUNDSNAP_PT_drop, GROUNDSNAP_PT_align, GROUNDSNAP_PT_markers, GROUNDSNAP_PT_redrop, GROUNDSNAP_PT_criteria)
+class GROUNDSNAP_PT_paint(Popover):
+    """What is painted, how densely, and how much the copies vary"""
+
+    bl_label = "Paint Options"
+
+    def draw(self, context: Any) -> None:
+        draw_brush(form(self.layout.column()), context)
+
+
+class GROUNDSNAP_PT_swap(Popover):
+    """What the selected props are replaced by"""
+
+    bl_label = "Swap Options"
+
+    def draw(self, context: Any) -> None:
+        form(self.layout.column()).prop(brush_settings(context), "swap_models", placeholder="The active object")
+
+
+CLASSES = (
+    GROUNDSNAP_PT_paint,
+    GROUNDSNAP_PT_swap,
+    GROUNDSNAP_PT_drop,
+    GROUNDSNAP_PT_align,
+    GROUNDSNAP_PT_markers,
+    GROUNDSNAP_PT_redrop,
+    GROUNDSNAP_PT_criteria,
+)

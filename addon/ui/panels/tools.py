@@ -5,6 +5,7 @@ from typing import Any
 from ...actions.keep_seated import is_keeping_seated
 from .. import buttons
 from ..buttons import Button
+from ..paint import brush
 from ..settings import sidebar
 from ..state import results
 from . import popovers
@@ -46,6 +47,11 @@ class GROUNDSNAP_PT_tools(Panel):
         buttons.TO_WALL.draw(thirds, "Wall")
         buttons.TO_CEILING.draw(thirds, "Ceiling")
         buttons.PILE.draw(thirds)
+        halves = column.split(align=True)
+        row = halves.row(align=True)
+        brush.draw_button(row, context)
+        row.popover(popovers.GROUNDSNAP_PT_paint.__name__, text="", icon="PREFERENCES")
+        _with_options(halves.row(align=True), buttons.SWAP, popovers.GROUNDSNAP_PT_swap)
         halves = column.split(align=True)
         buttons.SLIDE.draw(halves)
         _with_options(halves.row(align=True), buttons.REDROP, popovers.GROUNDSNAP_PT_redrop)

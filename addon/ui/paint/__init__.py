@@ -1,0 +1,1 @@
+"""The Paint tool, and Swap."""

@@ -1,0 +1,259 @@
+"""The Paint operator, the one that previews it, and their toolbar tool."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import bpy
+import numpy as np
+from bpy.props import CollectionProperty, FloatVectorProperty, StringProperty
+from bpy_extras.view3d_utils import region_2d_to_origin_3d, region_2d_to_vector_3d
+
+from ...actions.erase import Eraser
+from ...actions.paint import LEFT_OUT, Brush, Stroke, painted_at
+from ...blender.paint.palette import Models
+from ...blender.report import counted
+from ...blender.terrain import find_terrain
+from ...core.arrays import Array, length
+from ...core.tolerances import GroundSnapError, near_matches
+from .. import icons
+from ..options import FRESH, PlacementOptions, TerrainOption, read_options, without_limit
+from ..settings import sidebar
+from ..state import show_result
+from ..task import Action, Status, redraw
+from . import cursor
+from .cursor import Picture, hover
+from .settings import brush_settings, draw_brush, scale_property
+
+NO_MODELS = "Select the props to paint (Shift-click), or choose a collection of models"
+KEYS = "Click: Place One   Drag: Paint   Ctrl: Erase   [ ]: Radius   Esc: Cancel"
+MOST_DABS = 4  # Along one move of the mouse, so that a quick stroke has no gaps and a slow machine keeps up.
+RADIUS_STEP = 1.25
+
+
+class ModelsOption:
+    if TYPE_CHECKING:
+        models: str
+    else:
+        models: StringProperty(
+            name="Models",
+            description="The collection that the models are picked from",
+            search=lambda _self, _context, _text: bpy.data.collections.keys(),
+            options=FRESH,
+        )
+
+    def collection(self) -> bpy.types.Collection | None:
+        if self.models and self.models not in bpy.data.collections:
+            names = near_matches(self.models, bpy.data.collections.keys())
+            raise GroundSnapError(f"No collection is called '{self.models}'{names}")
+        return bpy.data.collections[self.models] if self.models else None
+
+
+def _ray(region: Any, place: Array) -> tuple[Array, Array]:
+    """Through a place (2,) in the window."""
+    pixel = place[0] - region.x, place[1] - region.y
+    start, direction = (each(region, region.data, pixel) for each in (region_2d_to_origin_3d, region_2d_to_vector_3d))
+    return np.array(start), np.array(direction)
+
+
+def _place(event: Any) -> Array:
+    return np.array([event.mouse_x, event.mouse_y], float)
+
+
+def _stroke(context: Any) -> Stroke:
+    """A stroke with the brush's settings and the sidebar's, which is the last preview's if nothing has changed."""
+    own = brush_settings(context)
+    models: Models = own.models or context.selected_objects
+    if not models:
+        raise GroundSnapError(NO_MODELS)
+    brush = Brush(own.radius, own.spacing, sorted((own.scale_min, own.scale_max)))
+    varied = {"random_yaw": own.random_yaw, "max_slope": without_limit(own.max_slope), "seed": own.seed}
+    made_from = models, find_terrain(None), brush, replace(read_options(sidebar(context)), **varied)
+    if hover.stroke is None or hover.made_from != made_from:
+        hover.stroke, hover.made_from = Stroke(*made_from), made_from
+    return hover.stroke
+
+
+class GROUNDSNAP_OT_preview_paint(bpy.types.Operator):
+    """Show where a click would place a copy"""
+
+    bl_idname = "groundsnap.preview_paint"
+    bl_label = "Preview Paint"
+    bl_options = {"INTERNAL"}
+
+    def invoke(self, context: Any, event: Any) -> Status:
+        start, direction = _ray(context.region, _place(event))
+        try:
+            hover.picture = self._picture(_stroke(context), start, direction, event.ctrl)
+        except GroundSnapError as cause:
+            ahead = start + direction * context.region_data.view_distance
+            hover.picture = None if event.ctrl else Picture(ahead, direction, 0, text=str(cause))
+        context.region.tag_redraw()
+        return {"PASS_THROUGH"}
+
+    def _picture(self, stroke: Stroke, start: Array, direction: Array, erases: bool) -> Picture | None:
+        if (found := stroke.preview(start, direction)) is None:
+            return None
+        spot, seated = found
+        if erases:
+            return Picture(spot.point, spot.normal, stroke.brush.radius, text="Erase", is_red=True)
+        cause = LEFT_OUT.get(seated.placements.outcome[seated.rows[0]], "")
+        ghost = seated.bodies[seated.rows]
+        return Picture(spot.point, spot.normal, stroke.brush.radius, ghost, cause.capitalize(), is_red=bool(cause))
+
+
+class GroundSnapPoint(bpy.types.PropertyGroup):
+    if not TYPE_CHECKING:
+        location: FloatVectorProperty()
+
+
+class GROUNDSNAP_OT_paint(TerrainOption, PlacementOptions, ModelsOption, Action):
+    """Place linked copies of the selected props, or of a collection's, each seated and clear of the rest"""
+
+    bl_idname = "groundsnap.paint"
+    bl_label = "Paint"
+    bl_options = {"UNDO"}
+    needs_selection = False
+
+    if TYPE_CHECKING:
+        points: Any
+        scale_min: float
+        scale_max: float
+    else:
+        points: CollectionProperty(type=GroundSnapPoint, options={"SKIP_SAVE", "HIDDEN"})
+        scale_min: scale_property("Scale Min", 1, options=FRESH)
+        scale_max: scale_property("Scale Max", 1, options=FRESH)
+
+    def run(self, context: Any) -> Status:
+        """From a script: at the points, or else at the 3D cursor."""
+        points = [each.location[:] for each in self.points] or [context.scene.cursor.location[:]]
+        options = read_options(self)
+        brush = Brush(0, options.spacing, sorted((self.scale_min, self.scale_max)))
+        models = self.collection() or context.selected_objects
+        return self.tell(context, painted_at(points, models, self.terrain, brush, options), "painted")
+
+    def invoke(self, context: Any, event: Any) -> Status:
+        if event.type != "LEFTMOUSE" or context.region_data is None or self.points:
+            return self.execute(context)
+        self._view, self._pressed_at = context.region, _place(event)
+        self._radius = brush_settings(context).radius
+        self._last_dab: tuple[Array, Array] | None = None  # Its place in the window, and its point in the world.
+        self._is_drag = False
+        try:
+            self._work: Stroke | Eraser = Eraser(self._radius) if event.ctrl else _stroke(context)
+        except GroundSnapError as cause:
+            return self.refuse(cause)
+        hover.stroke = None
+        self.cleanup = ExitStack()
+        self.cleanup.callback(redraw, context)
+        self.cleanup.callback(cursor.forget)
+        self.cleanup.callback(context.workspace.status_text_set, None)
+        context.workspace.status_text_set(KEYS)
+        return self.go_modal(context)
+
+    def modal(self, context: Any, event: Any) -> Status:
+        if self.interrupted:
+            return {"CANCELLED"}
+        try:
+            return self._respond(context, event)
+        except Exception as cause:  # Whatever went wrong, the user's scene comes first.
+            self.cancel(context)
+            self.report({"ERROR"}, f"Painting stopped and the stroke was taken back: {cause}")
+            return {"CANCELLED"}
+
+    def cancel(self, context: Any) -> None:
+        self.cleanup.close()
+        self._work.cancel()
+
+    def _respond(self, context: Any, event: Any) -> Status:
+        if event.type in ("ESC", "RIGHTMOUSE") and event.value == "PRESS":
+            self.cancel(context)
+            return {"CANCELLED"}
+        if event.type == "LEFTMOUSE" and event.value == "RELEASE":
+            return self._finish(context)
+        if event.type == "MOUSEMOVE":
+            threshold = context.preferences.inputs.drag_threshold * context.preferences.system.ui_scale
+            if not self._is_drag and length(_place(event) - self._pressed_at) > threshold:
+                self._is_drag = True
+                self._dab(self._pressed_at)
+            if self._is_drag:
+                self._drag_to(_place(event))
+                self._view.tag_redraw()
+        return {"RUNNING_MODAL"}
+
+    def _drag_to(self, place: Array) -> None:
+        spot = self._work.canvas_at(*_ray(self._view, place))
+        erases = isinstance(self._work, Eraser)
+        hover.picture = spot and Picture(spot.point, spot.normal, self._radius, is_red=erases)
+        if spot is None or self._last_dab is None:
+            self._dab(place)
+            return
+        start, point = self._last_dab
+        count = min(int(length(spot.point - point) / self._work.stride), MOST_DABS)
+        for step in range(1, count + 1):
+            self._dab(start + (place - start) * step / count)
+
+    def _dab(self, place: Array) -> None:
+        spot = self._work.dab(*_ray(self._view, place))
+        self._last_dab = spot and (place, spot.point)
+
+    def _finish(self, context: Any) -> Status:
+        """A stroke that has changed nothing is no undo step."""
+        work = self._work
+        if not self._is_drag:
+            work.click(*_ray(self._view, self._pressed_at))
+        if isinstance(work, Eraser):
+            changed, notes = work.confirm()
+            summary = f"{counted(changed, 'painted prop')} erased"
+            show_result(context, summary)
+            self.report({"WARNING" if notes else "INFO"}, ". ".join([summary, *notes]))
+        else:
+            report = work.confirm()
+            changed = len(report.placed)
+            brush_settings(context).seed += bool(changed)
+            self.tell(context, report, "painted")
+        self.cleanup.close()
+        return {"FINISHED" if changed else "CANCELLED"}
+
+
+def _radius_key(key: str, factor: float) -> Any:
+    properties = [("data_path", "scene.groundsnap_brush.radius"), ("value", factor)]
+    return "wm.context_scale_float", {"type": key, "value": "PRESS", "repeat": True}, {"properties": properties}
+
+
+class PaintTool(bpy.types.WorkSpaceTool):
+    bl_space_type = "VIEW_3D"
+    bl_context_mode = "OBJECT"
+    bl_idname = cursor.TOOL
+    bl_label = "Paint Props"
+    bl_description = "Click to place a copy of a selected prop, drag to paint many, and hold Ctrl to erase them"
+    bl_icon = str(icons.FOLDER / "paint_tool")
+    bl_widget = None
+    bl_keymap = (
+        ("groundsnap.paint", {"type": "LEFTMOUSE", "value": "PRESS"}, None),
+        ("groundsnap.paint", {"type": "LEFTMOUSE", "value": "PRESS", "ctrl": True}, None),
+        ("view3d.select", {"type": "LEFTMOUSE", "value": "CLICK", "shift": True}, {"properties": [("toggle", True)]}),
+        ("groundsnap.preview_paint", {"type": "MOUSEMOVE", "value": "ANY", "any": True}, None),
+        _radius_key("LEFT_BRACKET", 1 / RADIUS_STEP),
+        _radius_key("RIGHT_BRACKET", RADIUS_STEP),
+    )
+
+    @staticmethod
+    def draw_settings(context: Any, layout: Any, _tool: Any) -> None:
+        draw_brush(layout, context)
+
+
+def draw_button(layout: Any, context: Any) -> None:
+    """The sidebar's button takes up the tool, and puts it down again."""
+    is_active = cursor.is_tool_active(context)
+    call = layout.operator("wm.tool_set_by_id", text="Paint", icon_value=icons.icon("paint"), depress=is_active)
+    call.name = "builtin.select_box" if is_active else cursor.TOOL
+
+
+def install(undo: ExitStack) -> None:
+    if not bpy.app.background:
+        bpy.utils.register_tool(PaintTool, after={"groundsnap.slide_tool"})
+        undo.callback(bpy.utils.unregister_tool, PaintTool)
+
+
+CLASSES = (GroundSnapPoint, GROUNDSNAP_OT_paint, GROUNDSNAP_OT_preview_paint)

@@ -1,0 +1,98 @@
+"""What the brush shows under the cursor: its ring, a ghost of the copy that a click would place, and why not."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...actions.paint import Stroke
+from ...core.arrays import UP, Array
+from ...core.rotation import turn_between
+from ...core.spatial.bodies import Bodies
+from .. import drawing
+
+TOOL = "groundsnap.paint_tool"
+RING_SIDES = 48
+MOST_TRIANGLES = 50_000  # A finer model is shown as its box.
+GHOST_OPACITY = 0.3
+
+
+@dataclass
+class Picture:
+    point: Array  # (3,)
+    normal: Array  # (3,)
+    radius: float
+    ghost: Bodies | None = None
+    text: str = ""
+    is_red: bool = False  # It erases, or a click would place nothing.
+
+
+@dataclass
+class Hover:
+    """Reading the scene takes a while, so the stroke that gave the last preview is kept until the scene changes."""
+
+    picture: Picture | None = None
+    stroke: Stroke | None = None
+    made_from: Any = None  # All that the stroke was given.
+
+
+hover = Hover()
+
+
+def is_tool_active(context: Any) -> bool:
+    tool = context.mode == "OBJECT" and context.workspace.tools.from_space_view3d_mode("OBJECT")
+    return bool(tool) and tool.idname == TOOL
+
+
+def _ring(picture: Picture) -> Array:
+    """The ends (n, 2, 3) of its sides."""
+    angles = (np.arange(RING_SIDES)[:, None] + (0, 1)) * 2 * np.pi / RING_SIDES
+    flat = np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=2) * picture.radius
+    return picture.point + flat @ turn_between(UP[None], picture.normal[None])[0].T
+
+
+def _draw_shapes() -> None:
+    if (picture := hover.picture) is None or not is_tool_active(bpy.context):
+        return
+    colour = drawing.RED if picture.is_red else drawing.BLUE
+    drawing.lines(_ring(picture), colour)
+    if (ghost := picture.ghost) is None:
+        return
+    if ghost.triangle_counts[0] > MOST_TRIANGLES:
+        drawing.lines(drawing.box_lines(ghost.box_edges()), colour)
+        return
+    faces = ghost.shapes.face_starts[ghost.shape[0]] + np.arange(ghost.triangle_counts[0])
+    drawing.triangles(ghost.corners(0 * faces, faces).T, (*colour[:3], GHOST_OPACITY))
+
+
+def _draw_text() -> None:
+    if (picture := hover.picture) is not None and picture.text and is_tool_active(bpy.context):
+        drawing.label(picture.point, picture.text)
+
+
+@bpy.app.handlers.persistent
+def _forget_stroke(*_: Any) -> None:
+    hover.stroke = None
+
+
+@bpy.app.handlers.persistent
+def forget(*_: Any) -> None:
+    hover.stroke = hover.picture = None
+
+
+def install(undo: ExitStack) -> None:
+    drawing.add_handler(undo, "POST_VIEW", _draw_shapes)
+    drawing.add_handler(undo, "POST_PIXEL", _draw_text)
+    undo.callback(forget)
+    handlers: Any = bpy.app.handlers
+    for listed, handler in [
+        (handlers.depsgraph_update_post, _forget_stroke),
+        (handlers.frame_change_post, forget),
+        (handlers.undo_pre, forget),
+        (handlers.redo_pre, forget),
+        (handlers.load_pre, forget),
+    ]:
+        listed.append(handler)
+        undo.callback(listed.remove, handler)

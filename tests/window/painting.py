@@ -1,0 +1,129 @@
+"""The Paint tool and Swap, by mouse and keyboard."""
+
+import bpy
+import numpy as np
+from driver import call, checkpoint, in_view, is_busy, module, select, wait
+from stage import assert_at, box, named, new_level
+
+
+def take_the_brush(**settings):
+    new_level(crate_at=(-8, 8, 0))
+    bpy.context.scene.property_unset("groundsnap_brush")
+    for name, value in settings.items():
+        setattr(bpy.context.scene.groundsnap_brush, name, value)
+    with in_view():
+        bpy.ops.wm.tool_set_by_id(name="groundsnap.paint_tool")
+    checkpoint()
+    yield from wait()
+
+
+def painted():
+    return np.array([obj.location for obj in bpy.data.objects if obj.name.startswith("Crate.")]).reshape(-1, 3)
+
+
+def picture():
+    return module("ui.paint.cursor").hover.picture
+
+
+def drag(hands, start, end, release=True, **keys):
+    yield from hands.point_at(start, **keys)
+    hands.send("LEFTMOUSE", "PRESS", **keys)
+    for point in np.linspace(start, end, 5)[1:]:
+        yield from hands.point_at(point, **keys)
+    if release:
+        hands.send("LEFTMOUSE", "RELEASE", **keys)
+        yield from wait()
+
+
+def a_click_paints_the_copy_that_was_previewed(hands):
+    yield from take_the_brush()
+    yield from hands.point_at((2, 1, 0))
+    ghost = picture().ghost
+    assert not len(painted())
+    yield from hands.press("LEFTMOUSE")
+    assert_at(2, 1, 0, "Crate.001")
+    assert np.allclose(ghost.origin, painted(), atol=1e-5)
+    assert bpy.context.selected_objects == [named()]
+    yield from hands.point_at((3, 0.7, 0))
+    assert (picture().is_red, picture().text) == (True, "No room")
+    yield from hands.press("LEFTMOUSE")
+    assert len(painted()) == 1
+    yield from hands.press("Z", ctrl=True)  # The click that found no room was no undo step.
+    assert not len(painted())
+
+
+def a_drag_paints_as_one_undo_step_and_esc_takes_it_back(hands):
+    yield from take_the_brush(radius=2)
+    yield from hands.point_at((0, 0, 0))
+    yield from hands.press("RIGHT_BRACKET")
+    assert bpy.context.scene.groundsnap_brush.radius == 2.5
+    yield from drag(hands, (-5, 0, 0), (5, 0, 0))
+    x, y, z = painted().T
+    assert len(x) > 10
+    assert np.hypot((np.abs(x) - 5).clip(0), y).max() < 2.6
+    assert np.abs(z).max() < 2e-4
+    yield from drag(hands, (-5, -6, 0), (5, -6, 0), release=False)
+    assert len(painted()) > len(x)
+    yield from hands.press("ESC")
+    hands.send("LEFTMOUSE", "RELEASE")
+    yield from wait()
+    assert (len(painted()), is_busy()) == (len(x), False)
+    yield from hands.press("Z", ctrl=True)
+    assert not len(painted())
+
+
+def ctrl_erases_painted_copies_and_no_others(hands):
+    yield from take_the_brush(radius=2)
+    yield from drag(hands, (-5, 0, 0), (5, 0, 0))
+    count = len(painted())
+    named("Crate.001")["quest"] = 1
+    box("Chest", (0.5, 0.5, 0.5), (0, -3, 0))
+    bpy.context.scene.groundsnap_brush.radius = 4
+    checkpoint()
+    yield from drag(hands, (-6, 0, 0), (6, 0, 0), ctrl=True)
+    assert sorted(bpy.data.objects.keys()) == ["Chest", "Crate", "Crate.001", "Terrain"]
+    yield from hands.press("Z", ctrl=True)
+    assert len(painted()) == count
+    assert all(obj.visible_get() for obj in bpy.data.objects)
+
+
+def the_brush_says_when_it_has_no_models_and_paints_from_an_excluded_collection(hands):
+    yield from take_the_brush()
+    select()
+    yield from hands.point_at((0, 0, 0))
+    assert "Select the props" in picture().text
+    models = bpy.data.collections.new("Models")
+    bpy.context.scene.collection.children.link(models)
+    named().users_collection[0].objects.unlink(named())
+    models.objects.link(named())
+    bpy.context.view_layer.layer_collection.children["Models"].exclude = True
+    bpy.context.scene.groundsnap_brush.models = models
+    yield from hands.point_at((1, 0, 0))
+    stroke = module("ui.paint.cursor").hover.stroke
+    yield from hands.point_at((2, 0, 0))
+    assert stroke is module("ui.paint.cursor").hover.stroke is not None  # The scene is not read at every move.
+    assert not len(painted())
+    yield from hands.press("LEFTMOUSE")
+    assert_at(2, 0, 0, "Crate.001")
+    bpy.data.collections.remove(models)
+
+
+def swap_replaces_the_selection_by_the_active_prop_in_one_undo_step(hands):
+    new_level()
+    select(box("Chest", (2, 1, 1), (6, 0, 0)), named())
+    checkpoint()
+    yield from hands.point_at((0, 0, 0))
+    call("swap")
+    assert_at(0, 0, 0, "Chest.001")
+    assert "Crate" not in bpy.data.objects
+    yield from hands.press("Z", ctrl=True)
+    assert sorted(bpy.data.objects.keys()) == ["Chest", "Crate", "Terrain"]
+
+
+CHECKS = [
+    a_click_paints_the_copy_that_was_previewed,
+    a_drag_paints_as_one_undo_step_and_esc_takes_it_back,
+    ctrl_erases_painted_copies_and_no_others,
+    the_brush_says_when_it_has_no_models_and_paints_from_an_excluded_collection,
+    swap_replaces_the_selection_by_the_active_prop_in_one_undo_step,
+]
