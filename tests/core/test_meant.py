@@ -101,3 +101,22 @@ def test_fix_moves_the_other_prop_if_one_has_no_room():
     mended = finish(mend(level, STANDARD, faults, lambda fault: not fault.doubt, paper.mask([])))
     assert not mended.unmended
     assert mended.placements.origin[:, 0] == approx([1.95, 0], abs=2e-3)
+
+
+def fixed(paper):
+    level = paper.level(options=Options())
+    faults = finish(find_faults(level, STANDARD))
+    return finish(mend(level, STANDARD, faults, lambda fault: not fault.doubt, paper.mask([]))).placements.origin
+
+
+def test_fix_brings_a_floating_structure_down_as_one_body():
+    assert fixed(flag_on_a_pole(lift=1)) == approx(flag_on_a_pole().matrices[:, :3, 3], abs=1e-3)
+
+
+def test_a_crate_gives_way_to_a_smaller_piece_of_a_structure():
+    corner = ((1, 0.1, 1), (0, 0, 0.5)), ((0.1, 1, 1), (-0.45, 0.45, 0.499))
+    paper = paper_of(*corner, ((2, 2, 2), (1.2, 0, 1), "PROP"))
+    wanted = paper.matrices[:, :3, 3] + [(0, 0, 0), (0, 0, 0), (0.3, 0, 0)]
+    assert fixed(paper) == approx(wanted, abs=2e-3)
+    paper.run(drop, auto=True)
+    assert paper.matrices[:, :3, 3] == approx(wanted, abs=2e-3)

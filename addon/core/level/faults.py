@@ -31,6 +31,8 @@ class Fault:
     remedy: Array | None = None  # (3,) a move that ends it, where a drop and a push would not
     doubt: str = ""  # Why it may be meant. With none, it is an error.
     copies: tuple[int, ...] = ()  # Where the subject duplicates the other: the further props that do.
+    fastened: tuple[int, ...] = ()  # Those of its props that are joined to others, and so may not be pushed.
+    joined: tuple[int, ...] = ()  # The pieces that go along with a subject that floats.
 
     @property
     def props(self) -> list[int]:

@@ -13,8 +13,9 @@ from .faults import Fault, Problem, Standard
 from .flicker import flickers
 from .floating import floating
 from .level import Level
-from .meant import Contact, Verdict, judge
+from .meant import Contact, Judgement, Verdict, judge
 from .seating import buried, gaps, unstable
+from .structures import mark_structures
 from .survey import Survey
 from .twins import first_twins, folded
 
@@ -37,7 +38,9 @@ def find_faults(level: Level, standard: Standard) -> Steps[list[Fault]]:
     contacts += yield from stretch(survey.overlaps(), 0.6, 0.85)
     enclosed = {contact.prop for contact in contacts if contact.relation is Relation.INSIDE}
     faults = [fault for fault in faults if not (fault.problem is Problem.FLOATING and fault.subject in enclosed)]
-    faults += folded(_cuts(level, contacts), first_twin)
+    cuts = [(contact, judge(level, contact)) for contact in contacts]
+    faults += folded(_faults_among(cuts), first_twin)
+    mark_structures(survey, cuts, faults)
     faults += gaps(survey, seated) + unstable(survey, seated)
     yield 0.9
 
@@ -66,10 +69,9 @@ def _shows_its_walls(level: Level) -> Array:
     return (level.props.shown.size > 0) & ~(sunk_in_a_wall & level.history.untouched)
 
 
-def _cuts(level: Level, contacts: list[Contact]) -> list[Fault]:
+def _faults_among(cuts: list[tuple[Contact, Judgement]]) -> list[Fault]:
     faults = []
-    for contact in contacts:
-        verdict, doubt, _ = judge(level, contact)
+    for contact, (verdict, doubt, _) in cuts:
         if verdict is Verdict.CLASH or doubt:
             problem = Problem.OVERLAP if contact.other >= 0 else Problem.IN_WALL
             facts = contact.prop, problem, contact.depth, contact.point, contact.other, contact.relation

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, components, distinct, flagged
+from ..arrays import Array, distinct, flagged
 from ..place.pipeline import place
 from ..query.distance import distance
 from ..steps import finish
@@ -21,7 +21,7 @@ SEATED_SHARE = 0.5  # A level is otherwise seated if this share of its other pro
 
 def floating(survey: Survey) -> list[Fault]:
     level, shown = survey.level, survey.shown
-    in_the_air = _in_the_air(survey)
+    in_the_air = survey.in_the_air
     rows = np.flatnonzero(in_the_air & ~_on_another(survey))
 
     # The gap is to whatever is under it, which may be another prop.
@@ -44,19 +44,6 @@ def floating(survey: Survey) -> list[Fault]:
         else Fault(prop, Problem.NO_GROUND, 0.0, point, doubt=doubt)
         for prop, gap, point, doubt in zip(rows.tolist(), gaps.tolist(), shown[rows].bases, doubts)
     ]
-
-
-def _in_the_air(survey: Survey) -> Array:
-    """The props (n,) that no chain of touches joins to the ground. A torch on a wall is joined, and so is a raft."""
-    count = len(survey.level)
-    firm = ~survey.aloft | survey.afloat
-    if firm.all():
-        return ~firm
-    grounded = flagged(list(survey.graph.footed(np.flatnonzero(firm).tolist())), count)
-    rows = np.flatnonzero(~grounded)
-    grounded[rows] = survey.touches_solids(rows, survey.slack)
-    group = components(count, *survey.touches(np.flatnonzero(~grounded), survey.slack))
-    return ~flagged(group[grounded], count)[group]
 
 
 def _on_another(survey: Survey) -> Array:

@@ -64,7 +64,8 @@ def mend(
     twins = {prop for fault in wanted.values() if fault.copies for prop in fault.props}
     left = [fault for fault in after if fault.key in wanted or (_left_behind(fault, moved) and fault.subject in twins)]
     remaining = {prop for fault in left for prop in (fault.subject, *fault.copies) if not moved[prop]}
-    return Mended(plan, placements, {prop: given_up.get(prop, "") for prop in sorted(remaining)})
+    reasons = {prop: "it is a piece of a structure" for fault in wanted.values() for prop in fault.fastened} | given_up
+    return Mended(plan, placements, {prop: reasons.get(prop, "") for prop in sorted(remaining)})
 
 
 def _left_behind(fault: Fault, moved: Array) -> bool:
@@ -95,12 +96,15 @@ def _remedies(
         for prop in _movers(level, fault, staying):
             problems.setdefault(prop, set()).add(fault.problem)
             nudge[prop] += 0 if fault.remedy is None else fault.remedy
+    joined = {piece: fault.subject for fault in faults if fault.subject in problems for piece in fault.joined}
+    joined = {piece: foot for piece, foot in joined.items() if not staying[piece]}
+    problems = {prop: own for prop, own in problems.items() if prop not in joined}
     movers = flagged(list(problems), count)
 
     def having(problem: Problem) -> Array:
         return flagged([prop for prop, own in problems.items() if problem in own], count)
 
-    carrier_of = _loads(level, movers, having(Problem.BURIED), staying)
+    carrier_of = _loads(level, movers, joined, having(Problem.BURIED), staying)
     # Off the plane is all that a flickering face needs, and a drop would undo that.
     lifted = flagged([prop for prop, own in problems.items() if own == {Problem.FLICKER}], count)
     riders = np.flatnonzero(lifted | (flagged(list(carrier_of), count) & ~movers))
@@ -127,15 +131,16 @@ def _movers(level: Level, fault: Fault, staying: Array) -> list[int]:
     """The props that are to move: the subject with its copies and, if one cannot and either will do, the other."""
     wanted = [fault.subject, *fault.copies]
     spare = fault.props[1:2] if fault.problem in SIDEWAYS else []
-    return [prop for prop in wanted + spare if level.traits.chosen[prop] and not staying[prop]][: len(wanted)]
+    able = [prop for prop in wanted + spare if level.traits.chosen[prop] and not staying[prop]]
+    return [prop for prop in able if prop not in fault.fastened][: len(wanted)]
 
 
 def _clear_and_stacked(options: Options) -> Options:
     return replace(options.unturned() if options.mode.simulated else options, push_clear=True, stack=True)
 
 
-def _loads(level: Level, movers: Array, buried: Array, staying: Array) -> dict[int, int]:
-    """The carrier of each prop that stands on the movers (n,)."""
+def _loads(level: Level, movers: Array, joined: dict[int, int], buried: Array, staying: Array) -> dict[int, int]:
+    """The carrier of each prop that is `joined` to the movers (n,), or stands on any of those."""
     shown = level.props.shown
 
     def holding(prop: int, holders: dict[int, Hold]) -> dict[int, Hold]:
@@ -146,6 +151,6 @@ def _loads(level: Level, movers: Array, buried: Array, staying: Array) -> dict[i
         is_in_them = not level.traits.known[prop] and any(hold.depth > too_deep for hold in props.values())
         return {} if is_in_them and (movers[prop] or not level.traits.chosen[prop]) else holders
 
-    carriers = set(np.flatnonzero(movers & level.props.falls).tolist())
+    carriers = set(np.flatnonzero(movers & level.props.falls).tolist()) | joined.keys()
     eligible = ~staying & level.props.falls
-    return find_loads(level, shown, carriers, eligible, level.tolerance + shown.margin, holding)
+    return find_loads(level, shown, carriers, eligible, level.tolerance + shown.margin, holding, joined) | joined

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import TINY, UP, Array, Pairs, among, apply, flagged, length, pair_keys, world_boxes
+from ..arrays import TINY, UP, Array, Pairs, among, apply, components, flagged, length, pair_keys, world_boxes
 from ..collide.penetration import neighbours, overlapping
 from ..collide.relation import Relation
 from ..mesh.base import is_open_below
@@ -81,6 +81,18 @@ class Survey:
             holds = self.graph.holders(prop).values()
             found[prop] = not any(hold.underfoot and hold.depth <= self.slack[prop] for hold in holds)
         return found
+
+    @cached_property
+    def in_the_air(self) -> Array:
+        """The props that no chain of touches joins to the ground. A torch on a wall is joined, and so is a raft."""
+        count, firm = len(self.level), ~self.aloft | self.afloat
+        if firm.all():
+            return ~firm
+        grounded = flagged(list(self.graph.footed(np.flatnonzero(firm).tolist())), count)
+        rows = np.flatnonzero(~grounded)
+        grounded[rows] = self.touches_solids(rows, self.slack)
+        group = components(count, *self.touches(np.flatnonzero(~grounded), self.slack))
+        return ~flagged(group[grounded], count)[group]
 
     def among_lower(self) -> World:
         """The world in which each prop sees those with lower bases, and those that it stands on."""

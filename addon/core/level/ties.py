@@ -51,8 +51,11 @@ class Ties:
         self._survey, self._links, self._is_finished = survey, links, is_finished
         self._verdicts: dict[frozenset[int], Verdict] = {}
         self.jointed, self.clashing, self.doubled = np.zeros((3, len(survey.level)), bool)
-        for contact, judgement in cuts:
-            self._add(contact, judgement.verdict if judgement.anywhere or is_finished else Verdict.CLASH)
+        verdicts = [
+            (contact, each.verdict if each.anywhere or is_finished else Verdict.CLASH) for contact, each in cuts
+        ]
+        for contact, verdict in sorted(verdicts, key=lambda cut: cut[1] is Verdict.CLASH):  # Joints come first.
+            self._add(contact, verdict)
         self.holders = {
             prop: {other for other in others if self._holds(prop, other)}
             for prop, others in links.items()
@@ -65,9 +68,10 @@ class Ties:
         if verdict is Verdict.JOINT:
             self.jointed[pair] = True
         elif verdict is Verdict.CLASH:
-            # The one that hangs gives way, or else the smaller. If that is not in the action, the other does.
+            # The one that hangs gives way, or else the smaller. If that is joined or not in the action, the other does.
             loser = contact.prop if contact.hanging is None else contact.hanging
-            losers = [loser] if self._survey.level.traits.chosen[loser] else pair
+            can_go = self._survey.level.traits.chosen[loser] and not self.jointed[loser]
+            losers = [loser] if can_go or contact.relation is Relation.DUPLICATE else pair
             self.clashing[losers] = True
             self.doubled[losers] |= contact.relation is Relation.DUPLICATE
 
