@@ -2,10 +2,27 @@
 
 import bpy
 import numpy as np
+import oracle
 import pytest
 from dressed_levels import SIDEBAR
 from pytest import approx
-from scenery import CUBE, CUBE_FACES, TOUCH, add, axis, cube, height, land, ramp, select, sheet, solid, world
+from scenery import (
+    CUBE,
+    CUBE_FACES,
+    TOUCH,
+    add,
+    axis,
+    bumps,
+    cube,
+    faces,
+    height,
+    land,
+    ramp,
+    select,
+    sheet,
+    solid,
+    world,
+)
 
 import addon
 from addon.blender.level.explain import explained_thing
@@ -51,6 +68,12 @@ def test_a_room_is_no_sky_to_the_table_that_hangs_in_it():
     room, table = inside_out("Cube", (0, 0, 2), (8, 8, 4)), cube("Table", (0, 0, 1), (2, 1, 0.5))
     addon.drop([table, cube("Mug", (0, 0, 2), (0.1, 0.1, 0.1))], **SIDEBAR)
     assert (thing(room), height(table)) == ("GROUND", approx(0.25, abs=TOUCH))
+
+
+def test_a_valley_is_no_sky_to_the_square_that_lies_in_it():
+    valley = land(lambda x, y: (x * x + y * y) / 200 - 9 * (x > 80), size=200)
+    cube("Square", (0, 0, 12), (20, 20, 1)), cube(at=(0, 0, 13))
+    assert thing(valley) == "GROUND"
 
 
 def test_a_cave_stays_under_the_terrain_and_holds_what_is_in_it():
@@ -202,3 +225,12 @@ def test_an_array_says_that_it_moved_as_one():
         group.interface.new_socket("Geometry", in_out=way, socket_type="NodeSocketGeometry")
     group.links.new(group.nodes.new("NodeGroupInput").outputs[0], group.nodes.new("NodeGroupOutput").inputs[0])
     assert addon.drop([posts], **SIDEBAR).notes == ["The array or particles of 'Posts' moved as one"]
+
+
+def test_fresh_props_that_start_near_the_ground_are_all_seated():
+    terrain = land(bumps)
+    rocks = [cube("Rock", (x, y, 0.5)) for x in range(-8, 9, 2) for y in range(-8, 9, 2)]
+    for rock in rocks[::3]:
+        rock.location.z += 0.02 - oracle.clearance(faces(rock), faces(terrain))
+    addon.drop(rocks, **SIDEBAR)
+    assert max(oracle.clearance(faces(rock), faces(terrain)) for rock in rocks) < TOUCH

@@ -27,7 +27,8 @@ def caught_ground(census: Census, chosen: list[Object], terrains: list[Source | 
     if None not in terrains:
         ground &= outline.mask(inside) | division.fixtures
     others = given & ~ground & ~division.opened
-    if not ground.any() or not others.any():
+    is_whole_level = not (outline.own_surface & ~given & ~division.passed).any()
+    if not ground.any() or not (others.any() or is_whole_level):
         return []
 
     areas = np.sort(outline.area[others & (outline.area > 0)])

@@ -8,8 +8,9 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Array, length
-from ...core.level.layout import encloses_a_level
 from ...core.level.names import Word, kind_in_name, thing_in_name, unnumbered
+from ...core.level.skies import skies
+from ...core.spatial.world import World
 from .. import storage
 from ..family import Family
 from ..roles import is_collision_model
@@ -69,7 +70,6 @@ def shown_as_wire(objects: list[Object]) -> dict[Object, Said]:
 
 def guess_helpers(snapshot: Snapshot) -> dict[Object, Said]:
     """The helpers and the water among the objects that the parts come from."""
-    low, high = snapshot.boxes
     found = {}
     for part, source in enumerate(snapshot.sources):
         word = thing_in_name(unnumbered(source.name))
@@ -78,7 +78,7 @@ def guess_helpers(snapshot: Snapshot) -> dict[Object, Said]:
     parts = np.flatnonzero(snapshot.counts & ~snapshot.broken)
     if found:
         parts = parts[[snapshot.sources[part] not in found for part in parts.tolist()]]
-    for part in parts[encloses_a_level((low[parts], high[parts]), metres(WIDE_METRES))].tolist():
+    for part in parts[skies(World(snapshot.forest, snapshot.parts(parts)), metres(WIDE_METRES))].tolist():
         found[snapshot.sources[part]] = Said(Thing.HELPER, "it encloses the whole level")
     return found
 

@@ -24,7 +24,7 @@ from .companions import find_companions
 from .helpers import WIDE_METRES, Said, Thing, guess_helpers, never_ground, said_by_user, shown_as_wire
 from .outline import Outline
 
-ROOM_METRES = 3  # A floor, a room or a cave is at least this wide.
+ROOM_METRES = 2.4  # A floor, a room or a cave is at least this wide.
 ROOM_TRIANGLES = 500_000  # A finer mesh is not searched for an inside.
 GROUND_NAMED = 8
 DROPPED = Said(Thing.PROP, "it was dropped, or has a rule")

@@ -73,16 +73,17 @@ def find_built(level: Level, asked: Array) -> Built:
     fitted = survey.afloat & level.is_kind("BOAT")
     if is_finished:
         fitted = survey.afloat | flagged(rows[set_in_walls(survey, rows)], count)
-    grounded = asked & ties.joined_to(_on_their_floors(survey) | fitted | ~asked)
+    on_their_floors = _on_their_floors(survey)
+    grounded = asked & ties.joined_to(on_their_floors | fitted | ~asked)
     standing = grounded & ~ties.clashing
 
     # In a finished level, a stray clash does not take a piece out of its structure.
     kept = (grounded & ~ties.doubled if is_finished else standing) & (ties.jointed | fitted)
-    kept |= standing & survey.hanging
+    kept |= standing & survey.hanging & ~on_their_floors
     kept |= _sunk_on_purpose(survey, standing & (level.rocks | is_finished))
     kept |= standing & _lying_on(survey, kept)
 
-    unturned = (tilt_of(up_of(shown.linear)) < UPRIGHT_TILT) & ~survey.aloft
+    unturned = (tilt_of(up_of(shown.linear)) < UPRIGHT_TILT) & on_their_floors
     built = Built(kept, standing, unturned, ties.holders)
     return built._replace(kept=built.with_holders(kept) | flying)
 

@@ -32,7 +32,7 @@ class Fault:
     doubt: str = ""  # Why it may be meant. With none, it is an error.
     copies: tuple[int, ...] = ()  # Where the subject duplicates the other: the further props that do.
     fastened: tuple[int, ...] = ()  # Those of its props that are joined to others, and so may not be pushed.
-    joined: tuple[int, ...] = ()  # The pieces that go along with a subject that floats.
+    joined: tuple[int, ...] = ()  # All the pieces of a structure that floats, which make the remedy together.
 
     @property
     def props(self) -> list[int]:

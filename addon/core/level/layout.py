@@ -1,4 +1,4 @@
-"""What can be told of a level from the boxes of its things: which are terrain, and which is a sky."""
+"""What can be told of a level from the boxes of its things: which of them are terrain."""
 
 import numpy as np
 
@@ -13,8 +13,6 @@ TILE_AREA_RATIO = 4  # ...and differ in area by no more than this.
 LARGEST_SHARE = 0.5  # Whatever covers this share of the largest area is as much ground as that is.
 DWARFING_RATIO = 25  # Terrain covers this many times a typical prop's area.
 SHEET_HEIGHT_SHARE = 0.1  # A road or a lake is lower than this share of its width.
-MOST_SKIES = 3  # One inside the other.
-SKY_CLEARANCE_SHARE = 0.05  # Of its size: a sky is at least this far from the level on every side.
 
 
 def likely_terrain(boxes: Boxes, asked: Array, wide: float) -> tuple[Array, Array]:
@@ -51,26 +49,6 @@ def likely_terrain(boxes: Boxes, asked: Array, wide: float) -> tuple[Array, Arra
     sheet = flagged(rows, len(low)) & (extent[:, 2] <= SHEET_HEIGHT_SHARE * width)
     joined_on = flagged(own[(main | sheet)[other] & (own != other)], len(low))
     return main | sheet | (flagged(own[borne], len(low)) & joined_on), area
-
-
-def encloses_a_level(boxes: Boxes, wide: float) -> Array:
-    """The things (k,) that hold all the others well inside them, as a sky does, with ground at least so `wide`."""
-    low, high = boxes
-    extent = high - low
-    largest_first = np.argsort(-extent.min(1, initial=np.inf))
-    found = []
-    for count, row in enumerate(largest_first[: min(MOST_SKIES, max(len(low) - 1, 0))].tolist(), 1):
-        rest = largest_first[count:]
-        start, end = low[rest].min(0), high[rest].max(0)
-        clear = SKY_CLEARANCE_SHARE * extent[row]
-        if not ((start > low[row] + clear).all() and (end < high[row] - clear).all()):
-            break
-        widest = rest[extent[rest, :2].prod(1).argmax()]
-        width = extent[widest, :2].max()
-        if width < wide or extent[widest, 2] > FLAT_SHARE * width:
-            break
-        found.append(row)
-    return np.array(found, np.intp)
 
 
 def _tilings(boxes: Boxes, rows: Array) -> Array:

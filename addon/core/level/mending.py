@@ -93,21 +93,26 @@ def _remedies(
     problems: dict[int, set[Problem]] = {}
     nudge = np.zeros((count, 3))
     for fault in faults:
+        if fault.joined:
+            continue
         for prop in _movers(level, fault, staying):
             problems.setdefault(prop, set()).add(fault.problem)
             nudge[prop] += 0 if fault.remedy is None else fault.remedy
-    joined = {piece: fault.subject for fault in faults if fault.subject in problems for piece in fault.joined}
-    joined = {piece: foot for piece, foot in joined.items() if not staying[piece]}
-    problems = {prop: own for prop, own in problems.items() if prop not in joined}
+    joined = {fault.joined: fault.remedy for fault in faults if fault.joined}
+    structures = np.zeros(count, bool)
+    for pieces, remedy in joined.items():
+        if not staying[list(pieces)].any():
+            structures[list(pieces)], nudge[list(pieces)] = True, remedy
+    problems = {prop: own for prop, own in problems.items() if not structures[prop]}
     movers = flagged(list(problems), count)
 
     def having(problem: Problem) -> Array:
         return flagged([prop for prop, own in problems.items() if problem in own], count)
 
-    carrier_of = _loads(level, movers, joined, having(Problem.BURIED), staying)
+    carrier_of = _loads(level, movers | structures, having(Problem.BURIED), staying | structures)
     # Off the plane is all that a flickering face needs, and a drop would undo that.
     lifted = flagged([prop for prop, own in problems.items() if own == {Problem.FLICKER}], count)
-    riders = np.flatnonzero(lifted | (flagged(list(carrier_of), count) & ~movers))
+    riders = np.flatnonzero(lifted | structures | (flagged(list(carrier_of), count) & ~movers))
     plan = Plan.freeing(level, movers).riding(shown[riders]).carried(carrier_of)
     plan = replace(plan, start=plan.start.moved(nudge))
 
@@ -139,8 +144,8 @@ def _clear_and_stacked(options: Options) -> Options:
     return replace(options.unturned() if options.mode.simulated else options, push_clear=True, stack=True)
 
 
-def _loads(level: Level, movers: Array, joined: dict[int, int], buried: Array, staying: Array) -> dict[int, int]:
-    """The carrier of each prop that is `joined` to the movers (n,), or stands on any of those."""
+def _loads(level: Level, movers: Array, buried: Array, staying: Array) -> dict[int, int]:
+    """The carrier of each prop that stands on the movers (n,)."""
     shown = level.props.shown
 
     def holding(prop: int, holders: dict[int, Hold]) -> dict[int, Hold]:
@@ -151,6 +156,6 @@ def _loads(level: Level, movers: Array, joined: dict[int, int], buried: Array, s
         is_in_them = not level.traits.known[prop] and any(hold.depth > too_deep for hold in props.values())
         return {} if is_in_them and (movers[prop] or not level.traits.chosen[prop]) else holders
 
-    carriers = set(np.flatnonzero(movers & level.props.falls).tolist()) | joined.keys()
+    carriers = set(np.flatnonzero(movers & level.props.falls).tolist())
     eligible = ~staying & level.props.falls
-    return find_loads(level, shown, carriers, eligible, level.tolerance + shown.margin, holding, joined) | joined
+    return find_loads(level, shown, carriers, eligible, level.tolerance + shown.margin, holding)

@@ -46,14 +46,14 @@ KIND_WORDS = {
     "камн* скал* 石 岩 바위",
 }
 
-# Each of these needs its shape to agree, as blender/things.py says.
+# Each of these needs its shape to agree, as blender/level/helpers.py and things.py say.
 THING_WORDS = {
     "NAVIGATION": "navmesh navigationmesh",
     "VOLUME": "trigger volume killzone deathzone occluder",
     "SKY": "sky skybox skydome skysphere himmel ciel cielo ceu небо 天空 하늘",
-    "GROUND": "terrain ground landscape floor road room cave cavern tunnel dungeon cellar basement riverbed seabed "
-    "lakebed riverbank boden gelande hohle grotte terreno suelo cueva grotta caverna земл* пещер* 地形 地面 洞窟 "
-    "지형 동굴",
+    "GROUND": "terrain ground landscape floor road room cave cavern grotto tunnel dungeon cellar basement riverbed "
+    "seabed lakebed riverbank boden gelande hohle grotte terreno suelo cueva grotta caverna земл* пещер* 地形 地面 "
+    "洞窟 지형 동굴",
     "WATER": "water ocean sea lake river pond wasser meer fluss eau mer lac riviere agua lago rio acqua вод* мор* "
     "озер* рек* 水 水面 海 湖 川 河 물 바다",
 }

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..arrays import components
-from ..tolerances import STEP_SHARE
+from ..arrays import UP, components, least, members
+from ..place.pipeline import place
+from ..steps import finish
 from .faults import Fault, Problem
 from .meant import Contact, Judgement, Verdict
 from .survey import Survey
@@ -23,19 +24,22 @@ def mark_structures(survey: Survey, cuts: list[tuple[Contact, Judgement]], fault
 
 
 def _join(survey: Survey, cuts: list[tuple[Contact, Judgement]], floating: list[Fault]) -> None:
-    """The lowest piece of a structure in the air takes the higher ones along. Its other feet fall by themselves."""
-    level, shown = survey.level, survey.props.in_world(survey.shown)
+    """A structure in the air comes down as it is, until its first piece touches."""
+    level, in_the_air = survey.level, survey.in_the_air
+    pieces = in_the_air & ~level.loose & ~level.traits.known
     apart = {frozenset(contact[:2]) for contact, judgement in cuts if judgement.verdict is not Verdict.JOINT}
-    first, second = survey.touches(np.flatnonzero(survey.in_the_air & ~level.loose), survey.slack)
+    first, second = survey.touches(np.flatnonzero(pieces), survey.slack)
     holds = np.array([frozenset(pair) not in apart for pair in zip(first.tolist(), second.tolist())], bool)
-    holds &= survey.in_the_air[second]
+    holds &= pieces[second]
     structure = components(len(level), first[holds], second[holds])
 
-    bottom = shown.boxes[0][:, 2]
-    lowest: dict[int, Fault] = {}
-    for fault in sorted(floating, key=lambda fault: bottom[fault.subject]):
-        lowest.setdefault(int(structure[fault.subject]), fault)
-    for prop in np.unique(first[holds]).tolist():
-        foot = lowest.get(int(structure[prop]))
-        if foot and bottom[prop] - bottom[foot.subject] > STEP_SHARE * shown.extent[prop, 2] + survey.slack[prop]:
-            foot.joined += (prop,)
+    rows = np.union1d(first[holds], second[holds])
+    world = level.with_props(survey.ground, survey.seen, lambda prop, other: ~in_the_air[other] & level.bears[other])
+    landed = finish(place(world, survey.props, survey.start[rows]))
+    falls = np.where(landed.placed, survey.shown.origin[rows, 2] - landed.origin[:, 2], np.inf)
+    fall = least(structure[rows], falls, len(level))
+    joined = {label: tuple(rows[own].tolist()) for label, own in members(structure[rows])}
+    for fault in floating:
+        label = int(structure[fault.subject])
+        if 0 < fall[label] < np.inf and level.props.falls[list(joined[label])].all():
+            fault.joined, fault.remedy = joined[label], -fall[label] * UP
