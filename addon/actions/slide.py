@@ -31,7 +31,7 @@ from ..core.place.floors import Floors
 from ..core.place.options import Options
 from ..core.place.pipeline import place
 from ..core.place.props import Placements, Props
-from ..core.place.push import Obstacles
+from ..core.place.push import Footing, Obstacles
 from ..core.query.ray import ray
 from ..core.rotation import axis_angle, turn_between
 from ..core.spatial.bodies import Bodies
@@ -163,7 +163,7 @@ class Drag:
             self.placements.part.astype(np.int64) << FACE_BITS,
             *np.zeros((2, len(ended)), bool),
         )
-        obstacles = Obstacles(self._solids, floors, ended.bases)
+        obstacles = Obstacles(self._solids, Footing.on_top(floors, ended.bases))
         step, up = point - self._at, self.placements.normal[self._lead]
         along = step - UP * (step @ up) / max(up[2], WALL_COSINE)
         own = ended[rows].raised(-np.minimum(self.placements.shift[rows], 0))

@@ -26,6 +26,13 @@ def neighbours(bodies: Bodies, rows: Array, distance: float, seen: Array | None 
     return rows[query[rows[query] != other]], other[rows[query] != other]
 
 
+def near_pairs(bodies: Bodies, rows: Array, others: Array, distance: float) -> Pairs:
+    """(one of the rows, one of the others) whose boxes are within a distance."""
+    low, high = bodies.boxes
+    row, other = meeting_boxes((low[rows] - distance, high[rows] + distance), (low[others], high[others]))
+    return rows[row], others[other]
+
+
 def box_overlap(a: Bodies, b: Bodies) -> Array:
     """The shortest move (n,) along an axis of either body that parts their boxes. Nothing overlaps by more."""
     found = np.full(len(a), np.inf)

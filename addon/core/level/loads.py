@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..arrays import Array, apply, length, unit
-from ..collide.penetration import neighbours
+from ..collide.penetration import near_pairs
 from ..rotation import nearest_rotation
 from ..spatial.bodies import Bodies
 from ..tolerances import APART, STEP_SHARE, noise
@@ -65,8 +65,10 @@ def find_loads(
         return bottom[other] < bottom[prop] - poses.margin[prop]
 
     while fresh:
-        lower, upper = neighbours(in_world, np.array(sorted(fresh)), float(band.max()))
-        waiting = set(upper[eligible[upper] & is_under(upper, lower)].tolist()) - carrier_of.keys()
+        lower = np.array(sorted(fresh))
+        upper = np.flatnonzero(eligible & (bottom - poses.margin > bottom[lower].min()))
+        upper, lower = near_pairs(in_world, upper, lower, float(band.max()))
+        waiting = set(upper[is_under(upper, lower)].tolist()) - carrier_of.keys()
         graph, fresh = level.contacts(poses, np.array(sorted(waiting), int), band, is_under), set()
         for prop in sorted(waiting, key=bottom.__getitem__):
             holders = holding(prop, graph.holders(prop))

@@ -4,10 +4,10 @@ import numpy as np
 
 from ..arrays import UP, Array, length, unit
 from ..place.floors import Columns, Floors, sunk_reach
-from ..place.push import Obstacles
+from ..place.push import Footing, Obstacles
 from ..query.ray import ray
 from ..spatial.bodies import Bodies
-from ..spatial.world import World
+from ..spatial.world import World, parts_of
 from ..tolerances import APART, STEP_SHARE, WALL_COSINE
 from .level import Level, lower_than
 
@@ -39,7 +39,8 @@ def on_floors(level: Level, poses: Bodies, shift: Array, rows: Array, known: Arr
         field[rows[near]] = values[near]
     bases[rows] = pivots
     sinks = ~props.solid | (props.offset < 0)
-    return Obstacles(world, floors, bases, sinks, embedded=np.maximum(props.offset - shift, 0))
+    support = np.where(floors.triangle >= 0, world.prop[parts_of(floors.triangle)], -1)
+    return Obstacles(world, Footing(floors, bases, support, sinks, embedded=np.maximum(props.offset - shift, 0)))
 
 
 def detours(world: World, bodies: Bodies, body: Array, move: Array, keep_floor: Array | None = None) -> Array:

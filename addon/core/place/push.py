@@ -1,15 +1,17 @@
 """Moving bodies sideways among obstacles: out of those that they are in, and up to those in their way."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import UP, Array, Pairs, apply, arg_least, flagged, least, length, spread, unit
 from ..mesh.base import has_open_rim
 from ..mesh.mesh import area_vectors
+from ..mesh.triangles import cut_through
 from ..query.distance import Nearest, distance
 from ..query.nesting import nested
-from ..query.overlap import overlap
+from ..query.overlap import near_world, overlap
 from ..query.sweep import sweep
 from ..rotation import turn_between
 from ..spatial.bodies import Bodies
@@ -30,37 +32,58 @@ GLANCING_COSINE = 0.25  # Bounds the stride of a body that leaves a neighbour at
 NEIGHBOUR_RATIO = 3  # Spacing is kept from parts up to this many times a prop's size. Larger ones are the level.
 
 
+class Footing(NamedTuple):
+    """What bodies stand on. Their ids index each array."""
+
+    floors: Floors
+    bases: Array  # (ids, 3) where each floor was measured
+    support: Array  # (ids,) the prop that each floor belongs to, or -1
+    sinks: Array  # (ids,) it is meant to be in what it stands on
+    embedded: Array  # (ids,) how far under its floor each went to reach ground that is in daylight
+
+    @classmethod
+    def on_top(cls, floors: Floors, bases: Array) -> "Footing":
+        """For bodies that are not sunk in any prop."""
+        count = len(bases)
+        return cls(floors, bases, np.full(count, -1), np.zeros(count, bool), np.zeros(count))
+
+
 @dataclass(frozen=True)
 class Obstacles:
-    """What is in the way of bodies that move along their floors. The bodies' ids index `floors` and `bases`.
+    """What is in the way of bodies that move along their floors.
 
-    That is all but the floors themselves, what is under them, and slopes at foot level. With no floors, it is all.
-    Other props are always in the way, but for what a body that `sinks` stands on.
+    That is all but the floors themselves, what is under them, and slopes at foot level. With no footing, it is all.
+    Other props are always in the way, but for what a body that sinks stands on.
     """
 
     world: World
-    floors: Floors | None = None
-    bases: Array | None = None  # (ids, 3) where each floor was measured
-    sinks: Array | None = None  # (ids,)
-    embedded: Array | None = None  # (ids,) how far under its floor each went to reach ground that is in daylight
+    footing: Footing | None = None
 
     def counts(self, bodies: Bodies) -> Sight | None:
-        floors, bases, step = self.floors, self.bases, bodies.step_heights
-        if floors is None or bases is None:
+        """For (body, triangle) pairs: which triangles are in the way."""
+        world, footing, step = self.world, self.footing, bodies.step_heights
+        if footing is None:
             return None
+        floors = footing.floors
 
         def in_the_way(body: Array, triangle: Array) -> Array:
-            own = bodies.ids[body]
-            corners = self.world.corners(triangle, own)
-            plane = [floors.plane_heights(own, (corners[:2, corner].T - bases[own, :2])) for corner in range(3)]
-            depth = (np.array(plane) - corners[2]).min(0) + APART * bodies.margin[body]
+            found = world.is_prop(triangle) & ~footing.sinks[bodies.ids[body]]
+            if len(rest := np.flatnonzero(~found)):
+                found[rest] = is_over_floor(body[rest], triangle[rest])
+            return found
+
+        def is_over_floor(body: Array, triangle: Array) -> Array:
+            ids, part = bodies.ids[body], parts_of(triangle)
+            corners, base = world.corners(triangle, ids), footing.bases[ids, :2]
+            plane = [floors.plane_heights(ids, corners[:2, corner].T - base) for corner in range(3)]
+            depth = (np.array(plane) - corners[2]).min(0) + APART * bodies.margin[body]  # Of its highest corner.
+
             facing = unit(area_vectors(corners), 0)[2]
-            gentle = np.where(floors.flipped[own], np.abs(facing), facing) >= WALL_COSINE
-            same_part = parts_of(triangle) == parts_of(floors.triangle[own])
-            level = (depth < 0) & ~(gentle & (same_part | (corners[2].min(0) <= step[body])))
-            hidden = depth >= (0 if self.embedded is None else self.embedded[own])
-            sunk_into = (hidden | same_part) & (self.sinks is not None and self.sinks[own])
-            return np.where(self.world.is_prop(triangle), ~sunk_into, level)
+            gentle = np.where(floors.flipped[ids], np.abs(facing), facing) >= WALL_COSINE
+            underfoot = (part == parts_of(floors.triangle[ids])) | (corners[2].min(0) <= step[body])
+            ground_counts = (depth < 0) & ~(gentle & underfoot)
+            sunk_into = (depth >= footing.embedded[ids]) | (world.prop[part] == footing.support[ids])
+            return np.where(world.is_prop(triangle), ~sunk_into, ground_counts)
 
         return in_the_way
 
@@ -91,7 +114,7 @@ class Obstacles:
         in_box = is_prop & ((middles > others.bounds[:, 0]) & (middles < others.bounds[:, 1])).all(1)
 
         found = nested(own.shapes.meshes, own.shape, own, others, np.arange(len(body)), is_shell | in_box)
-        may_sink = np.zeros(len(body), bool) if self.sinks is None else self.sinks[own.ids]  # Over what it stands on.
+        may_sink = np.zeros(len(body), bool) if self.footing is None else self.footing.sinks[own.ids]
         peers = np.flatnonzero(is_peer & ~found & ~may_sink)
         found[peers] = nested(meshes, mesh, others, own, peers, own.shapes.open_rims[own.shape])
         return flagged(body[found], len(bodies))
@@ -114,12 +137,21 @@ class Obstacles:
 
     def block(self, bodies: Bodies, spacing: Array) -> Array:
         """Which bodies (n,) are not clear."""
-        body, _, within = self.cuts(bodies)
-        # Shrinking takes a table's top down into what holds it up, so a cut must outlast a hair's lift.
-        cut = np.unique(body)
-        body, _, lifted_within = self.cuts(bodies[cut].raised(2 * APART * bodies.margin[cut]))
-        blocked = flagged(cut[flagged(body, len(cut)) | lifted_within], len(bodies)) | within
+        cut, blocked = self._cut_or_nested(bodies)
+        if len(rows := np.flatnonzero(cut)):
+            # Shrinking takes a table's top down into what holds it up, so a cut must outlast a hair's lift.
+            lifted = bodies[rows].raised(2 * APART * bodies.margin[rows])
+            blocked[rows] = np.logical_or(*self._cut_or_nested(lifted))
         return blocked | np.isfinite(self.crowding(bodies, spacing * ~blocked).distance) if spacing.any() else blocked
+
+    def _cut_or_nested(self, bodies: Bodies) -> tuple[Array, Array]:
+        """Which bodies (n,) cut anything, and which others (n,) are nested. A first cut ends the search for one."""
+        thin = _shrunk(bodies)
+        reach = thin.margin.copy()
+        for near in near_world(self.world, thin, reach, self.counts(bodies)):
+            reach[near.row[cut_through(near.own, near.other, bodies.margin[near.row] / 2)]] = np.nan
+        rows = np.flatnonzero(~np.isnan(reach))
+        return np.isnan(reach), flagged(rows[self._are_nested(thin[rows])], len(bodies))
 
     def exits(self, bodies: Bodies, ways: Array, spacing: Array, limit: Array, accept: Sight | None = None) -> Array:
         """The shortest moves (n, 3) along any of the unit directions (n, d, 3) that end clear; NaN if none does.
@@ -132,11 +164,7 @@ class Obstacles:
         in_wall = self._partly_in_walls(bodies, *first[:2])
 
         def cost_of(body: Array, move: Array) -> Array:
-            """Slid wholly into a wall, a body cuts nothing, but that is no way out."""
-            barred = in_wall[body] & move[:, :2].any(1)
-            if barred.any():
-                ended = _shrunk(bodies[body[barred]]).moved(move[barred])
-                barred[barred] = engulfed(self.world, ended, ended.summits[:, None])
+            barred = self._vanish(bodies[body], move, in_wall[body])
             return np.where(barred, np.inf, length(move) + (0 if accept is None else accept(body, move)))
 
         for march in range(MAX_MARCHES):
@@ -163,12 +191,26 @@ class Obstacles:
         best = arg_least(owner, cost, len(bodies))
         moves = np.where(np.isfinite(cost[best, None]), ways[best] * gone[best, None], np.nan)
         # The directions are few, so slide back toward the start as far as the obstacles allow.
-        back = np.flatnonzero((length(moves) > 0) & (spacing == 0) & (self.floors is not None) & (ways[best, 2] > -1))
+        back = np.flatnonzero((length(moves) > 0) & (spacing == 0) & (self.footing is not None) & (ways[best, 2] > -1))
         nearer = moves[back] + self.glide(bodies[back].moved(moves[back]), -moves[back])[0]
         sound = ~self.block(bodies[back].moved(nearer), spacing[back])
         sound &= cost_of(back, nearer) <= cost[best[back]]
         moves[back[sound]] = nearer[sound]
         return moves
+
+    def bar(self, bodies: Bodies, moves: Array, spacing: Array) -> Array:
+        """Which moves (n, 3) are no ways out."""
+        walls = replace(self, world=self.world.narrowed(lambda _, part: self.world.prop[part] < 0))
+        in_wall = self._partly_in_walls(bodies, *walls.cuts(bodies)[:2])
+        return self.block(bodies.moved(moves), spacing) | self._vanish(bodies, moves, in_wall)
+
+    def _vanish(self, bodies: Bodies, moves: Array, in_wall: Array) -> Array:
+        """Which of the bodies that stick out of a wall (n,) slide wholly into it. They cut nothing, but are not out."""
+        rows = np.flatnonzero(in_wall & moves[:, :2].any(1))
+        if len(rows):
+            ended = _shrunk(bodies[rows]).moved(moves[rows])
+            rows = rows[engulfed(self.world, ended, ended.summits[:, None])]
+        return flagged(rows, len(bodies))
 
     def _partly_in_walls(self, bodies: Bodies, body: Array, triangle: Array) -> Array:
         """Which bodies (n,) stick out of a wall, given the (body, triangle) that cut."""
@@ -179,18 +221,19 @@ class Obstacles:
 
     def compass(self, bodies: Bodies, points: Array = COMPASS) -> Array:
         """Unit directions (n, d, 3) in the planes of the floors, at some points (d, 2) about each body's own axes."""
-        normal, side = self._up(bodies), unit(bodies.linear[:, :2, 0])
+        normal, side = self.ups(bodies), unit(bodies.linear[:, :2, 0])
         plan = points[:, :1] * side[:, None] + points[:, 1:] * (side[:, ::-1] * (-1, 1))[:, None]
         rise = -(plan * normal[:, None, :2]).sum(2) / np.maximum(normal[:, 2:], WALL_COSINE)
         return unit(np.concatenate([plan, rise[:, :, None]], axis=2))
 
-    def _up(self, bodies: Bodies) -> Array:
-        return np.tile(UP, (len(bodies), 1)) if self.floors is None else self.floors.normal[bodies.ids]
+    def ups(self, bodies: Bodies) -> Array:
+        """The normals (n, 3) of their floors."""
+        return np.tile(UP, (len(bodies), 1)) if self.footing is None else self.footing.floors.normal[bodies.ids]
 
     def glide(self, bodies: Bodies, moves: Array) -> tuple[Array, Array]:
         """As much (n, 3) of the moves as obstacles allow, sliding along them; and the last normals (n, 3) met."""
         made, met, rows = np.zeros_like(moves), np.zeros_like(moves), np.arange(len(bodies))
-        up = self._up(bodies)
+        up = self.ups(bodies)
         for _ in range(MAX_GLIDES):
             rows = rows[length(moves[rows]) > APART * bodies.margin[rows]]
             if not len(rows):

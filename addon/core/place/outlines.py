@@ -1,0 +1,81 @@
+"""Convex outlines in plan, and the nearest place at which one is clear of the others.
+
+An outline is a set of slabs: for each of some fixed axes, the span that a body covers along it. Two outlines
+overlap if all their slabs do. So a straight move is blocked over one stretch for each neighbour, which has a formula.
+"""
+
+import numpy as np
+
+from ..arrays import TINY, Array, chunks, length, rows_and_columns
+from ..mesh.hull import hull_points
+from ..spatial.bodies import Bodies
+
+SLAB_COUNT = 16
+WAY_COUNT = 24
+GOLDEN_SHARE = 0.381966  # Turning by this share of a step, again and again, never repeats a direction.
+BODIES_AT_ONCE = 1024
+
+
+def _directions(angles: Array) -> Array:
+    return np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+AXES = _directions(np.arange(SLAB_COUNT) * np.pi / SLAB_COUNT)
+
+
+def fan(number: int) -> Array:
+    """Unit directions (d, 2) all round. Each number gives others, so that many props fill a disc and not its spokes."""
+    return _directions((np.arange(WAY_COUNT) + number * GOLDEN_SHARE) * 2 * np.pi / WAY_COUNT)
+
+
+class Outlines:
+    """The outlines of bodies, each about its own centre."""
+
+    def __init__(self, bodies: Bodies, padding: Array) -> None:
+        """Each is wider than its body by the `padding` (n,) on every side."""
+        used, which = np.unique(bodies.shape, return_inverse=True)
+        hulls = np.array([hull_points(bodies.shapes.meshes[shape]) for shape in used.tolist()])
+        self.centre = bodies.centres[:, :2].copy()  # (n, 2)
+        self._low, self._high = np.empty((2, len(bodies), SLAB_COUNT))  # From the centre.
+        self.radius = np.empty(len(bodies))  # Of a circle around each.
+        for run in chunks(len(bodies), BODIES_AT_ONCE):
+            rows = np.arange(run.start, run.stop)
+            points = bodies[rows].to_world(hulls[which[rows]])[:, :, :2] - self.centre[rows, None]
+            along = points @ AXES.T
+            self._low[rows] = along.min(1) - padding[rows, None]
+            self._high[rows] = along.max(1) + padding[rows, None]
+            self.radius[rows] = (length(points).max(1) + padding[rows]) / np.cos(np.pi / SLAB_COUNT / 2)
+
+    def way_out(self, row: int, others: Array, places: Array, ways: Array, shortest: float = 0) -> Array:
+        """The shortest move (2,) of one outline, along any of some ways (d, 2), that ends clear of some others (k,).
+
+        Those have their centres at `places` (k, 2). Moves under the `shortest` are not looked at.
+        """
+        offset = places - self.centre[row]
+        reach = self.radius[others] + self.radius[row]
+        # A way can meet an outline only if it passes through a circle around it.
+        squared = (offset * offset).sum(1) - reach * reach
+        tangent = np.where(squared > 0, np.sqrt(np.abs(squared)), -np.inf)
+        way, other = rows_and_columns(ways @ offset.T >= tangent)
+
+        apart = offset[other] @ AXES.T
+        pace = ways @ AXES.T
+        pace = np.where(pace == 0, TINY, pace)[way]
+        first = (apart + self._low[others[other]] - self._high[row]) / pace
+        second = (apart + self._high[others[other]] - self._low[row]) / pace
+        enters, leaves = np.minimum(first, second).max(1), np.maximum(first, second).min(1)
+        met = enters < leaves
+        far = shortest + _first_gaps(way[met], enters[met] - shortest, leaves[met] - shortest, len(ways))
+        return ways[far.argmin()] * far.min()
+
+
+def _first_gaps(way: Array, enters: Array, leaves: Array, count: int) -> Array:
+    """For each of `count` ways, the least distance that is in none of its stretches (k,). `way` is sorted."""
+    column = np.arange(len(way)) - np.searchsorted(way, way)
+    starts, ends = np.full((2, count, column.max(initial=0) + 2), np.inf)
+    starts[way, column], ends[way, column] = enters, leaves
+    # With starts and ends each in order, there is a gap wherever the next start is past as many ends as came before it.
+    starts.sort(1)
+    ends.sort(1)
+    before = np.maximum(np.column_stack([np.zeros(count), ends[:, :-1]]), 0)
+    return before[np.arange(count), (starts >= before).argmax(1)]
