@@ -145,6 +145,21 @@ def esc_cancels_a_pile(hands):
     assert ([each.matrix_basis for each in crates], len(bpy.data.objects), len(bpy.data.scenes)) == before
 
 
+def a_pile_does_not_redraw_the_viewport_while_it_falls(hands):
+    new_level(crate_at=(0, 0, 2))
+    select(*(box("Crate", (1, 1, 1), (index % 5, index // 5 % 5, 4 + index // 25 * 2)) for index in range(200)))
+    state, drawn_at = bpy.context.window_manager.groundsnap, []
+    viewport = bpy.types.SpaceView3D
+    handle = viewport.draw_handler_add(lambda: drawn_at.append(state.progress), (), "WINDOW", "POST_PIXEL")
+    call("drop", contact="PILE")
+    shares = set()
+    while is_busy():
+        shares.add(state.progress)
+        yield
+    viewport.draw_handler_remove(handle, "WINDOW")
+    assert len([share for share in drawn_at if share >= 0]) <= 3 < len(shares), (drawn_at, shares)
+
+
 def long_work_shows_progress_and_esc_cancels_it(hands):
     new_level(crate_at=(4, -3, 0))
     state = bpy.context.window_manager.groundsnap
@@ -247,6 +262,7 @@ CHECKS = [
     *sidebar.CHECKS,
     props_follow_a_sculpt_stroke_and_one_undo_takes_both_back,
     esc_cancels_a_pile,
+    a_pile_does_not_redraw_the_viewport_while_it_falls,
     long_work_shows_progress_and_esc_cancels_it,
     every_panel_menu_and_redo_panel_draws,
     a_preset_of_the_user_s_is_saved_and_loaded,

@@ -8,11 +8,13 @@ import bpy
 import numpy as np
 
 from ...core.arrays import TINY, Array, apply, unit
+from ...core.mesh.coarse import coarsened
 from ...core.mesh.mesh import Mesh, area_vectors, per_mesh
 from ...core.rotation import axis_angle, nearest_rotation
 from ...core.spatial.bodies import Bodies
 from ...core.steps import Steps
 from ...core.tolerances import TOUCH_SHARE, is_wall, refuse_above
+from ..table import read_array
 
 MAX_PILE = 5000  # Props.
 MAX_FRAMES = 480
@@ -25,6 +27,9 @@ JITTER = 0.02  # Radians. Props that start in a perfect column would stay one.
 FRICTION, FLOOR_FRICTION, WALL_FRICTION = 0.5, 1.0, 0.1
 DAMPING = (0.6, 0.6)  # Linear and angular. A fast prop bounces out of a bin, or passes through its floor.
 MOST_CORNERS = 64  # Of a hull.
+GROUND_DETAIL_SHARE = (
+    0.2  # Of a typical prop's size. The solver gets no finer ground: it tries each triangle by itself.
+)
 
 
 def tumbled(bodies: Bodies, ground: Mesh, seed: int) -> Steps[Bodies]:
@@ -38,6 +43,7 @@ def tumbled(bodies: Bodies, ground: Mesh, seed: int) -> Steps[Bodies]:
     weight = bodies.shapes.centres_of_mass[bodies.shape]
     bodies = bodies.turned(jitter @ bodies.linear, weight)
     centres = bodies.to_world(weight)
+    ground = coarsened(ground, GROUND_DETAIL_SHARE * scale)
     with _scratch_scene() as (scene, made):
         steep = is_wall(unit(area_vectors(ground.corners()), 0))
         parts = [(ground.subset(~steep), FLOOR_FRICTION), (ground.subset(steep), WALL_FRICTION)]
@@ -112,13 +118,22 @@ def _enlist(scene: Any, made: list[Any], still: dict[Any, float], objects: list[
         body.linear_damping, body.angular_damping = DAMPING
 
 
+def _matrices(graph: Any, objects: list[Any]) -> Array:
+    """(n, 4, 4) as the solver has them."""
+    row_of = {obj.original: row for row, obj in enumerate(graph.objects)}
+    by_column = read_array(graph.objects, "matrix_world", 16, np.float32).reshape(-1, 4, 4)
+    return by_column[[row_of[obj] for obj in objects]].transpose(0, 2, 1).astype(float)
+
+
 def _run(scene: Any, objects: list[Any], bottom: float) -> Steps[Array]:
     """The objects' matrices (n, 4, 4) once they are still."""
     poses, quiet = np.zeros((len(objects), 4, 4)), 0
     for frame in range(1, MAX_FRAMES + 1):
-        scene.frame_set(frame)
+        # `frame_set` would have every window drawn anew, which in a large level takes far longer than the solver.
+        scene.frame_current = frame
+        scene.view_layers[0].update()
         graph = scene.view_layers[0].depsgraph
-        before, poses = poses, np.array([obj.evaluated_get(graph).matrix_world for obj in objects])
+        before, poses = poses, _matrices(graph, objects)
         # One that has fallen past the `bottom` of the ground never stops.
         speed = np.abs(poses - before).max((1, 2)) * (poses[:, 2, 3] > bottom)
         quiet = 0 if np.mean(speed**2) > QUIET_SHARE**2 else quiet + 1  # In a large heap, some always tremble.

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from ..arrays import UP, Array, distinct, flagged, snapped, unit
-from ..collide.penetration import neighbours
 from ..mesh.mesh import Mesh
 from ..place.floors import Columns
 from ..place.pipeline import place
@@ -15,7 +14,7 @@ from ..place.push import Obstacles
 from ..query.sweep import sweep
 from ..spatial.bodies import Bodies
 from ..spatial.tree import gathered
-from ..spatial.world import World
+from ..spatial.world import World, parts_of
 from ..steps import Steps, finish, stretch
 from ..tolerances import APART, refuse_above
 from .level import Level, Plan
@@ -108,13 +107,18 @@ def _closed(world: World, level: Level, heap: Bodies) -> Steps[Bodies]:
     """
     hair, rows = 2 * heap.margin.max(), np.arange(len(heap))
     heap = heap.raised(APART * heap.margin.max())  # Parting lets a body stay deeper in the ground than a hair.
+    stopped_by = np.full(len(heap), -1)  # A prop, or -1 for the ground.
     for done in range(MAX_FALLS):
-        gap = sweep(level.with_props(world, heap), heap[rows], reach=hair / 2).gap - hair
+        everything = level.with_props(world, heap)
+        touch = sweep(everything, heap[rows], reach=hair / 2)
+        stopped_by[rows] = np.where(touch.triangle >= 0, everything.prop[parts_of(touch.triangle)], -1)
+        gap = touch.gap - hair
         falling = np.isfinite(gap) & (gap > hair)
-        if not falling.any():
-            break
         fell = rows[falling]
-        rows = np.union1d(fell, neighbours(heap, fell, 2 * hair)[1])
         heap = heap.replaced(fell, heap[fell].raised(-gap[falling]))
+        # A body can go further only if the one that stopped it has moved.
+        rows = np.flatnonzero(np.isin(stopped_by, heap.ids[fell]))
+        if not len(rows):
+            break
         yield 1 - 0.9**done
     return heap
