@@ -102,10 +102,9 @@ class _Watch:
 
     def _when_idle(self) -> float | None:
         manager: Any = bpy.context.window_manager
-        for window in manager.windows:
-            editing = any("UNDO" in each.bl_options or "_stroke" in each.bl_idname for each in window.modal_operators)
-            if editing or window.screen.is_animation_playing or bpy.app.is_job_running("RENDER"):
-                return POLL_SECONDS
+        is_playing = any(window.screen.is_animation_playing for window in manager.windows)
+        if current.is_being_edited() or is_playing or bpy.app.is_job_running("RENDER"):
+            return POLL_SECONDS
         self._reseat()
         return None
 

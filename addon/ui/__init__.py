@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import bpy
 
 from . import (
+    after_moving,
     check,
     groups,
     icons,
@@ -25,7 +26,21 @@ from .collisions import watch
 from .paint import brush, cursor, swap
 from .paint import settings as brush_settings
 
-MODULES = (settings, state, place, landscape, presets, rules, collisions, check, groups, slide, menus, panels)
+MODULES = (
+    settings,
+    state,
+    place,
+    landscape,
+    presets,
+    rules,
+    collisions,
+    check,
+    groups,
+    slide,
+    after_moving,
+    menus,
+    panels,
+)
 
 
 def install(undo: ExitStack) -> None:
@@ -34,7 +49,7 @@ def install(undo: ExitStack) -> None:
         for kind in module.CLASSES:
             bpy.utils.register_class(kind)
             undo.callback(bpy.utils.unregister_class, kind)
-    for installer in (icons, settings, state, task, menus, slide, overlay, watch):
+    for installer in (icons, settings, state, task, menus, slide, after_moving, overlay, watch):
         installer.install(undo)
     for installer in (brush_settings, brush, cursor):  # The brush goes after Slide in the toolbar.
         installer.install(undo)

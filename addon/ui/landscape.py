@@ -89,7 +89,7 @@ class GROUNDSNAP_OT_unflatten(Action):
 
 
 class GROUNDSNAP_OT_keep_seated(Action):
-    """While this is on, placed props follow the ground at the end of each sculpt stroke or edit"""
+    """While this is on, seated props follow the ground at the end of each sculpt stroke or edit"""
 
     bl_idname = "groundsnap.keep_seated"
     bl_label = "Keep Seated"

@@ -9,6 +9,7 @@ import bpy
 sys.path.insert(0, str(Path(__file__).parent))
 
 import colliding
+import moving
 import painting
 import sidebar
 import sliding
@@ -258,6 +259,7 @@ CHECKS = [
     every_button_takes_the_sidebar_s_options,
     *sliding.CHECKS,
     *painting.CHECKS,
+    *moving.CHECKS,
     *colliding.CHECKS,
     *sidebar.CHECKS,
     props_follow_a_sculpt_stroke_and_one_undo_takes_both_back,

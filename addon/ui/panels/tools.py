@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...actions.keep_seated import is_keeping_seated
-from .. import buttons
+from .. import after_moving, buttons
 from ..buttons import Button
 from ..paint import brush
 from ..settings import sidebar
@@ -63,6 +63,7 @@ class GROUNDSNAP_PT_tools(Panel):
         switches = self.layout.column(align=True)
         toggle(switches, "live_collisions", "Live Collisions", results(context).live)
         toggle(switches, "keep_seated", "Keep Seated", is_keeping_seated())
+        toggle(switches, "drop_after_moving", "Drop After Moving", after_moving.is_on())
 
 
 CLASSES = (GROUNDSNAP_PT_tools,)

@@ -1,0 +1,57 @@
+"""Seating what the user has just moved, duplicated or brought in."""
+
+from dataclasses import replace
+from functools import cache
+
+from bpy.types import Object
+
+from ..blender import current, storage
+from ..blender.level.placing import placing
+from ..blender.level.selection import Selection
+from ..blender.level.things import whole_scene
+from ..blender.report import Report
+from ..blender.storage import Settings
+from ..blender.table import Table
+from ..blender.terrain import Source, find_terrain
+from ..core.level import drops
+from ..core.place.options import Options
+from ..core.steps import finish
+
+
+def drop_moved(moved: list[Object], terrain: Source | str | None, options: Options) -> Report:
+    """Drop the props among some objects, with the headings that they have. One on a wall or ceiling stays there."""
+    source = find_terrain(terrain)
+    props = _props_among(moved, source)
+    if not props:
+        return Report()
+    default = Settings(options)
+
+    def settings_of(obj: Object) -> Settings:
+        record = storage.record_of(obj)
+        mounted = record if record is not None and record.options.mounts else None
+        return without_yaw(storage.rule_of(obj) or mounted or default)
+
+    @cache
+    def without_yaw(own: Settings) -> Settings:
+        return replace(own, options=replace(own.options, random_yaw=0.0))
+
+    return finish(placing(lambda some: Selection(some, settings_of, source, options.together), props, drops.drop))
+
+
+def _props_among(moved: list[Object], terrain: Source | None) -> list[Object]:
+    """Nobody asked for this drop, so it takes only whole, solid props; and none that went along with their ground."""
+    census = whole_scene()
+    for division in (census.division(terrain), census.division(None)):
+        if (division.outline.mask(moved) & division.ground & division.outline.own_surface).any():
+            return []
+    division = census.division(terrain)
+    outline = division.outline
+    dropped_children = outline.mask(filter(storage.is_known_prop, moved)) & outline.solid & ~division.passed
+    return outline.chosen(outline.mask(moved) & (division.props | dropped_children))
+
+
+def lie_on_their_originals(copies: list[Object]) -> bool:
+    """Whether each has the very pose of some other object, as after a duplicate whose move was cancelled."""
+    others = list(set(current.visible_objects()).difference(copies))
+    poses = {matrix.tobytes() for matrix in Table(others).matrices()}
+    return all(matrix.tobytes() in poses for matrix in Table(copies).matrices())
