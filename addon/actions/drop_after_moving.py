@@ -20,6 +20,7 @@ from ..core.steps import finish
 
 def drop_moved(moved: list[Object], terrain: Source | str | None, options: Options) -> Report:
     """Drop the props among some objects, with the headings that they have. One on a wall or ceiling stays there."""
+    current.update()
     source = find_terrain(terrain)
     props = _props_among(moved, source)
     if not props:

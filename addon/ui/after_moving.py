@@ -88,6 +88,7 @@ def _when_idle() -> float | None:
     if current.is_being_edited():
         return POLL_SECONDS
     if is_new and (move := _last_operator().bl_idname) in MOVES:
+        current.view_layer().update()  # The last of the move may not have been evaluated yet.
         manager: Any = bpy.context.window_manager
         with bpy.context.temp_override(window=bpy.context.window or manager.windows[0]):
             if _moved_objects(bpy.context, move):
