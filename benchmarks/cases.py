@@ -203,7 +203,7 @@ def stacking(scale: int) -> Case:
     return Case(partial(drop_all, props, terrain), partial(drop_all, props, terrain, stack=False), "stack off")
 
 
-def sliding(count: int, kinds: list[str], scale: int) -> Case:
+def sliding(count: int, kinds: list[str], scale: int, through: bool = False) -> Case:
     """A drag through a dressed level, half a metre at a move."""
     terrain, _ = dressed(scale)
     props = levels.props(np.c_[np.arange(count) % 8 * 5.0, np.arange(count) // 8 * 5.0, np.full(count, 30)], kinds)
@@ -214,7 +214,7 @@ def sliding(count: int, kinds: list[str], scale: int) -> Case:
 
     def moves() -> None:
         for eye in eyes:
-            if not drag.move(*drag.target(eye, gaze), 0.0):
+            if not drag.move(*drag.target(eye, gaze), 0.0, through):
                 raise RuntimeError("The benchmark's slide left the ground")
 
     def rays() -> None:
@@ -332,6 +332,7 @@ CASES: dict[str, Callable[[int], Case]] = {
     "slide-1": partial(sliding, 1, ["Crate"]),
     "slide-50": partial(sliding, 50, ["Crate"]),
     "slide-mixed": partial(sliding, 50, []),
+    "slide-through": partial(sliding, 50, [], through=True),
     "collide": partial(colliding, (0.7, 0.31, 0.2)),
     "live": live,
     "slivers": slivers,

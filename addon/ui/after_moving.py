@@ -92,7 +92,8 @@ def _when_idle() -> float | None:
         manager: Any = bpy.context.window_manager
         with bpy.context.temp_override(window=bpy.context.window or manager.windows[0]):
             if _moved_objects(bpy.context, move):
-                getattr(bpy.ops.groundsnap, _dropper_name(move))("EXEC_DEFAULT", True)
+                operators: Any = bpy.ops
+                getattr(operators.groundsnap, _dropper_name(move))("EXEC_DEFAULT", True)  # True makes an undo step.
     _watch.moved.clear()
     return None
 

@@ -1,4 +1,4 @@
-"""What is drawn over the viewport: boxes around findings, and the contacts of sliding props."""
+"""What is drawn over the viewport: boxes around findings, and what sliding props touch."""
 
 import math
 from contextlib import ExitStack
@@ -17,6 +17,7 @@ from .settings import sidebar
 from .state import listed, objects_by_uid, results
 
 COLOURS = {WARNING: (*drawing.YELLOW[:3], 0.6), ERROR: drawing.RED}  # The last is drawn on top.
+BLOCKER_COLOUR = (*drawing.RED[:3], 0.35)
 CROSS_SHARE = 0.002  # Of the view's distance.
 NORMAL_SHARE = 0.08
 
@@ -48,7 +49,7 @@ def _draw_findings() -> None:
 
 
 def _draw_contacts(drag: Drag) -> None:
-    if drag.placements.placed.any():
+    if drag.is_placed:
         view: Any = bpy.context.region_data
         arms = np.eye(3)[:, None] * np.array([[-1], [1]]) * CROSS_SHARE * view.view_distance
         drawing.lines(drag.contacts()[:, None, None] + arms, drawing.YELLOW)
@@ -62,12 +63,25 @@ def _normal_line(drag: Drag) -> Array:
 
 
 def _draw_angles(drag: Drag) -> None:
-    if drag.placements.placed.any():
+    if drag.is_placed:
         heading = round(math.degrees(drag.start_heading + drag.yaw), 1) % 360
         drawing.label(_normal_line(drag)[1], f"Heading {heading:g}°   Slope {math.degrees(drag.lead[2]):.0f}°")
 
 
+def _draw_blocker(drag: Drag) -> None:
+    if (found := drag.blocker()) is not None:
+        drawing.triangles(found[1].triangles, BLOCKER_COLOUR)
+
+
+def _name_blocker(drag: Drag) -> None:
+    if (found := drag.blocker()) is not None:
+        obj, blocker = found
+        drawing.label(blocker.point, f"'{obj.name}' is in the way.   P: Pass Through")
+
+
 def show_drag(undo: ExitStack, drag: Drag) -> None:
+    drawing.add_handler(undo, "POST_VIEW", _draw_blocker, drag)
+    drawing.add_handler(undo, "POST_PIXEL", _name_blocker, drag)
     drawing.add_handler(undo, "POST_VIEW", _draw_contacts, drag)
     drawing.add_handler(undo, "POST_PIXEL", _draw_angles, drag)
 

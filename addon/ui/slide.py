@@ -1,6 +1,7 @@
 """The modal Slide operator and its toolbar tool."""
 
 import math
+import time
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,8 @@ import numpy as np
 from bpy.props import BoolProperty
 from bpy_extras.view3d_utils import location_3d_to_region_2d, region_2d_to_origin_3d, region_2d_to_vector_3d
 
-from ..actions.slide import Drag, prop_under
+from ..actions.slide import Drag
+from ..blender.slide.picking import prop_under
 from ..blender.units import metres
 from ..core.arrays import Array
 from ..core.tolerances import GroundSnapError
@@ -19,6 +21,7 @@ from .state import select_only
 from .task import Action, Status, active_first, redraw
 
 FINE = 0.1
+REST_SECONDS = 0.15  # Sketched props are seated once the cursor has been still for this long.
 WHEEL_STEP, FINE_STEP, SNAP_STEP = math.radians(5), math.radians(1), math.radians(15)
 WHEEL = {"WHEELUPMOUSE": 1, "WHEELDOWNMOUSE": -1}
 NOTCH_PIXELS = 20  # Scrolling this far on a trackpad turns a prop as one notch of a wheel does.
@@ -70,6 +73,8 @@ class GROUNDSNAP_OT_slide(TerrainOption, PlacementOptions, Action):
         context.window.cursor_modal_set("SCROLL_XY")
         self.cleanup.callback(context.window.cursor_modal_restore)
         self.cleanup.callback(context.workspace.status_text_set, None)
+        manager, self._moved_at = context.window_manager, time.monotonic()
+        self.cleanup.callback(manager.event_timer_remove, manager.event_timer_add(REST_SECONDS, window=context.window))
         self._show_keys(context)
         return self.go_modal(context)
 
@@ -89,6 +94,11 @@ class GROUNDSNAP_OT_slide(TerrainOption, PlacementOptions, Action):
         redraw(context)
 
     def _respond(self, context: Any, event: Any) -> Status:
+        if event.type == "TIMER":
+            if self._drag.is_sketched and time.monotonic() - self._moved_at > REST_SECONDS:
+                self._drag.seat()
+                self._area.tag_redraw()
+            return {"RUNNING_MODAL"}
         pressed = event.value == "PRESS"
         if event.alt and event.type in ALT_NAVIGATION and (pressed or event.type == "TRACKPADPAN"):
             return {"PASS_THROUGH"}
@@ -99,7 +109,7 @@ class GROUNDSNAP_OT_slide(TerrainOption, PlacementOptions, Action):
         if clicked or (event.type in ("RET", "NUMPAD_ENTER") and pressed):
             self.cleanup.close()
             redraw(context)
-            return self.tell(context, self._drag.confirm()) if self._drag.placements.placed.any() else {"CANCELLED"}
+            return self.tell(context, self._drag.confirm()) if self._drag.is_placed else {"CANCELLED"}
         if event.type.startswith(NAVIGATION):
             return {"PASS_THROUGH"}
         if event.type in ("X", "Y") and pressed:
@@ -114,6 +124,7 @@ class GROUNDSNAP_OT_slide(TerrainOption, PlacementOptions, Action):
             self._cursor += (mouse - self._mouse) * (FINE if event.shift else 1)
             self._mouse = mouse
             self._on_ground = self._follow_cursor(event.ctrl)
+            self._moved_at = time.monotonic()
             self._show_keys(context)
             self._area.tag_redraw()
         return {"RUNNING_MODAL"}

@@ -151,6 +151,34 @@ def the_overlay_labels_the_heading_and_the_slope(hands):
     assert drawn[-1] == "Heading 5°   Slope 10°"
 
 
+def what_blocks_the_way_is_named_with_the_key_that_passes(hands):
+    new_level()
+    box("Wall", (0.2, 12, 1.5), (3.1, 0, 0))
+    yield from start(hands)
+    drawn, draw = [], blf.draw
+    blf.draw = lambda font, text: (drawn.append(text), draw(font, text))
+    yield from hands.point_at((6, 0, 0))
+    blocked = drawn.copy()
+    yield from hands.press("P")
+    drawn.clear()
+    yield from wait()
+    yield from hands.press("ESC")
+    blf.draw = draw
+    assert "'Wall' is in the way.   P: Pass Through" in blocked
+    assert set(drawn) == {"Heading 0°   Slope 0°"}
+
+
+def many_props_are_seated_when_the_cursor_rests(hands):
+    """They end across a ditch, which their sketches are down in."""
+    new_level(lambda x, y: -0.2 * (np.abs(x - 3) < 0.01), cells=80, crate_at=(0, -7, 0))
+    select(named(), *(box("Crate", (1, 1, 1), (0, 1.5 * row - 5, 0)) for row in range(9)))
+    yield from start(hands)
+    yield from hands.point_at((3, -7, -0.2), ctrl=True)
+    yield from wait(25)
+    assert_at(3, -7, 0)
+    yield from hands.press("ESC")
+
+
 def a_cancel_restores_everything_and_the_view_can_move_meanwhile(hands):
     new_level()
     before, view = named().matrix_basis.copy(), region().data.view_rotation.copy()
@@ -250,6 +278,8 @@ CHECKS = [
     snapping_gives_absolute_angles_and_a_wall_squares_the_prop,
     a_stamp_and_then_a_click_leave_no_duplicate,
     the_overlay_labels_the_heading_and_the_slope,
+    what_blocks_the_way_is_named_with_the_key_that_passes,
+    many_props_are_seated_when_the_cursor_rests,
     a_cancel_restores_everything_and_the_view_can_move_meanwhile,
     trackpad_scrolling_turns_the_prop,
     industry_compatible_s_alt_and_right_button_zooms,

@@ -1,0 +1,1 @@
+"""Props that are being dragged over the ground."""
