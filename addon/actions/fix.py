@@ -12,10 +12,9 @@ from ..blender.level.outcome import describe_moves, moved_companions, objects_of
 from ..blender.level.remember import remember
 from ..blender.report import Report, Skipped
 from ..blender.terrain import Source
-from ..core.arrays import Array
 from ..core.level.faults import Fault, Standard
 from ..core.level.findings import find_faults
-from ..core.level.mending import Mended, mend
+from ..core.level.mending import Mending, Trial
 from ..core.steps import Steps, finish, stretch
 from .check import Criteria, Findings, checking, is_ignored
 
@@ -64,23 +63,23 @@ def _mending(inspection: Inspection, standard: Standard, only: set[tuple[Object,
     if not any(map(is_wanted, faults)):
         return Report()
     while True:  # A prop that turns out to be put back is held, and the others are mended around it.
-        mended = yield from stretch(mend(level, standard, faults, is_wanted, inspection.immovable), 0.3, 1)
+        mending = Mending(level, standard, faults, is_wanted, inspection.immovable)
+        mended = yield from stretch(mending.run(), 0.3, 1)
         if inspection.write(mended.placements):
             break
     # A prop that was placed by hand stays so, and gets no record.
-    moved = mended.placements.moves(level.props.shown)
-    recorded = moved & (level.history.last.exists | ~level.traits.by_hand)
+    recorded = mended.moved & (level.history.last.exists | ~level.traits.is_object)
     remember(inspection, mended.plan, mended.placements, recorded)
-    return _report(inspection, mended, moved)
+    return _report(inspection, mended, mending.unmended(mended))
 
 
-def _report(inspection: Inspection, mended: Mended, moved: Array) -> Report:
-    selection, is_load = inspection.selection, mended.plan.carriers >= 0
+def _report(inspection: Inspection, mended: Trial, unmended: dict[int, str | None]) -> Report:
+    selection, moved, is_load = inspection.selection, mended.moved, mended.plan.carriers >= 0
     report = Report()
     report.placed = objects_of(inspection, moved & ~is_load)
     report.placed += [each.owner for each in selection.scatters if moved[selection.rows_of(each)].any()]
     report.carried = objects_of(inspection, moved & is_load) + moved_companions(inspection, moved)
     describe_moves(inspection, mended.placements, report)
-    for row, reason in mended.unmended.items():
+    for row, reason in unmended.items():
         report.skipped.append(Skipped(selection.leaders[row], reason or reason_for(inspection, mended.placements, row)))
     return report

@@ -234,3 +234,10 @@ def test_fresh_props_that_start_near_the_ground_are_all_seated():
         rock.location.z += 0.02 - oracle.clearance(faces(rock), faces(terrain))
     addon.drop(rocks, **SIDEBAR)
     assert max(oracle.clearance(faces(rock), faces(terrain)) for rock in rocks) < TOUCH
+
+
+def test_a_bird_is_not_alone_for_being_dropped_before_a_painting():
+    inside_out("Room", (0, 0, 2), (8, 8, 4))
+    bird, painting = cube("Bird", (0, 0, 3), (0.2, 0.2, 0.2)), cube("Painting", (3, 0, 2), (0.05, 1, 1))
+    report = addon.drop([bird, painting], **SIDEBAR)
+    assert (report.left, report.placed) == ([bird], [painting])

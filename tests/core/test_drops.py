@@ -2,7 +2,8 @@
 
 import numpy as np
 import oracle
-from paper import Paper, laid_table
+import pytest
+from paper import Paper, laid_table, matrix
 from pytest import approx
 from seeded import seeded
 
@@ -97,3 +98,23 @@ def test_tumbling_props_never_end_in_those_under_them(rng):
         paper.add(str(number), rng.uniform(0.4, 1.2, 3), (*rng.uniform(-0.7, 0.7, 2), 1 + 1.5 * number))
     paper.run(drop, options=Options("SETTLE"))
     assert max(oracle.box_depth(a, b) for index, a in enumerate(paper.matrices) for b in paper.matrices[:index]) < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("turn", "mug"), [(np.diag([-1, 1, 1]), (-0.5, 0, 0.85)), ([(1, 0, 0), (0, -1, 0), (0, 0, -1)], (0.5, 0, 0.85))]
+)
+def test_a_load_stays_upright_on_a_carrier_that_was_mirrored_or_turned_over(turn, mug):
+    paper = laid_table()
+    paper.matrices[0, :3, :3] = turn @ paper.matrices[0, :3, :3]
+    paper.run(drop, ["Table"], options=Options(align="KEEP", carry=True))
+    assert (paper.place("Mug"), paper.matrices[1, :3, :3]) == (near(*mug), approx(np.eye(3) / 10))
+
+
+def test_a_prop_follows_tiles_that_are_smaller_than_itself():
+    paper = Paper()
+    paper.ground = [matrix((1, 1, 0.1), (x, y, -0.05)) for x in range(-2, 3) for y in range(-2, 3)]
+    paper.add("Crate", (2, 2, 2), (0, 0, 3))
+    paper.run(drop)
+    paper.ground[12][2, 3] += 0.3
+    paper.run(redrop, options=Options(align="KEEP"))
+    assert paper.place("Crate") == near(0, 0, 1.3)

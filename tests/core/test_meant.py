@@ -9,7 +9,7 @@ from addon.core.level.drops import drop
 from addon.core.level.faults import Standard
 from addon.core.level.findings import find_faults
 from addon.core.level.meant import Verdict, judge
-from addon.core.level.mending import mend
+from addon.core.level.mending import Mending
 from addon.core.level.survey import Survey
 from addon.core.place.options import Options
 from addon.core.steps import finish
@@ -98,15 +98,17 @@ def test_fix_moves_the_other_prop_if_one_has_no_room():
     paper.ground += [paper_of(wall).matrices[0] for wall in walls]
     level = paper.level(options=Options())
     faults = finish(find_faults(level, STANDARD))
-    mended = finish(mend(level, STANDARD, faults, lambda fault: not fault.doubt, paper.mask([])))
-    assert not mended.unmended
+    mended = finish(Mending(level, STANDARD, faults, lambda fault: not fault.doubt, paper.mask([])).run())
+    assert all(fault.doubt for fault in mended.faults)
     assert mended.placements.origin[:, 0] == approx([1.95, 0], abs=2e-3)
 
 
 def fixed(paper):
     level = paper.level(options=Options())
     faults = finish(find_faults(level, STANDARD))
-    return finish(mend(level, STANDARD, faults, lambda fault: not fault.doubt, paper.mask([]))).placements.origin
+    return finish(
+        Mending(level, STANDARD, faults, lambda fault: not fault.doubt, paper.mask([])).run()
+    ).placements.origin
 
 
 def test_fix_brings_a_floating_structure_down_as_one_body():
@@ -120,3 +122,19 @@ def test_a_crate_gives_way_to_a_smaller_piece_of_a_structure():
     assert fixed(paper) == approx(wanted, abs=2e-3)
     paper.run(drop, auto=True)
     assert paper.matrices[:, :3, 3] == approx(wanted, abs=2e-3)
+
+
+def test_fix_lifts_a_buried_structure_as_one_body():
+    paper = paper_of(((3, 0.2, 0.1), (0, 0, -0.5)), ((0.2, 3, 0.1), (0, 0, -0.45)))
+    assert fixed(paper) == approx(np.array([(0, 0, 0.05), (0, 0, 0.1)]), abs=1e-3)
+
+
+def test_a_piece_that_is_checked_alone_is_not_held_by_a_neighbour_that_floats():
+    faults = finish(find_faults(flag_on_a_pole(lift=1).level(["Box B"], Options()), STANDARD))
+    assert [(fault.subject, fault.problem) for fault in faults] == [(1, "FLOATING")]
+
+
+def test_the_clearance_counts_neighbours():
+    level = paper_of(((2, 2, 2), (0, 0, 1)), ((1, 1, 1), (1.7, 0, 0.5))).level(["Box A"], Options())
+    (fault,) = finish(find_faults(level, Standard(0.5, clearance=0.5)))
+    assert (fault.problem, fault.amount) == ("TOO_CLOSE", approx(0.2))

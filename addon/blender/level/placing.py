@@ -48,6 +48,7 @@ def placing(
         if waiting:
             try:
                 second = select(list(dict.fromkeys(waiting)))
+                second.is_whole = False
                 second.dropped_before = selection.dropped_before + report.placed
                 report.add(finish(place(second)))
             except BaseException:
@@ -73,7 +74,8 @@ def loads_on(selection: Selection) -> list[Object]:
 def _going_second(edit: Edit) -> Array:
     """The props (k,) that wait until the others are written, since only then is there a surface for them.
 
-    They are instances of the others, what may be mounted on the others, and what stands on that or will fall onto it.
+    An echo is a prop that instances another, and so changes shape with that. A prop that is mounted may go onto
+    another's wall. Its load goes with it, and what is falling onto it waits once more.
     """
     selection, level = edit.selection, edit.level
     chosen = selection.chosen
@@ -84,7 +86,9 @@ def _going_second(edit: Edit) -> Array:
         shelves = mounted & level.history.last.exists
         loads = chosen & (with_loads(level, Plan.freeing(level, chosen), shelves, edit.immovable).carriers >= 0)
         falling = chosen & ~mounted & ~loads & _over(level, mounted)
-    for later in (echoing | mounted | loads | falling, echoing | falling, echoing):
+    after_the_hosts = echoing | mounted | loads | falling
+    after_the_mounted = echoing | falling  # In the second pass, the mounted ones are those that go first.
+    for later in (after_the_hosts, after_the_mounted, echoing):  # Something must go first.
         if not later[chosen].all():
             return np.flatnonzero(later)
     return NO_INDICES

@@ -56,7 +56,8 @@ def read_level(selection: Selection, read: Read, props: Props, tolerance: float)
     bare = ground if is_same else whole.world(bare_parts, terrains, boats if len(water) else None)
     same_options = flagged(_with_same_options(selection, read, untouched), len(props))
     history = Comparison(read.last, props, read.matrices, same_options, bare, grounds.tags(bare_parts))
-    return Level(ground, solids, props, traits, history, tolerance, np.arange(len(grounds.parts), len(parts))), parts
+    water_parts = np.arange(len(grounds.parts), len(parts))
+    return Level(ground, solids, props, traits, history, tolerance, water_parts, selection.is_whole), parts
 
 
 def _traits(selection: Selection, read: Read, bodies: Bodies, untouched: Array, tolerance: float) -> Traits:
@@ -76,8 +77,9 @@ def _traits(selection: Selection, read: Read, bodies: Bodies, untouched: Array, 
         else np.arange(count),
         named=np.array([guess.named for guess in guesses or ()], bool) if guesses else np.zeros(count, bool),
         auto=auto,
+        careful=auto,
         chosen=selection.chosen,
-        by_hand=selection.instance < 0,
+        is_object=selection.instance < 0,
         known=of_objects(list(map(storage.is_known_prop, objects)) if looks_around else []),
         in_row=untouched & of_objects([storage.has(obj, storage.ROW_PLACE) for obj in objects if looks_around]),
         any_ground=any_ground,

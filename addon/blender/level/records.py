@@ -74,5 +74,5 @@ def is_where_placed(obj: Object) -> bool:
 def deliberate_record(obj: Object) -> storage.Settings | None:
     """How a prop was placed, if Auto would not have placed it so and it has not been moved since."""
     record = storage.read(obj, storage.PLACED, []) if storage.has(obj, storage.PLACED) else None
-    by_hand = record and (record.options.toward != "DOWN" or record.options.contact == "PILE")
-    return record if (by_hand or storage.has(obj, storage.ROW_PLACE)) and is_where_placed(obj) else None
+    is_deliberate = record and (record.options.toward != "DOWN" or record.options.contact == "PILE")
+    return record if (is_deliberate or storage.has(obj, storage.ROW_PLACE)) and is_where_placed(obj) else None

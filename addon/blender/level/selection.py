@@ -17,7 +17,7 @@ from .. import current, storage
 from ..anchors import anchor_groups
 from ..family import Family, ancestors, as_objects, require_object_mode
 from ..report import Skipped, some_names
-from ..scatters import Scatter, scatters_among
+from ..scatters import scatters_among
 from ..snapshot import Snapshot
 from ..storage import Settings, TerrainName
 from ..table import Table
@@ -27,16 +27,19 @@ from .caught import caught_ground, caught_with_ground
 from .companions import find_companions
 from .grounds import Grounds
 from .records import deliberate_record, last_drops
+from .roster import Roster
 from .surroundings import REACH_SIZES, surroundings
 from .things import Census
 from .unusable import unusable_matrices, unusable_surfaces
 
 
-class Selection:
-    """Each of `groups` is one prop, with its leader first. Instances come last, as empty groups.
+class Selection(Roster):
+    """Picks the props out of some objects. A root is an object that moves with all its descendants."""
 
-    A root is an object that moves with all its descendants. `objects` are the roots and their companions.
-    """
+    grounds: Grounds
+    grounds_with_neighbours: Grounds  # The same, with the neighbours still in it.
+    unusable: list[Skipped]
+    skipped: list[Skipped]  # Those, and the others that were left out for a reason that the user should hear.
 
     def __init__(
         self,
@@ -55,6 +58,7 @@ class Selection:
         self.family = Family()
         self.notes: list[str] = []
         self.dropped_before: list[Object] = []  # By the same action, which has not stored their records yet.
+        self.is_whole = True  # False if the action has other props, which are placed before or after these.
         self._settings_of, self._ground, self._together = settings_of, ground, together
         self._unseen = set(self.family.with_descendants(unseen))
         self._with_terrain = cache(self._resolved)
@@ -126,6 +130,7 @@ class Selection:
         """With some of the props out of the action, and out of sight."""
         objects = set(self.family.with_descendants(roots))
         other = copy(self)
+        other.is_whole = False
         other._unseen = self._unseen | objects
         other._scatter_settings = {obj: own for obj, own in self._scatter_settings.items() if obj not in objects}
         other.scatters = [each for each in self.scatters if each.owner not in objects]
@@ -287,57 +292,18 @@ class Selection:
         self._set_groups(*np.array(members).T)
 
     def _set_groups(self, rows: Array, prop: Array) -> None:
-        """From roots (k,), and their props (k,) in order."""
+        """From some roots (k,), and their props (k,) in order."""
         roots = self._roots + self._neighbours
-        self.objects = [roots[row] for row in rows.tolist()]
-        self.prop = prop  # (objects,)
-        self.leader = np.flatnonzero(np.diff(prop, prepend=-1))  # (props that are objects,) among the objects
-        starts = self.leader.tolist()
-        self.groups = [self.objects[start:end] for start, end in zip(starts, [*starts[1:], None])]
-        self.leaders = [self.objects[start] for start in starts]
-        self.models = list(self.leaders)  # What each prop's kind is told from.
-        self.settings = [self._all_settings[row] for row in rows[starts].tolist()]
-        self.matrices = self._matrices[rows[starts]]
-        self.chosen = rows[starts] < len(self._roots)  # (props,) the others are neighbours
-        self.instance = np.full(len(starts), -1)  # (props,) which of its owner's instances each is
         prop_of_root = np.full(len(roots) + 1, -1)
         prop_of_root[rows] = prop
-        self.holder = prop_of_root[self._holder]  # (parts,) the prop of each part of the snapshot, or -1
-
-        self._add_companions()
+        objects, settings = ([each[row] for row in rows.tolist()] for each in (roots, self._all_settings))
+        self.start_with(
+            objects, prop, settings, self._matrices[rows], rows < len(self._roots), prop_of_root[self._holder]
+        )
+        self.add_companions(self.census.companions)
         for scatter in self.scatters:
-            self.holder[scatter.parts] = len(self.groups) + scatter.instance
-            settings = self._scatter_settings[scatter.owner]
-            self._add_instances(scatter.leading_parts, scatter.models(self.snapshot), settings, chosen=True)
-        if len(parts := self._loose_parts):
-            self.holder[parts] = len(self.groups) + np.arange(len(parts))
-            models = [self.snapshot.sources[part] for part in parts.tolist()]
-            self._add_instances(parts, models, Settings(Options(), next(iter(self._terrains))), chosen=False)
-
-    def _add_companions(self) -> None:
-        """Those that are siblings of their props. A child goes with its prop anyway."""
-        companions = self.census.companions
-        prop_of = dict(zip(self.objects, self.prop.tolist())) if companions else {}
-        siblings = [obj for obj, own in companions.items() if own in prop_of and obj.parent != own]
-        self.companions = [
-            obj for obj in siblings if self.snapshot.is_evaluated(obj) and obj.matrix_world.determinant()
-        ]
-        self.objects = self.objects + self.companions
-        self.prop = np.append(self.prop, [prop_of[companions[obj]] for obj in self.companions]).astype(int)
-
-    def _add_instances(self, parts: Array, models: list[Object], settings: Settings, chosen: bool) -> None:
-        count = len(parts)
-        self.groups += [[]] * count
-        self.leaders += [self.snapshot.owners[part] for part in parts.tolist()]
-        self.models += models
-        self.settings += [settings] * count
-        self.matrices = np.concatenate([self.matrices, self.snapshot.matrices[parts]])
-        self.chosen = np.append(self.chosen, np.full(count, chosen))
-        self.instance = np.append(self.instance, np.arange(count))
-
-    def rows_of(self, scatter: Scatter) -> Array:
-        """The props that are a scatter's instances."""
-        return self.holder[scatter.leading_parts]
+            self.add_scatter(scatter, self._scatter_settings[scatter.owner])
+        self.add_loose_parts(self._loose_parts, Settings(Options(), next(iter(self._terrains))))
 
     @property
     def echoing(self) -> Array:

@@ -1,11 +1,13 @@
 """What a designer built on purpose, which Auto's drop leaves as it is."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, flagged, length, unit
+from ..place.pipeline import place
 from ..rotation import tilt_of, up_of
 from ..spatial.bodies import Bodies
 from ..steps import finish
@@ -48,7 +50,8 @@ class Built(NamedTuple):
         turned = (up_of(before.linear) * up_of(after.linear)).sum(1) < math.cos(TIDYING_TURN)
         turned |= (unit(before.linear[:, :, 1]) * unit(after.linear[:, :, 1])).sum(1) < math.cos(TIDYING_TURN)
         way = np.where(self.unturned[:, None], after.bases - before.bases, after.centres - before.centres)
-        way[:, 2] = np.minimum(way[:, 2], 0)  # To come out of the floor is tidying.
+        # To come out of the floor is tidying, and so is to come down flat on its slope.
+        way[:, 2] = np.where(self.unturned, 0, np.minimum(way[:, 2], 0))
         return self.standing & ((length(way) > TIDYING_SHARE * before.size) | (turned & ~self.unturned))
 
 
@@ -66,14 +69,14 @@ def find_built(level: Level, asked: Array) -> Built:
     finish(survey.measure_gaps())
     contacts = finish(survey.overlaps()) + survey.wall_cuts(rows)
     cuts = [(contact, judge(level, contact)) for contact in contacts]
-    is_finished = _is_finished(survey, asked, cuts)
+    on_their_floors = _on_their_floors(survey)
+    is_finished = _is_finished(survey, asked, on_their_floors, cuts)
     ties = Ties(survey, links, cuts, is_finished)
 
     # These need no floor: they float, or are set in a wall.
     fitted = survey.afloat & level.is_kind("BOAT")
     if is_finished:
         fitted = survey.afloat | flagged(rows[set_in_walls(survey, rows)], count)
-    on_their_floors = _on_their_floors(survey)
     grounded = asked & ties.joined_to(on_their_floors | fitted | ~asked)
     standing = grounded & ~ties.clashing
 
@@ -99,16 +102,22 @@ def _on_their_floors(survey: Survey) -> Array:
     """The surveyed props (n,) that are on the ground, and no deeper in it than a designer would put them."""
     shown = survey.shown
     deepest = np.select([is_paving(shown), survey.level.rocks], [1, ROCK_SHARE], STEP_SHARE)
-    near = survey.gap <= survey.slack + NEAR_SHARE * shown.size
+    reach = survey.slack + NEAR_SHARE * shown.size
+    near = survey.gap <= reach
+    # One that would be embedded has further to go than to its first touch.
+    rows = survey.rows[~survey.props.solid[survey.rows] & ~near[survey.rows]]
+    resting = survey.props.with_options(rows, lambda options: replace(options, contact="REST"))
+    landed = finish(place(survey.ground, resting, survey.start[rows]))
+    near[rows] = landed.placed & (shown.origin[rows, 2] - landed.origin[:, 2] <= reach[rows])
     return flagged(survey.rows, len(shown)) & near & (_sunk_shares(survey) <= deepest)
 
 
-def _is_finished(survey: Survey, asked: Array, cuts: list[tuple[Contact, Judgement]]) -> bool:
+def _is_finished(survey: Survey, asked: Array, on_their_floors: Array, cuts: list[tuple[Contact, Judgement]]) -> bool:
     """Whether the selection is a level that somebody has dressed, and no batch of fresh props."""
     level, count = survey.level, len(asked)
     clashes = [contact for contact, judgement in cuts if judgement.verdict is Verdict.CLASH and not judgement.doubt]
     sound = flagged(survey.rows, count) & ~flagged([contact.prop for contact in clashes], count)
-    may_be_deep = (level.rocks | is_paving(survey.shown)) & _on_their_floors(survey)
+    may_be_deep = (level.rocks | is_paving(survey.shown)) & on_their_floors
     about = sound & ((_sunk_shares(survey) <= SHALLOW_SHARE) | may_be_deep)
     exactly = sound & ~survey.hanging & (_sunk_shares(survey) == 0)
 

@@ -92,7 +92,7 @@ def _keep_their_floors(blocking: Blocking, placements: Placements) -> Array:
     shown, ended = level.props.shown, blocking.poses
     fall = np.abs(shown.bases - ended.bases)[:, 2]
     over_floor = ended.bases[:, 2] - placements.shift - placements.floor  # One that is perched on a corner has none.
-    found = level.traits.auto & (np.maximum(fall, over_floor) <= STEP_SHARE * shown.extent[:, 2]) & ~blocking.heaped
+    found = level.traits.careful & (np.maximum(fall, over_floor) <= STEP_SHARE * shown.extent[:, 2]) & ~blocking.heaped
     ended = level.props.in_world(ended)
     prop, other = neighbours(ended, np.flatnonzero(found & blocked), 0)
     prop, other = prop[blocked[other]], other[blocked[other]]

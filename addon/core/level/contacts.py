@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import NO_INDICES, UP, Array, determinants, distinct, dot, greatest, length, rows_and_columns, unit
-from ..mesh.gaps import overlay_contacts, overlay_gaps
+from ..mesh.gaps import VERTEX_PLACES, overlay_contacts, overlay_gaps
 from ..mesh.mesh import area_vectors
 from ..place.modes.rest import STEEPEST_COSINE, slimmed
 from ..place.props import Props
-from ..query.overlap import near_world
+from ..query.overlap import Near, near_world
 from ..query.ray import VERTICAL_COSINE
 from ..spatial.bodies import Bodies
 from ..spatial.world import World, parts_of
@@ -95,28 +95,51 @@ def find_supports(world: World, props: Props, bodies: Bodies, band: Array) -> Su
     """What holds some of the props, to within `band` (n,), each with its own mode's shape and without its offset."""
     found = [(NO_INDICES, NO_INDICES, np.empty((0, 3)), np.empty(0), np.empty(0, bool))]
     for mode, rows in props.by_mode(bodies):
-        own = bodies[rows].raised(-props.offset[bodies.ids[rows]])
-        step, reach, handed = own.step_heights, band[rows], np.sign(determinants(own.linear))
-        for near in near_world(world, slimmed(mode.contact_shapes(own)), reach):
-            gaps, along = overlay_gaps(near.own, near.other)
-            slack, widest = reach[near.row] / STEEPEST_COSINE, np.fmax.reduce(gaps)
-            place, pair = rows_and_columns((gaps <= slack) & (widest >= -slack))
-            gap, row, mine, theirs = gaps[place, pair], near.row[pair], near.own[:, :, pair], near.other[:, :, pair]
-            point, normal = overlay_contacts(mine, theirs, place, gap, along[np.maximum(place - 6, 0), pair])
-            outward, ground = unit(area_vectors(theirs), 0), ~world.is_prop(near.other_face[pair])
-            inward = area_vectors(mine) * -handed[row] * (own.extent[row, 2] > reach[row])  # A sheet has no inside.
-            upward = (outward[2] > 0) | ground  # Ground may have flipped normals.
-            touches = np.abs(gap * normal[2]) <= reach[row]
-            # Near its end, an edge gives a normal that says nothing of the surface, unless its face looks that way.
-            arms = np.concatenate([mine - gap * UP[:, None, None], theirs], axis=1) - point[:, None]
-            facing = ((dot(outward, normal) > 0) | ground) & (dot(inward, normal) >= 0)
-            touches &= (place < 6) | facing | (length(arms, 0).min(0) > reach[row])
-            touches |= upward & (gap < 0) & (widest[pair] > own.margin[row])
-            side = dot(mine.mean(1) - theirs.mean(1), normal) - gap * normal[2]
-            above = np.where(np.abs(side) > own.margin[row], side > 0, upward & (inward[2] >= 0))
-            holds = touches & (normal[2] > VERTICAL_COSINE) & (above | (upward & (not mode.solid)))
-            level = ~is_wall(outward) & (point[2] <= step[row])
-            each = own.ids[row], parts_of(near.other_face[pair]), point.T, -gap * normal[2], level
-            found.append(tuple(values[holds] for values in each))
+        unshifted = bodies[rows].raised(-props.offset[bodies.ids[rows]])
+        step = unshifted.step_heights
+        for near in near_world(world, slimmed(mode.contact_shapes(unshifted)), band[rows]):
+            spots = _Spots(world, unshifted, near, band[rows])
+            sinks_in = spots.faces_up & (not mode.solid)
+            holds = spots.touch() & (spots.normal[2] > VERTICAL_COSINE) & (spots.have_the_prop_above() | sinks_in)
+            underfoot = ~is_wall(spots.outward) & (spots.point[2] <= step[spots.body])
+            fields = unshifted.ids[spots.body], spots.part, spots.point.T, -spots.gap * spots.normal[2], underfoot
+            found.append(tuple(values[holds] for values in fields))
     upper, part, *rest = map(np.concatenate, zip(*found))
     return Supports(upper, world.prop[part], *rest)
+
+
+class _Spots:
+    """The places at which a face of a prop is about as high as a face of the world. Vectors are (3, k)."""
+
+    def __init__(self, world: World, bodies: Bodies, near: Near, band: Array) -> None:
+        gaps, along = overlay_gaps(near.own, near.other)
+        widest = np.fmax.reduce(gaps)
+        slack = band[near.row] / STEEPEST_COSINE  # On a steep face, a hair's distance is a long way down.
+        place, pair = rows_and_columns((gaps <= slack) & (widest >= -slack))
+        self.body, self.gap, self.part = near.row[pair], gaps[place, pair], parts_of(near.other_face[pair])
+        self._band, self._margin, self._widest = band[self.body], bodies.margin[self.body], widest[pair]
+        self._own, self._other = near.own[:, :, pair], near.other[:, :, pair]
+        self._at_a_vertex = place < VERTEX_PLACES
+        along = along[np.maximum(place - VERTEX_PLACES, 0), pair]
+        self.point, self.normal = overlay_contacts(self._own, self._other, place, self.gap, along)
+
+        self._on_ground = ~world.is_prop(near.other_face[pair])
+        self.outward = unit(area_vectors(self._other), 0)
+        self.faces_up = (self.outward[2] > 0) | self._on_ground  # Ground may have flipped normals.
+        has_inside = bodies.extent[self.body, 2] > self._band  # A sheet has none.
+        self._inward = area_vectors(self._own) * -np.sign(determinants(bodies.linear))[self.body] * has_inside
+
+    def touch(self) -> Array:
+        """Where the faces are within the band, or the prop's passes down through the other."""
+        within = np.abs(self.gap * self.normal[2]) <= self._band
+        # Near its end, an edge gives a normal that says nothing of the surface, unless its face looks that way.
+        corners = np.concatenate([self._own - self.gap * UP[:, None, None], self._other], axis=1)
+        mid_edge = length(corners - self.point[:, None], 0).min(0) > self._band
+        facing = ((dot(self.outward, self.normal) > 0) | self._on_ground) & (dot(self._inward, self.normal) >= 0)
+        passes_through = self.faces_up & (self.gap < 0) & (self._widest > self._margin)
+        return (within & (self._at_a_vertex | mid_edge | facing)) | passes_through
+
+    def have_the_prop_above(self) -> Array:
+        """By where the two faces are or, if they lie on each other, by how they face."""
+        side = dot(self._own.mean(1) - self._other.mean(1), self.normal) - self.gap * self.normal[2]
+        return np.where(np.abs(side) > self._margin, side > 0, self.faces_up & (self._inward[2] >= 0))

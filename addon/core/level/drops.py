@@ -30,59 +30,59 @@ class Dropped(NamedTuple):
 Dropping = Callable[[Level, Array, Simulation], Steps[Dropped]]
 
 
-def drop(level: Level, held: Array, simulate: Simulation) -> Steps[Dropped]:
+def drop(level: Level, immovable: Array, simulate: Simulation) -> Steps[Dropped]:
     """Free the chosen props, but for those that are as a drop left them and those that Auto finds built."""
-    plan = Plan.freeing(level, level.traits.chosen & ~held)
+    plan = Plan.freeing(level, level.traits.chosen & ~immovable)
     crowded = in_fixed_props(level, plan, plan.free & level.props.push_clear & level.history.untouched)
     plan = plan.giving(Role.FIXED, unchanged_and_held(level, plan, crowded))
 
-    guessing = plan.free & level.traits.auto & level.traits.by_hand
-    level = level.with_options(np.flatnonzero(leaning(level, guessing)), Options.unturned)
+    posed_by_hand = plan.free & level.traits.auto & level.traits.is_object
+    level = level.with_options(np.flatnonzero(leaning(level, posed_by_hand)), Options.unturned)
     # A prop that is selected alone is dropped: the user asked for it.
-    is_alone = np.count_nonzero(level.traits.chosen) == 1
-    guessing &= ~level.history.untouched
-    built = Built.nothing(len(level)) if is_alone or not guessing.any() else find_built(level, guessing)
+    is_alone = level.is_whole and np.count_nonzero(level.traits.chosen) == 1
+    asked = posed_by_hand & ~level.history.untouched
+    built = Built.nothing(len(level)) if is_alone or not asked.any() else find_built(level, asked)
 
-    left, tried = built.kept, False
-    while True:
-        trial = _carrying(level, plan.giving(Role.FIXED, left), held)
+    def leaving(left: Array) -> Steps[Dropped]:
+        staying = plan.giving(Role.FIXED, left)
+        trial = with_loads(level, staying, staying.free & _carries(level), immovable)
         placements = yield from settle(level, trial, simulate)
-        shown = level.props.shown
-        thrown = built.thrown(level.props.in_world(shown), level.props.in_world(placements.of(shown)))
-        thrown |= built.standing & (placements.outcome == Outcome.NO_ROOM)
-        thrown &= trial.free & _stand_where_they_were(trial, built)
-        if not thrown.any():
-            return Dropped(trial, placements, left & ~placements.moves(shown))
-        # Each trial may upset others in turn, so the second leaves all that stands.
-        left, tried = built.with_holders(left | (built.standing if tried else thrown)), True
+        return Dropped(trial, placements, left & ~placements.moves(level.props.shown))
+
+    # Only a trial shows which of the standing props a drop would throw. Without those, it may throw others.
+    dropped = yield from leaving(built.kept)
+    if (thrown := _thrown(level, built, dropped)).any():
+        dropped = yield from leaving(built.with_holders(built.kept | thrown))
+        if _thrown(level, built, dropped).any():
+            dropped = yield from leaving(built.kept | built.standing)
+    return dropped
 
 
-def redrop(level: Level, held: Array, simulate: Simulation) -> Steps[Dropped]:
+def _thrown(level: Level, built: Built, dropped: Dropped) -> Array:
+    """The standing props (n,) that a drop would do more than tidy, or finds no room for."""
+    props, (plan, placements, _) = level.props, dropped
+    thrown = built.thrown(props.in_world(props.shown), props.in_world(placements.of(props.shown)))
+    is_carried_off = (plan.carriers >= 0) & ~built.standing[plan.carriers]  # It only goes where its carrier must.
+    return (thrown & plan.free & ~is_carried_off) | (built.standing & (placements.outcome == Outcome.NO_ROOM))
+
+
+def redrop(level: Level, immovable: Array, simulate: Simulation) -> Steps[Dropped]:
     """Free the chosen props that have changed, or whose ground has."""
-    return redrop_from(level, Plan.freeing(level, level.traits.chosen & ~held), held, simulate)
+    return redrop_from(level, Plan.freeing(level, level.traits.chosen & ~immovable), immovable, simulate)
 
 
-def redrop_keeping_tweaks(level: Level, held: Array, simulate: Simulation) -> Steps[Dropped]:
-    plan = Plan.freeing(level, level.traits.chosen & ~held)
-    return redrop_from(level, following_the_ground(level, plan, level.history.edited), held, simulate)
+def redrop_keeping_tweaks(level: Level, immovable: Array, simulate: Simulation) -> Steps[Dropped]:
+    plan = Plan.freeing(level, level.traits.chosen & ~immovable)
+    return redrop_from(level, following_the_ground(level, plan, level.history.edited), immovable, simulate)
 
 
-def redrop_from(level: Level, plan: Plan, held: Array, simulate: Simulation) -> Steps[Dropped]:
+def redrop_from(level: Level, plan: Plan, immovable: Array, simulate: Simulation) -> Steps[Dropped]:
     nothing = np.zeros(len(level), bool)
     plan = plan.giving(Role.FIXED, unchanged_and_held(level, plan, nothing))
     carriers = _carries(level) & (~plan.fixed | (level.traits.chosen & level.history.edited))
-    plan = with_loads(level, plan, carriers, held | (level.traits.chosen & ~plan.free))
+    plan = with_loads(level, plan, carriers, immovable | (level.traits.chosen & ~plan.free))
     return Dropped(plan, (yield from settle(level, plan, simulate)), nothing)
 
 
 def _carries(level: Level) -> Array:
     return level.props.each(lambda options: options.carry)
-
-
-def _carrying(level: Level, plan: Plan, held: Array) -> Plan:
-    return with_loads(level, plan, plan.free & _carries(level), held)
-
-
-def _stand_where_they_were(plan: Plan, built: Built) -> Array:
-    """The props (n,) that no carrier takes along, other than one that is only to be tidied itself."""
-    return (plan.carriers < 0) | built.standing[plan.carriers]

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+import numpy as np
+
 from ..arrays import Array
 from ..collide.relation import Relation
 
@@ -32,7 +34,9 @@ class Fault:
     doubt: str = ""  # Why it may be meant. With none, it is an error.
     copies: tuple[int, ...] = ()  # Where the subject duplicates the other: the further props that do.
     fastened: tuple[int, ...] = ()  # Those of its props that are joined to others, and so may not be pushed.
-    joined: tuple[int, ...] = ()  # All the pieces of a structure that floats, which make the remedy together.
+    joined: tuple[
+        int, ...
+    ] = ()  # All the pieces of a structure that floats or is buried, which make the remedy together.
 
     @property
     def props(self) -> list[int]:
@@ -42,6 +46,11 @@ class Fault:
     def key(self) -> tuple[Problem, frozenset[int | None]]:
         """What stays the same when the props move."""
         return self.problem, frozenset((self.subject, self.other))
+
+
+def first_doubts(evidence: dict[str, Array]) -> list[str]:
+    """For each of some faults, the first doubt whose evidence (k,) holds, or nothing."""
+    return np.select(list(evidence.values()), list(evidence), "").tolist()
 
 
 class Standard(NamedTuple):

@@ -29,7 +29,7 @@ def find_faults(level: Level, standard: Standard) -> Steps[list[Fault]]:
     first_twin = first_twins(level.props.in_world(level.props.shown))
     is_copy = asked & (first_twin != np.arange(len(level)))
     survey = Survey(level, np.flatnonzero(asked), unseen=is_copy)
-    yield from stretch(survey.measure_gaps(), 0, 0.3)
+    yield from stretch(survey.measure_gaps(also=np.flatnonzero(~level.traits.chosen & level.bears)), 0, 0.3)
     faults = buried(survey, standard) + floating(survey)
     seated = asked & ~flagged([fault.subject for fault in faults], len(level))
     yield 0.5
@@ -103,7 +103,8 @@ def _too_close(survey: Survey, clearance: float | None, strangers: Sight) -> lis
     shown = props.in_world(survey.shown)
     rank = np.argsort(np.argsort(-shown.size, kind="stable"))
     small, large = neighbours(shown, np.flatnonzero(chosen & (shown.size > 0)), clearance)
-    once = (rank[small] > rank[large]) & chosen[large] & (shown.size[large] > 0) & strangers(small, large)
+    once = np.where(chosen[large], rank[small] > rank[large], ~survey.level.is_platform(small, large))
+    once &= (shown.size[large] > 0) & strangers(small, large)
     small, large = small[once], large[once]
 
     near = distance_between(shown[small], shown[large], clearance - survey.slack[small])

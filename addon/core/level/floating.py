@@ -9,7 +9,7 @@ from ..steps import finish
 from ..tolerances import STEP_SHARE
 from .alike import MANY
 from .contacts import GROUND
-from .faults import Fault, Problem
+from .faults import Fault, Problem, first_doubts
 from .meant import SLIGHT_SHARE
 from .survey import Survey
 
@@ -37,7 +37,7 @@ def floating(survey: Survey) -> list[Fault]:
         "something all but holds it": _all_but_held(survey, rows, in_the_air) & is_high,
         "all its copies fly": _flying_copies(survey, in_the_air)[rows],
     }
-    doubts = np.select(list(evidence.values()), list(evidence), "").tolist()
+    doubts = first_doubts(evidence)
     return [
         Fault(prop, Problem.FLOATING, gap, point, doubt=doubt)
         if gap < np.inf

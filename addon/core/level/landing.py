@@ -44,7 +44,7 @@ def land(level: Level, plan: Plan, placements: Placements) -> Steps[None]:
 
 def _span_gaps(level: Level, world: World, bodies: Bodies, landed: Placements) -> None:
     """Let the long props that Auto has landed on one side of a gap tip onto the other."""
-    rows = np.flatnonzero(landed.placed & level.traits.auto[bodies.ids])
+    rows = np.flatnonzero(landed.placed & level.traits.careful[bodies.ids])
     found, tipped = spanning(world, level.props, landed.of(bodies)[rows], landed.floor[rows])
     landed.pose(rows[found], tipped)
 

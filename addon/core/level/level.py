@@ -30,8 +30,9 @@ class Traits(NamedTuple):
     name: Array  # A number that props share whose names differ only in their own numbers.
     named: Array  # The kind is from a name or from the user, and is no guess from the shape.
     auto: Array  # Auto chooses how it is placed.
+    careful: Array  # It may bridge a gap, and is pushed no further than its size from where a designer put it.
     chosen: Array  # It is in the action. The others are its neighbours.
-    by_hand: Array  # It is an object, which somebody may have posed, and no instance of a scatter.
+    is_object: Array  # It is an object, which somebody may have posed, and no instance of a scatter.
     known: Array  # The user has dropped it before, or has given it a rule.
     in_row: Array  # It was laid along a curve.
     any_ground: Array  # It has no terrain of its own, so that it may land on a neighbour.
@@ -48,6 +49,7 @@ class Level:
     history: Comparison
     tolerance: float  # Things that were set down by hand are this near to touching.
     water: Array  # (k,) the parts of the ground that are water, which only boats see
+    is_whole: bool = True  # False if the action has other props, which are placed before or after these.
 
     def __len__(self) -> int:
         return len(self.props)

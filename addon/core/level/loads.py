@@ -13,23 +13,24 @@ from .contacts import GROUND, Hold, carrier_among
 from .last_drop import POSE_WEIGHTS, pose_numbers
 from .level import Level, Plan, Role
 
+TIPPED_COSINE = np.cos(np.radians(40))  # Nothing stays on a carrier that was tipped further.
 RESCALED_SHARE = 1e-4  # A carrier that was scaled by more than this has another top, which its loads must land on.
 
 # Given a prop and all that holds it: those of the holders that count.
 Holding = Callable[[int, dict[int, Hold]], dict[int, Hold]]
 
 
-def with_loads(level: Level, plan: Plan, carriers: Array, held: Array) -> Plan:
-    """The plan with all that goes along with some carriers (n,), other than the `held` props (n,), which cannot move.
+def with_loads(level: Level, plan: Plan, carriers: Array, immovable: Array) -> Plan:
+    """The plan with all that goes along with some carriers (n,), other than the `immovable` props (n,).
 
     A load that is free lands anew from where its carrier takes it. Any other rides.
     """
     shown, history = level.props.shown, level.history
     carriers = carriers & (level.props.ups[:, 2] > -1)  # What touches a lamp from above is its ceiling.
-    eligible = ~held & (plan.carriers < 0) & level.props.falls
+    eligible = ~immovable & (plan.carriers < 0) & level.props.falls
     # A drop leaves a prop in exact contact. A hand or a simulation does not.
-    by_eye = np.minimum(level.tolerance, STEP_SHARE * shown.size) * ~(history.untouched & ~level.props.piles)
-    band = by_eye + APART**2 * shown.margin
+    is_exact = history.untouched & ~level.props.piles
+    band = np.where(is_exact, 0, np.minimum(level.tolerance, STEP_SHARE * shown.size)) + APART**2 * shown.margin
     holding = _holding(level, carriers, band)
     movers = set(np.flatnonzero(carriers).tolist())
 
@@ -93,8 +94,9 @@ def _holding(level: Level, carriers: Array, band: Array) -> Holding:
     traits, shown, history = level.traits, level.props.shown, level.history
 
     def holding(prop: int, holders: dict[int, Hold]) -> dict[int, Hold]:
+        # Ground that has risen around a load since it was dropped does not hold it.
         if GROUND in holders and history.last.on_prop[prop] and history.rise[prop] > band[prop]:
-            holders = {lower: hold for lower, hold in holders.items() if lower != GROUND}  # It has risen around it.
+            holders = {lower: hold for lower, hold in holders.items() if lower != GROUND}
         deepest = max(band[prop], STEP_SHARE * shown.extent[prop, 2])
         if not traits.known[prop] and any(hold.depth > deepest for hold in holders.values()):
             return {}  # It is tangled with them, or is a floor that one of them pokes through.
@@ -122,10 +124,16 @@ def _catching_up(level: Level, plan: Plan, loads: Array) -> Plan:
     """The plan in which some loads (k,) first make the moves that their carriers were given by hand."""
     if not len(loads):
         return plan
-    moves, start = level.history.hand_moves[plan.carriers[loads]], plan.start[loads]
-    linear = moves[:, :3, :3] * np.sign(np.linalg.det(moves))[:, None, None]
-    turn = nearest_rotation(unit(linear, 1))
-    bases = apply(moves[:, :3, :3], start.bases) + moves[:, :3, 3]
-    turned = start.turned(turn @ start.linear, start.base_centres)
+    carriers = plan.carriers[loads]
+    moves, start = level.history.hand_moves[carriers], plan.start[loads]
+    linear = moves[:, :3, :3]
+    bases = apply(linear, start.bases) + moves[:, :3, 3]
     rescaled = np.abs(length(linear, 1) - 1).max(1) > RESCALED_SHARE
-    return plan.starting(turned.moved(bases - turned.bases)).giving(Role.FREE, loads[rescaled])
+    mirrored = np.linalg.det(linear) < 0
+    tipped = unit(linear[:, :, 2])[:, 2] < TIPPED_COSINE
+
+    # A load is neither mirrored nor turned over. It lands anew, on what is now the top of a carrier that was.
+    turn = np.where((mirrored | tipped)[:, None, None], np.eye(3), nearest_rotation(unit(linear, 1)))
+    bases[tipped, 2] = level.props.shown.boxes[1][carriers[tipped], 2]
+    turned = start.turned(turn @ start.linear, start.base_centres)
+    return plan.starting(turned.moved(bases - turned.bases)).giving(Role.FREE, loads[rescaled | mirrored | tipped])

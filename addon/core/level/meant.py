@@ -132,7 +132,7 @@ def _is_nailed(level: Level, contact: Contact, pair: list[int]) -> bool:
 
 def _is_assembled(level: Level, contact: Contact) -> bool:
     """Whether one holds the other off the ground, as a wall holds a roof."""
-    held = contact.hanging
-    if held is None or level.loose[held] or level.history.was_dropped[held]:
+    upper = contact.hanging
+    if upper is None or level.loose[upper] or level.history.was_dropped[upper]:
         return False
-    return contact.shared < JOINT_SHARE or contact.depth < STEP_SHARE * level.props.shown.extent[held].max()
+    return contact.shared < JOINT_SHARE or contact.depth < STEP_SHARE * level.props.shown.extent[upper].max()

@@ -14,7 +14,7 @@ from .level import Level, Plan
 NEAREST_BELOW = 8  # A prop waits for this many of those under it, which in turn wait for theirs.
 SEARCH_SIZES = 8  # The search for those goes down this many sizes, and then this many times as far again.
 HIGHER_SHARE = 1e-3  # A base within this share of a neighbour's height of its bottom stands beside it.
-RUG_SHARE = 0.05  # A prop lower than this share of its width is stepped onto.
+FLAT_SHARE = 0.05  # A prop lower than this share of its width is stepped onto.
 
 
 class StackOrder:
@@ -42,9 +42,9 @@ class StackOrder:
         loads = np.flatnonzero(plan.carriers >= 0)
         on_carriers = loads, plan.carriers[loads]
         upper, lower = gathered([(upper[~tangled], lower[~tangled]), on_carriers])
-        on_rugs = self._rugs(greatest(upper, self._rank[lower], self._count))
-        self._forced = self._keys(*gathered([on_rugs, on_carriers]))
-        self.upper, self.lower = gathered([(upper, lower), on_rugs])  # Each upper prop waits for its lower ones.
+        on_slabs = self._steps_onto(greatest(upper, self._rank[lower], self._count))
+        self._forced = self._keys(*gathered([on_slabs, on_carriers]))
+        self.upper, self.lower = gathered([(upper, lower), on_slabs])  # Each upper prop waits for its lower ones.
 
     def _keys(self, upper: Array, lower: Array) -> Array:
         return np.sort(pair_keys(upper, lower, self._count))
@@ -135,20 +135,20 @@ class StackOrder:
                 pairs = pairs[cutting(unsunk[upper[pairs]].raised(lift[pairs]), shown[lower[pairs]])]
         return flagged(pairs, len(upper))
 
-    def _rugs(self, beneath: Array) -> Pairs:
+    def _steps_onto(self, beneath: Array) -> Pairs:
         """(upper, lower) for props that are to be clear, and so step onto a flat one that starts beside their feet.
 
         `beneath` (n,) is the highest rank of what each is above, which must be under theirs.
         """
         level, extent = self._level, self._shown.extent
-        flat = extent[:, 2] < RUG_SHARE * extent[:, :2].min(1)
-        rugs, rows = np.flatnonzero(flat & level.bears), np.flatnonzero(self._free & level.props.push_clear & ~flat)
-        if not len(rugs) * len(rows):
+        flat = extent[:, 2] < FLAT_SHARE * extent[:, :2].min(1)
+        slabs, rows = np.flatnonzero(flat & level.bears), np.flatnonzero(self._free & level.props.push_clear & ~flat)
+        if not len(slabs) * len(rows):
             return NO_INDICES, NO_INDICES
         step = STEP_SHARE * extent[rows, 2:] * UP
         feet = self._low[rows] - step, self._high[rows] * (1, 1, 0) + self._low[rows] * UP + step
-        upper, lower = meeting_boxes(feet, (self._low[rugs], self._high[rugs]))
-        upper, lower = rows[upper], rugs[lower]
+        upper, lower = meeting_boxes(feet, (self._low[slabs], self._high[slabs]))
+        upper, lower = rows[upper], slabs[lower]
         steps_up = (extent[lower, 2] < STEP_SHARE * extent[upper, 2]) & (self._way[upper] == self._way[lower])
         steps_up &= (beneath[lower] < self._rank[upper]) & level.may_land(upper, lower)
         return upper[steps_up], lower[steps_up]

@@ -9,7 +9,7 @@ from ..query.distance import distance
 from ..spatial.bodies import Bodies
 from ..tolerances import STEP_SHARE, SUNK_SHARE, WALL_COSINE, is_wall
 from .alike import ALIKE_SHARE, SAME_SHARE, repeated
-from .faults import Fault, Problem, Standard
+from .faults import Fault, Problem, Standard, first_doubts
 from .meant import SLIGHT_SHARE
 from .spans import spanning
 from .survey import Survey
@@ -34,13 +34,11 @@ def buried(survey: Survey, standard: Standard) -> list[Fault]:
     sticks_out = rise[rows] < (shown.boxes[1] - shown.boxes[0])[rows, 2]
     may_be_planted = sticks_out & ~level.loose[rows] & ~level.history.untouched[rows]
     may_be_planted &= repeated(rows, np.column_stack([shown.size[rows], rise[rows]]), ALIKE_SHARE)
-    doubts = np.select(
-        [set_in_walls(survey, rows), may_be_planted], ["it may be built in", "many copies do the same"], ""
-    )
+    doubts = first_doubts({"it may be built in": set_in_walls(survey, rows), "many copies do the same": may_be_planted})
     points = shown[rows].bases + rise[rows, None] * UP
     return [
         Fault(prop, Problem.BURIED, rise[prop], point, doubt=doubt)
-        for prop, point, doubt in zip(rows.tolist(), points, doubts.tolist())
+        for prop, point, doubt in zip(rows.tolist(), points, doubts)
     ]
 
 
@@ -114,7 +112,7 @@ def gaps(survey: Survey, asked: Array) -> list[Fault]:
         "many copies do the same": repeated(rows, np.column_stack([shown.size[rows], widths]), ALIKE_SHARE)
         & ~as_dropped[rows],
     }
-    doubts = np.select(list(evidence.values()), list(evidence), "").tolist()
+    doubts = first_doubts(evidence)
     return [
         Fault(prop, Problem.GAP, width, point, doubt=doubt)
         for prop, width, point, doubt in zip(rows.tolist(), widths.tolist(), points, doubts)
@@ -141,7 +139,7 @@ def unstable(survey: Survey, asked: Array) -> list[Fault]:
         "it is as it was dropped": as_dropped[bodies.ids],
         "many copies do the same": repeated(bodies.ids, np.column_stack([bodies.size, overhang]), SAME_SHARE),
     }
-    doubts = np.select(list(evidence.values()), list(evidence), "").tolist()
+    doubts = first_doubts(evidence)
     return [
         Fault(prop, Problem.UNSTABLE, amount, point, remedy=move, doubt=doubt)
         for prop, amount, point, move, doubt in zip(bodies.ids.tolist(), overhang.tolist(), hinge, back, doubts)

@@ -5,7 +5,20 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import TINY, UP, Array, Pairs, among, apply, components, flagged, length, pair_keys, world_boxes
+from ..arrays import (
+    NO_INDICES,
+    TINY,
+    UP,
+    Array,
+    Pairs,
+    among,
+    apply,
+    components,
+    flagged,
+    length,
+    pair_keys,
+    world_boxes,
+)
 from ..collide.penetration import neighbours, overlapping
 from ..collide.relation import Relation
 from ..mesh.base import is_open_below
@@ -41,11 +54,12 @@ class Survey:
         self.landed = Placements.unplaced(self.shown)
         self.gap = np.zeros(len(level))  # Over where it would land on the ground alone; infinite with no ground.
 
-    def measure_gaps(self) -> Steps[None]:
-        """Comes before all else."""
-        landed = yield from place(self.ground, self.props, self.start[self.rows])
-        self.landed.put(self.rows, landed)
-        self.gap[self.rows] = np.where(landed.placed, self.shown.origin[self.rows, 2] - landed.origin[:, 2], np.inf)
+    def measure_gaps(self, also: Array = NO_INDICES) -> Steps[None]:
+        """Comes before all else. Some other rows may `also` be measured, so that they are not taken to stand."""
+        rows = np.union1d(self.rows, also)
+        landed = yield from place(self.ground, self.props, self.start[rows])
+        self.landed.put(rows, landed)
+        self.gap[rows] = np.where(landed.placed, self.shown.origin[rows, 2] - landed.origin[:, 2], np.inf)
 
     @cached_property
     def aloft(self) -> Array:
@@ -141,7 +155,7 @@ class Survey:
         if self.props.frames is not None:
             points = apply(self.props.frames[small], points)
 
-        allowed = may_cut(level, self.shown)
+        may = may_cut(level, self.shown)
         as_dropped = level.history.untouched[small] & level.history.untouched[large]
         higher = np.where(shown.centres[small, 2] >= shown.centres[large, 2], small, large)
         hanging = np.select(
@@ -149,20 +163,25 @@ class Survey:
         )
         sunk = self._sunk_on_purpose(small, large) | self._sunk_on_purpose(large, small)
         sunk |= self._lie_on_each_other(small, large, relation)
-        facts = zip(
-            small.tolist(),
-            large.tolist(),
-            depth.tolist(),
-            map(Relation, relation),
-            points,
-            _shared(shown[small], shown[large]).tolist(),
-            (allowed(small, large) | (allowed(large, small) & as_dropped)).tolist(),
-            sunk.tolist(),
-            [None if each < 0 else each for each in hanging.tolist()],
-            among_leaves(level, self.shown)(small, large).tolist(),
-        )
+        allowed = may(small, large) | (may(large, small) & as_dropped)
+        shared, in_leaves = _shared(shown[small], shown[large]), among_leaves(level, self.shown)(small, large)
         many = repeated(small, np.column_stack([shown.size[small], shown.size[large], depth]), SAME_SHARE)
-        return [Contact(*each)._replace(repeated=again) for each, again in zip(facts, many.tolist())]
+        return [
+            Contact(
+                prop=int(small[pair]),
+                other=int(large[pair]),
+                depth=float(depth[pair]),
+                relation=Relation(relation[pair]),
+                point=points[pair],
+                shared=float(shared[pair]),
+                allowed=bool(allowed[pair]),
+                sunk=bool(sunk[pair]),
+                hanging=int(hanging[pair]) if hanging[pair] >= 0 else None,
+                among_leaves=bool(in_leaves[pair]),
+                repeated=bool(many[pair]),
+            )
+            for pair in range(len(small))
+        ]
 
     def _sunk_on_purpose(self, upper: Array, lower: Array) -> Array:
         """Which pairs overlap only where a prop that is meant to sink is in what it stands on, or under its floor."""

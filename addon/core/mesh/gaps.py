@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import NEXT, Array, cross, ratio, unit
 from .mesh import area_vectors
 
+VERTEX_PLACES = 6  # Those come first.
 THIN = 1e-10  # A triangle whose plan is thinner than this share of its length is only its edges.
 
 
@@ -47,11 +48,13 @@ def _heights(sides: Array, heights: Array, edges: Array) -> Array:
 def overlay_contacts(prop: Array, ground: Array, place: Array, gap: Array, along: Array) -> tuple[Array, Array]:
     """The point on the ground and the upward contact normal, (3, k) each, at one place (k,) of each pair."""
     row = np.arange(len(place))
-    on_prop, on_ground = np.where(place < 6, place % 3, (place - 6) // 3), place % 3
+    on_prop, on_ground = np.where(place < VERTEX_PLACES, place % 3, (place - VERTEX_PLACES) // 3), place % 3
     prop_start, ground_start = prop[:, on_prop, row], ground[:, on_ground, row]
     prop_edge = prop[:, (on_prop + 1) % 3, row] - prop_start
     ground_edge = ground[:, (on_ground + 1) % 3, row] - ground_start
     prop_start[2] -= gap
-    point = np.where(place < 3, prop_start, ground_start + np.where(place < 6, 0, along) * ground_edge)
-    normal = np.where(place < 6, area_vectors(np.where(place < 3, ground, prop)), cross(prop_edge, ground_edge))
+    point = np.where(place < 3, prop_start, ground_start + np.where(place < VERTEX_PLACES, 0, along) * ground_edge)
+    normal = np.where(
+        place < VERTEX_PLACES, area_vectors(np.where(place < 3, ground, prop)), cross(prop_edge, ground_edge)
+    )
     return point, unit(normal * np.sign(normal[2]), 0)
