@@ -87,35 +87,38 @@ def dressed_click(scale: int) -> Case:
     return Case(partial(groundsnap.drop, props), partial(one_ray_each, terrain, props), "one ray each")
 
 
-def dab(whole_stroke: bool, scale: int) -> Case:
-    """Dabs of a 5 m brush in the level of dressed-click: those of a drag, or one with its read and its update."""
+def dabbing(count: int, scale: int) -> Case:
+    """A stroke of a 5 m brush in the level of dressed-click, with its read. It ends before any object is made."""
     click = dressed_click(scale)
-    clicked = click.work.args[0][0]
     model, options = bpy.data.objects["Prop000001"], Options(**SIDEBAR, random_yaw=np.pi)
-    eyes = np.array([0, 0, 60]) + np.arange(DABS)[:, None] * (2.5, 0, 0)
-
-    def begin() -> Stroke:
-        return Stroke([model], None, Brush(5, 0.3, (0.8, 1.2)), options)
-
-    def one_dab() -> None:
-        brush = begin()
-        brush.dab(eyes[0], -UP)
-        if not brush.confirm().placed:
-            raise RuntimeError("The benchmark's brush painted nothing")
+    eyes = np.array([0, 0, 60]) + np.arange(count)[:, None] * (2.5, 0, 0)
+    terrain, (prop,) = click.baseline.args
 
     def drag() -> None:
+        brush = Stroke([model], None, Brush(5, 0.3, (0.8, 1.2)), options)
         for eye in eyes:
-            held.dab(eye, -UP)
+            brush.dab(eye, -UP)
+        if not len(brush.painted.copies.model):
+            raise RuntimeError("The benchmark's brush painted nothing")
+
+    def dress_again() -> None:
+        groundsnap.drop([obj for obj in bpy.data.objects if obj not in (terrain, prop)], terrain, stack=False)
+        click.work()
 
     def clicks() -> None:
         for _ in eyes:
-            clicked.location += Vector((3, 3, 5))
+            prop.location += Vector((3, 3, 5))
             click.work()
 
-    if whole_stroke:
-        return Case(one_dab, click.work, "dressed-click", between=bpy.context.view_layer.update)
-    held = begin()
-    return Case(drag, clicks, "dressed-click", DABS, between=held.confirm)
+    return Case(drag, clicks, "dressed-click", count, between=dress_again)
+
+
+def painting(scale: int) -> Case:
+    """A whole stroke. Once any object is added, Blender works out the dependencies of all the others again."""
+    dressed(scale)
+    model = bpy.data.objects["Prop000001"]
+    work = partial(groundsnap.paint, [model], levels.scattered(24, 10)[:, :2], **SIDEBAR)
+    return Case(work, lambda: bpy.context.scene.collection.objects.link(model.copy()), "adding one object")
 
 
 def stroke(scale: int) -> Case:
@@ -310,8 +313,9 @@ CASES: dict[str, Callable[[int], Case]] = {
     "first-click": partial(dropping, 1),
     "next-click": partial(dropping, 1, again=True),
     "dressed-click": dressed_click,
-    "dab": partial(dab, False),
-    "first-dab": partial(dab, True),
+    "dab": partial(dabbing, DABS),
+    "first-dab": partial(dabbing, 1),
+    "paint": painting,
     "rest-1k": partial(dropping, 1000),
     "rest-10k": partial(dropping, 10_000),
     "origin-10k": partial(dropping, 10_000, contact="ORIGIN", align="FACE"),

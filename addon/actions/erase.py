@@ -3,7 +3,7 @@
 import numpy as np
 from bpy.types import Object
 
-from ..blender import current, ownership, storage
+from ..blender import ownership, storage
 from ..blender.family import Family, require_object_mode
 from ..blender.level.things import Census
 from ..blender.paint.copies import is_painted
@@ -102,7 +102,6 @@ class Eraser:
             else:
                 kept.append(roots[0])
         ownership.remove([root for roots in free for root in roots], self._family)
-        current.update()
         return len(free), [f"Changed, copied or in use, so not erased: {some_names(kept)}"] if kept else []
 
     def cancel(self) -> None:

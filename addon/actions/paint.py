@@ -1,4 +1,4 @@
-"""Painting linked copies of models. A stroke reads the scene once, and updates it once, at its end."""
+"""Painting linked copies of models. A stroke reads the scene once, and changes it only at its end."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,20 +6,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from bpy.types import Object
 
-from ..blender import current, storage
-from ..blender.anchors import store_anchors
-from ..blender.paint.copies import Stamps, deselect
+from ..blender.paint.painted import Painted
 from ..blender.paint.palette import Models, Palette
 from ..blender.paint.site import ANY_PROP, NO_PROP, Seated, Site, Spot
 from ..blender.report import Report
-from ..blender.storage import Settings
-from ..blender.table import Table
 from ..blender.terrain import Source
-from ..core.arrays import NO_INDICES, UP, Array
+from ..core.arrays import UP, Array
 from ..core.level.dabs import off_the_surface, scattered_on, wanted_in_disc
-from ..core.level.last_drop import LastDrop, new_records, pose_numbers
 from ..core.level.painting import Copies
 from ..core.place.options import Options, options_from
 from ..core.place.props import Outcome
@@ -52,12 +46,8 @@ def paint(
 def painted_at(points: Any, models: Models, terrain: Source | str | None, brush: "Brush", options: Options) -> Report:
     places = _checked(points)
     stroke = Stroke(models, terrain, brush, options)
-    try:
-        stroke.put(places)
-        return stroke.confirm()
-    except BaseException:
-        stroke.cancel()
-        raise
+    stroke.put(places)
+    return stroke.confirm()
 
 
 @dataclass(frozen=True)
@@ -76,21 +66,18 @@ class Brush:
 
 
 class Stroke:
-    """One stroke, from `Stroke(...)` to `confirm` or `cancel`. Rays are a start (3,) and a direction (3,)."""
+    """One stroke, from `Stroke(...)` to `confirm`. Rays are a start (3,) and a direction (3,)."""
 
     def __init__(self, models: Models, terrain: Source | str | None, brush: Brush, options: Options) -> None:
         self.brush, self._seed = brush, options.seed % 2**32
         self._palette = palette = Palette(models, terrain, replace(options, spacing=0.0, seed=0))
-        self._models = palette.edit.unaimed.shown
-        self._size = float(self._models.size[palette.usable].max() * brush.scale[1])
-        smallest = float(self._models.extent[palette.usable, 0].min() * brush.scale[0])
+        self.models = palette.edit.unaimed.shown
+        self._size = float(self.models.size[palette.usable].max() * brush.scale[1])
+        smallest = float(self.models.extent[palette.usable, 0].min() * brush.scale[0])
         self.stride = max(brush.radius, smallest, self._size / 100) / 2  # How far a drag goes from one dab to the next.
         self._site: Site | None = None
         self._canvas: tuple[Site, int] | None = None  # The prop that a drag began on, as that site numbers it.
-        self._stamps, self._copies = Stamps(palette.family), Copies.in_place(NO_INDICES)
-        self._groups: list[list[Object]] = []  # Of each copy: the objects that get its record.
-        self._settings: list[Settings] = []
-        self._records: list[LastDrop] = []
+        self.painted = Painted(palette)
         self._left_out: Counter[int] = Counter()
         self._dabs = 0
 
@@ -107,7 +94,7 @@ class Stroke:
         wanted = self._picked(1)
         if (spot := self._spot(start, direction, int(wanted.model[0]), ANY_PROP)) is None:
             return None
-        point = off_the_surface(spot.point[None], spot.normal, wanted.bodies(self._models))
+        point = off_the_surface(spot.point[None], spot.normal, wanted.bodies(self.models))
         return spot, self._seat(wanted, point, spot.prop)
 
     def click(self, start: Array, direction: Array) -> None:
@@ -122,9 +109,9 @@ class Stroke:
         spot = self.canvas_at(start, direction)
         if spot is None or self._site is None:
             return None
-        brush, usable = self.brush, self._models[self._palette.usable]
+        brush, usable = self.brush, self.models[self._palette.usable]
         wanted = self._picked(wanted_in_disc(brush.radius, usable, float(np.mean(brush.scale)), brush.spacing))
-        bodies = replace(wanted.bodies(self._models), ids=wanted.model)
+        bodies = replace(wanted.bodies(self.models), ids=wanted.model)
         surfaces, random = self._site.surfaces(spot.prop), self._random("points")
         rows, points = scattered_on(surfaces, spot.point, spot.normal, spot.prop, brush.radius, bodies, random)
         if len(rows):
@@ -182,63 +169,20 @@ class Stroke:
 
     def _seat(self, wanted: Copies, points: Array, prop: int) -> Seated:
         assert self._site is not None
-        return self._site.seat(wanted, points, prop, self._copies, self.brush.spacing)
+        return self._site.seat(wanted, points, prop, self.painted.copies, self.brush.spacing)
 
     def _add(self, seated: Seated) -> None:
-        """Make the copies that have found a place."""
-        palette, kept, level = self._palette, seated.kept, seated.level
-        self._left_out.update(seated.placements.outcome[np.setdiff1d(seated.rows, kept)].tolist())
-        if not len(kept):
-            return
-        copies, made = seated.copies.at(kept), list[Object]()
-        for model, change in zip(copies.model.tolist(), copies.change):
-            roots = palette.roots[model]
-            own = self._stamps.add(roots, change @ palette.worlds[model])
-            self._groups.append([own[obj] for obj in roots[: palette.group_sizes[model]]])
-            made += own.values()
-        deselect(made)
-
-        records = new_records(level.history, seated.placements, kept, np.zeros(len(level), bool))
-        records.support[:] = np.append(pose_numbers(level.history.matrices), 0)[seated.placements.support[kept]]
-        records.front[:] = level.props.front[kept]
-        self._records.append(records)
-        self._settings += [seated.settings[row] for row in kept.tolist()]
-        self._copies = self._copies.joined(copies)
+        self._left_out.update(seated.placements.outcome[np.setdiff1d(seated.rows, seated.kept)].tolist())
+        if len(seated.kept):
+            self.painted.add(seated)
 
     def confirm(self) -> Report:
-        palette = self._palette
-        report = Report([obj for group in self._groups for obj in group], list(palette.skipped), list(palette.notes))
+        """Make the copies. Until then the scene is as it was, so a stroke is cancelled by dropping it."""
+        report = self.painted.write()
         if self._left_out:
-            counts = [
-                f"{self._left_out[cause]:,} with {text}" for cause, text in LEFT_OUT.items() if self._left_out[cause]
-            ]
+            counts = [f"{self._left_out[key]:,} with {text}" for key, text in LEFT_OUT.items() if self._left_out[key]]
             report.notes.append(f"Left out: {', '.join(counts)}")
-        if self._groups:
-            current.update()
-            self._store_records()
-            self._stamps.keep()
-        report.kinds = {group[0]: own.kind for group, own in zip(self._groups, self._settings) if own.kind}
         return report
-
-    def _store_records(self) -> None:
-        leaders = [group[0] for group in self._groups]
-        records = LastDrop(np.concatenate([each.numbers for each in self._records]))
-        records.set_poses(Table(leaders).matrices(), self._palette.edit.axis[self._copies.model])
-        storage.store_each(storage.POSE, zip(leaders, records.numbers))
-        texts: dict[tuple[Settings, bool], str] = {}
-        for group, own in zip(self._groups, self._settings):
-            together = len(group) > 1
-            if (own, together) not in texts:
-                texts[own, together] = replace(
-                    own, options=replace(own.options, random_yaw=0.0, together=together)
-                ).text
-            storage.store_each(storage.PLACED, ((obj, texts[own, together]) for obj in group))
-            if together:
-                store_anchors(group, Table(group).matrices())
-
-    def cancel(self) -> None:
-        self._stamps.cancel()
-        self._groups = []
 
 
 def _checked(points: Any) -> Array:

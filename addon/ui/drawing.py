@@ -9,8 +9,9 @@ import bpy
 import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
+from mathutils import Matrix
 
-from ..core.arrays import Array
+from ..core.arrays import Array, unit
 
 Colour = tuple[float, float, float, float]
 
@@ -27,6 +28,7 @@ TEXT_GAP_PIXELS = 8
 
 _CORNERS = np.array([(1, *steps) for steps in product((0, 1), repeat=3)])
 _EDGE_ENDS = np.array([end for a, b in combinations(_CORNERS, 2) if np.abs(a - b).sum() == 1 for end in (a, b)])
+_LIGHT = np.array([0.36, -0.48, 0.8])
 _DIAMOND = np.array([(-1, 0), (1, 0), (0, 1), (-1, 0), (0, -1), (1, 0)])  # Two triangles.
 
 
@@ -44,11 +46,30 @@ def lines(ends: Array, colour: Colour) -> None:
     _draw(shader, "LINES", ends.reshape(-1, 3), colour)
 
 
-def triangles(corners: Array, colour: Colour) -> None:
-    """Faces with corners (n, 3, 3) in the world. For the POST_VIEW stage."""
-    shader: Any = gpu.shader.from_builtin("UNIFORM_COLOR")
-    shader.bind()
-    _draw(shader, "TRIS", corners.reshape(-1, 3), colour)
+def shaded(corners: Array, colour: Colour) -> Any:
+    """Faces with corners (n, 3, 3), lit from above, as a batch for `solids`."""
+    normals = unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+    colours = np.tile(colour, (len(corners), 3, 1))
+    colours[:, :, :3] *= (1 + np.abs(normals @ _LIGHT)[:, None, None]) / 2
+    content: Any = {"pos": corners.reshape(-1, 3), "color": colours.reshape(-1, 4)}
+    content = {name: np.ascontiguousarray(values, np.float32) for name, values in content.items()}
+    return batch_for_shader(gpu.shader.from_builtin("SMOOTH_COLOR"), "TRIS", content)
+
+
+def solids(batch: Any, matrices: Array, hidden_by_scene: bool) -> None:
+    """A batch once under each of the matrices (k, 4, 4). For the POST_VIEW stage."""
+    shader = gpu.shader.from_builtin("SMOOTH_COLOR")
+    gpu.state.blend_set("ALPHA")
+    gpu.state.depth_test_set("LESS_EQUAL" if hidden_by_scene else "NONE")
+    gpu.state.depth_mask_set(hidden_by_scene)
+    for matrix in matrices.tolist():
+        gpu.matrix.push()
+        gpu.matrix.multiply_matrix(Matrix(matrix))
+        batch.draw(shader)
+        gpu.matrix.pop()
+    gpu.state.depth_mask_set(False)
+    gpu.state.depth_test_set("NONE")
+    gpu.state.blend_set("NONE")
 
 
 def dots(points: Array, colour: Colour, radius: float) -> None:

@@ -191,13 +191,12 @@ def test_a_long_drag_meets_the_props_that_are_far_from_its_start():
     assert places([*brush.confirm().placed, chest])[:, 0] == approx([-80, 0, 85, 80])
 
 
-def test_a_cancelled_or_failed_stroke_leaves_the_scene_as_it_was(monkeypatch):
+def test_an_unfinished_or_failed_stroke_leaves_the_scene_as_it_was(monkeypatch):
     land()
     model, before = cube(at=AWAY), scene()
     brush = stroke([model])
     brush.dab(*over(0, 0))
-    assert scene() != before
-    brush.cancel()
+    assert len(brush.painted.copies.model)
     assert scene() == before
     monkeypatch.setattr("addon.blender.ownership.claim", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):

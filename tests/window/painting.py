@@ -63,7 +63,7 @@ def a_drag_paints_as_one_undo_step_and_esc_takes_it_back(hands):
     assert np.hypot((np.abs(x) - 5).clip(0), y).max() < 2.6
     assert np.abs(z).max() < 2e-4
     yield from drag(hands, (-5, -6, 0), (5, -6, 0), release=False)
-    assert len(painted()) > len(x)
+    assert is_busy()
     yield from hands.press("ESC")
     hands.send("LEFTMOUSE", "RELEASE")
     yield from wait()

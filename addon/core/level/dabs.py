@@ -45,7 +45,8 @@ def scattered_on(
         return _in_sight(world, off_the_surface(centre[None], normal, bodies), points, bodies, rows)
 
     columns = Columns(world, points, bodies.noise, bodies.ids)
-    apart = np.abs(columns.height - points[columns.query, 2])
+    # The face under the cursor may be the slope of the land, or only a bevel on something level.
+    apart = np.minimum(np.abs(columns.height - points[columns.query, 2]), np.abs(columns.height - centre[2]))
     is_same = apart <= (BEND_SHARE * far + STEP_SHARE * bodies.extent[:, 2] + bodies.margin)[columns.query]
     if prop >= 0:
         is_same &= world.owner[parts_of(columns.triangle)] == prop

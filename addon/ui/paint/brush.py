@@ -28,6 +28,7 @@ from .settings import brush_settings, draw_brush, scale_property
 NO_MODELS = "Select the props to paint (Shift-click), or choose a collection of models"
 KEYS = "Click: Place One   Drag: Paint   Ctrl: Erase   [ ]: Radius   Esc: Cancel"
 MOST_DABS = 4  # Along one move of the mouse, so that a quick stroke has no gaps and a slow machine keeps up.
+CLICK_SLACK = 2  # Times Blender's drag threshold. A shaky click should not paint a whole dab.
 RADIUS_STEP = 1.25
 
 
@@ -145,6 +146,8 @@ class GROUNDSNAP_OT_paint(TerrainOption, PlacementOptions, ModelsOption, Action)
             return self.refuse(cause)
         hover.stroke = None
         self.cleanup = ExitStack()
+        if isinstance(self._work, Stroke):
+            cursor.show_stroke(self.cleanup, self._work)
         self.cleanup.callback(redraw, context)
         self.cleanup.callback(cursor.forget)
         self.cleanup.callback(context.workspace.status_text_set, None)
@@ -163,7 +166,8 @@ class GROUNDSNAP_OT_paint(TerrainOption, PlacementOptions, ModelsOption, Action)
 
     def cancel(self, context: Any) -> None:
         self.cleanup.close()
-        self._work.cancel()
+        if isinstance(self._work, Eraser):
+            self._work.cancel()
 
     def _respond(self, context: Any, event: Any) -> Status:
         if event.type in ("ESC", "RIGHTMOUSE") and event.value == "PRESS":
@@ -172,7 +176,9 @@ class GROUNDSNAP_OT_paint(TerrainOption, PlacementOptions, ModelsOption, Action)
         if event.type == "LEFTMOUSE" and event.value == "RELEASE":
             return self._finish(context)
         if event.type == "MOUSEMOVE":
-            threshold = context.preferences.inputs.drag_threshold * context.preferences.system.ui_scale
+            inputs = context.preferences.inputs
+            pixels = inputs.drag_threshold_tablet if event.is_tablet else inputs.drag_threshold_mouse
+            threshold = CLICK_SLACK * pixels * context.preferences.system.ui_scale
             if not self._is_drag and length(_place(event) - self._pressed_at) > threshold:
                 self._is_drag = True
                 self._dab(self._pressed_at)

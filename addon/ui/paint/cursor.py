@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import bpy
@@ -16,7 +17,9 @@ from .. import drawing
 TOOL = "groundsnap.paint_tool"
 RING_SIDES = 48
 MOST_TRIANGLES = 50_000  # A finer model is shown as its box.
-GHOST_OPACITY = 0.3
+GHOST_OPACITY = 0.75
+_BOX_SIDES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
+BOX_FACES = _BOX_SIDES[:, [(0, 1, 2), (0, 2, 3)]].reshape(-1, 3)
 
 
 @dataclass
@@ -58,13 +61,29 @@ def _draw_shapes() -> None:
         return
     colour = drawing.RED if picture.is_red else drawing.BLUE
     drawing.lines(_ring(picture), colour)
-    if (ghost := picture.ghost) is None:
-        return
-    if ghost.triangle_counts[0] > MOST_TRIANGLES:
-        drawing.lines(drawing.box_lines(ghost.box_edges()), colour)
-        return
-    faces = ghost.shapes.face_starts[ghost.shape[0]] + np.arange(ghost.triangle_counts[0])
-    drawing.triangles(ghost.corners(0 * faces, faces).T, (*colour[:3], GHOST_OPACITY))
+    if picture.ghost is not None:
+        # One that has no room is seen through what is in its way.
+        drawing.solids(_shaded(picture.ghost, colour), np.eye(4)[None], hidden_by_scene=not picture.is_red)
+
+
+def _shaded(body: Bodies, colour: drawing.Colour) -> Any:
+    """One body in world space, as a batch to draw."""
+    if body.triangle_counts[0] > MOST_TRIANGLES:
+        return drawing.shaded(body.box_corners[0][BOX_FACES], (*colour[:3], GHOST_OPACITY))
+    faces = body.shapes.face_starts[body.shape[0]] + np.arange(body.triangle_counts[0])
+    return drawing.shaded(body.corners(0 * faces, faces).T, (*colour[:3], GHOST_OPACITY))
+
+
+def show_stroke(undo: ExitStack, stroke: Stroke) -> None:
+    """Its copies are ghosts too, until it ends."""
+    batch_of = cache(lambda model: _shaded(stroke.models[[model]], drawing.BLUE))
+
+    def draw() -> None:
+        copies = stroke.painted.copies
+        for model in np.unique(copies.model).tolist():
+            drawing.solids(batch_of(model), copies.change[copies.model == model], hidden_by_scene=True)
+
+    drawing.add_handler(undo, "POST_VIEW", draw)
 
 
 def _draw_text() -> None:
