@@ -12,6 +12,7 @@ from bpy.types import Object
 from ..blender import current, storage
 from ..blender.edit.rollback import restored_on_error
 from ..blender.family import as_objects
+from ..blender.level.edit import AIMED_TYPES
 from ..blender.level.selection import Selection
 from ..blender.level.things import without_folders
 from ..blender.paint import old_props
@@ -78,6 +79,8 @@ def _planned(
     for root, model in zip(sorted(found, key=lambda obj: obj.name), picks):
         parts, lodgers = found[root]
         reason = old_props.why_it_stays(parts, lodgers, users)
+        if root.type in AIMED_TYPES:
+            reason = f"it is a {root.type.lower()}"
         if reason or in_models.intersection(parts):
             report.skipped.append(Skipped(root, reason or "a model is a part of it"))
         else:

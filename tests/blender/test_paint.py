@@ -100,6 +100,62 @@ def test_steep_ground_stays_bare_and_nothing_is_left_behind():
     assert scene() == before
 
 
+def test_a_copy_follows_ground_that_is_made_steeper_than_the_brush_allowed():
+    ground = land()
+    (copy,) = groundsnap.paint([cube(at=AWAY)], [(3, 0)], max_slope=0.2).placed
+    ground.rotation_euler.y = 0.5
+    groundsnap.redrop()
+    assert clearance(faces(copy), faces(ground)) == approx(0, abs=TOUCH)
+
+
+def test_nothing_is_painted_on_the_very_edge_of_a_table():
+    land()
+    groundsnap.drop([cube("Table", (0, 0, 2), (2, 2, 1))])
+    made = groundsnap.paint([cube("Mug", AWAY, (0.1,) * 3)], [(0.99, 0, 1), (0.95, 0.5, 1)], **AUTO).placed
+    assert places(made) == approx(np.array([(0.95, 0.5, 1.05)]), abs=TOUCH)
+
+
+def test_a_model_in_loose_parts_is_painted_as_one():
+    land(bumps)
+    parts = [cube("Body", AWAY), cube("Top", (50, 0, 0.7), (0.4,) * 3)]
+    made = groundsnap.paint(parts, [(0, 0), (4, 0)], together=True, random_yaw=3).placed
+    assert np.linalg.norm(places(made[::2]) - places(made[1::2]), axis=1) == approx([0.7, 0.7], abs=1e-5)
+    before = scene()
+    groundsnap.redrop()
+    assert scene() == before
+
+
+def test_the_operators_are_one_undo_step_each():
+    land()
+    collection("Models", cube("Barrel", (60, 0, 0)))
+    select(cube(at=AWAY))
+    bpy.ops.ed.undo_push()
+    points = [{"name": "", "location": (x, 0, 0)} for x in (0, 3)]
+    bpy.ops.groundsnap.paint("EXEC_DEFAULT", True, points=points, scale_min=2, scale_max=2)
+    made = list(bpy.data.collections["Painted"].objects)
+    assert places(made) == approx(np.array([(0, 0, 1), (3, 0, 1)]), abs=TOUCH)
+    select(*made)
+    bpy.ops.groundsnap.swap("EXEC_DEFAULT", True, models="Models")
+    for names in (["Barrel.001", "Barrel.002"], ["Crate.001", "Crate.002"]):
+        assert sorted(bpy.data.collections["Painted"].objects.keys()) == names
+        bpy.ops.ed.undo()
+    assert scene()[1] == ["Models"]
+
+
+def test_nothing_is_painted_inside_a_solid_that_is_no_part_of_the_terrain():
+    ground = land()
+    cube("Block", (0, 0, 2), (6, 6, 4))
+    assert places(groundsnap.paint([cube(at=AWAY)], [(0, 0), (6, 0)], ground).placed)[:, 0] == approx([6])
+
+
+def test_a_rug_goes_under_furniture_and_bears_what_is_painted_next_but_no_other_rug():
+    land()
+    groundsnap.drop([cube("Chair", (0, 0, 2))])
+    rug, crate = cube("Rug", AWAY, (3, 2, 0.02)), cube(at=(60, 0, 0), size=(0.3,) * 3)
+    made = [groundsnap.paint([model], [(x, 0)], **AUTO).placed for model, x in [(rug, 0), (rug, 0.5), (crate, 1.2)]]
+    assert [[world(obj)[2, 3] for obj in own] for own in made] == [[approx(0.01)], [], [approx(0.17)]]
+
+
 def test_hierarchies_instances_and_companions_are_copied_whole_from_an_excluded_collection():
     land()
     chest, rock, coarse = cube("Chest", AWAY), cube("Rock_LOD0", (60, 0, 0)), cube("Rock_LOD1", (60, 0, 0))

@@ -104,6 +104,16 @@ def test_parts_and_companions_go_and_children_of_their_own_stay():
     assert [at(obj) for obj in bpy.data.objects if obj.data == coarse.data] == [AWAY, approx(at(new))]
 
 
+def test_a_child_that_stands_on_top_stays_and_a_lid_does_not():
+    land()
+    desk, chest = cube("Desk", (0, 0, 0.5), (2, 2, 1)), cube("Chest", (5, 0, 0.5))
+    lamp = cube("Lamp", (0, 0, 0.6), (0.2,) * 3, desk)
+    cube("Lid", (0, 0, 0.6), (1, 1, 0.2), chest)
+    groundsnap.swap([desk, chest], [cube("Block", AWAY, (2, 2, 2))], **AUTO)
+    assert at(lamp) == approx((0, 0, 2.1), abs=TOUCH)
+    assert "Lid" not in bpy.data.objects
+
+
 def test_what_does_not_fit_is_named_and_stays_with_its_load():
     land()
     for x in (-0.8, 0.8):

@@ -4,9 +4,11 @@ from contextlib import ExitStack
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Object
 
-from ...core.level.names import kind_in_name, unnumbered
+from ...core.arrays import Array
+from ...core.level.names import is_companion_name, kind_in_name, unnumbered
 from .. import storage
 from ..edit.freedom import is_linked
 from ..family import Family
@@ -14,6 +16,8 @@ from ..meshes import SURFACE_TYPES
 from ..ownership import LISTS
 from ..roles import WHEEL_NAME
 
+ON_TOP_SHARE = 0.1  # Of a child's height: how near its bottom is to its parent's top if it stands there.
+LOAD_SHARE = 0.5  # Of its parent's width.
 OWN_PREFIX = "groundsnap_"  # Of the custom properties that describe the old shape, or its past.
 
 
@@ -34,7 +38,22 @@ def _is_lodger(child: Object, parent: Object, family: Family) -> bool:
         return True
     own, its_parent_s = (kind_in_name(unnumbered(obj.name)) for obj in (child, parent))
     is_loose = own is not None and own.meaning in ("PROP", "CHARACTER") and not WHEEL_NAME.search(child.name)
-    return _has_shape(parent) and is_loose and own != its_parent_s
+    if not _has_shape(parent) or child.name.startswith(unnumbered(parent.name)) or is_companion_name(child.name):
+        return False
+    return (is_loose and own != its_parent_s) or _stands_on(child, parent)
+
+
+def _stands_on(child: Object, parent: Object) -> bool:
+    """Whether it is on top of its parent and far narrower, which a lid or a crown is not."""
+    (low, high), (under_low, under_high) = _box(child), _box(parent)
+    is_on_top = abs(low[2] - under_high[2]) <= ON_TOP_SHARE * (high - low)[2]
+    return bool(is_on_top and ((high - low) < LOAD_SHARE * (under_high - under_low))[:2].all())
+
+
+def _box(obj: Object) -> tuple[Array, Array]:
+    matrix = np.array(obj.matrix_world)
+    corners = np.array(obj.bound_box) @ matrix[:3, :3].T + matrix[:3, 3]
+    return corners.min(0), corners.max(0)
 
 
 def _has_shape(obj: Object) -> bool:

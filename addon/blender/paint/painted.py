@@ -79,4 +79,6 @@ class Painted:
 
 @lru_cache(maxsize=64)
 def _record_text(settings: Settings, together: bool) -> str:
-    return replace(settings, options=replace(settings.options, random_yaw=0.0, together=together)).text
+    """Max Slope only chose where to paint. A copy must still follow its ground once that is made steeper."""
+    options = replace(settings.options, random_yaw=0.0, max_slope=None, together=together)
+    return replace(settings, options=options).text

@@ -49,9 +49,9 @@ class Palette:
         with ExitStack() as undo:
             shown, self._original = self._shown(chosen, undo)
             current.update()
-            self.selection = Selection(
-                without_folders(shown), self._settings_of, find_terrain(terrain), options.together
-            )
+            may_have_ground = not isinstance(models, Collection)  # A selection may have caught the terrain.
+            ground, objects = find_terrain(terrain), without_folders(shown)
+            self.selection = Selection(objects, self._settings_of, ground, options.together, may_have_ground)
             self.notes = self.selection.notes
             self.skipped = [Skipped(self._original.get(obj, obj), reason) for obj, reason in self.selection.skipped]
             if not self.selection.groups:

@@ -68,7 +68,7 @@ class Site:
         self._is_there = np.append(palette.is_shown, np.ones(len(self._bodies) - len(palette.is_shown), bool))
         for row in np.flatnonzero(~self._painted & (self.edit.selection.instance < 0)).tolist():
             self._painted[row] = is_painted(self.edit.leaders[row])
-        self._is_floor = floor_props(self._bodies, self._painted)
+        self._is_floor = floor_props(self._bodies, self._painted) | self.edit.level.rugs
 
     def covers(self, point: Array, radius: float) -> bool:
         return bool((length(self._points[:, :2] - point[:2]) + radius <= self._radius).any())
@@ -82,7 +82,8 @@ class Site:
 
         def holds(prop: Array, other: Array) -> Array:
             is_large = self._bodies.size[other] >= HOLDER_SHARE * self._bodies.size[prop]
-            return level.may_land(prop, other) & (is_large | self._is_floor[other])
+            both_rugs = level.rugs[prop] & level.rugs[other]
+            return level.may_land(prop, other) & (is_large | self._is_floor[other]) & ~both_rugs
 
         return level.ground.turned(None).with_ground(there, holds)
 

@@ -8,13 +8,14 @@ import numpy as np
 from ..arrays import Array, chunks, flagged, length, unit
 from ..collide.relation import Relation, relations
 from ..mesh.upright import AXES
-from ..place.floors import Columns, sunk_reach
+from ..place.floors import Columns, engulfed, sunk_reach
 from ..place.props import Outcome, Placements, Props
 from ..place.push import Obstacles
 from ..spatial.bodies import Bodies
 from ..spatial.tree import meeting_boxes
 from ..spatial.world import World, parts_of
 from ..steps import finish
+from ..tolerances import STEP_SHARE, WALL_COSINE
 from .landing import land
 from .last_drop import LastDrop
 from .level import PLATFORM_SHARE, Level, Plan, Traits
@@ -111,14 +112,27 @@ def seat_copies(level: Level, wanted: Array, painted: Array, spacing: float) -> 
     # A drop lifts a prop out of a solid, but a copy that was meant for the floor does not belong on the roof.
     risen = props.falls & (placements.floor > props.pivot_points(props.start)[:, 2] + sunk_reach(props.start))
     rows = np.flatnonzero(placements.placed & ~risen)
+    rows = rows[~_are_on_a_brink(level, poses, placements.floor, rows)]
     rows = rows[~_are_blocked(level, poses, placements.shift, rows)]
     kept = Room(level, poses, placements.support, painted, spacing).first_come(rows)
     placements.outcome[placements.placed & ~flagged(kept, len(level))] = Outcome.NO_ROOM
     return placements
 
 
+def _are_on_a_brink(level: Level, poses: Bodies, floor: Array, rows: Array) -> Array:
+    """Which of the rows (k,) have a sheer drop from their floors (n,) less than half way out to any of their feet."""
+    bodies, staying = poses[rows], poses[np.flatnonzero(~level.traits.chosen)]
+    arms = (bodies.to_world(bodies.shapes.base.feet[bodies.shape]) - bodies.bases[:, None]) / 2
+    body = np.arange(len(rows)).repeat(arms.shape[1])
+    points = (bodies.bases[:, None] + arms).reshape(-1, 3)
+    columns = Columns(level.with_props(level.ground, staying), points, bodies.noise[body], rows[body])
+    drop = floor[rows[body]] - columns.heights(columns.standing(bodies.boxes[1][body, 2]))
+    steepest = length(arms).ravel() * np.tan(np.arccos(WALL_COSINE)) + STEP_SHARE * bodies.size[body]
+    return flagged(body[drop > steepest], len(rows)) & level.props.falls[rows]
+
+
 def _are_blocked(level: Level, poses: Bodies, shift: Array, rows: Array) -> Array:
-    """Which of the rows (k,) a drop would push out of a wall, or out of a prop that stays."""
+    """Which of the rows (k,) a drop would push out of a wall or a prop that stays, or are wholly inside a solid."""
 
     def in_the_way(prop: Array, other: Array) -> Array:
         return ~level.traits.chosen[other] & (level.rugs[prop] == level.rugs[other])
@@ -126,7 +140,8 @@ def _are_blocked(level: Level, poses: Bodies, shift: Array, rows: Array) -> Arra
     if not len(rows):
         return np.zeros(0, bool)
     obstacles = replace(on_floors(level, poses, shift, rows), world=level.with_props(level.solids, poses, in_the_way))
-    return obstacles.block(poses[rows], np.zeros(len(rows)))
+    bodies = poses[rows]
+    return obstacles.block(bodies, np.zeros(len(rows))) | engulfed(level.solids, bodies, bodies.summits[:, None])
 
 
 class Room:
