@@ -16,7 +16,6 @@ from ..blender.level.edit import AIMED_TYPES
 from ..blender.level.selection import Selection
 from ..blender.level.things import without_folders
 from ..blender.paint import old_props
-from ..blender.paint.copies import deselect
 from ..blender.paint.palette import Models, Palette
 from ..blender.paint.successors import Attempt, MisfitError, Swap, collections_of
 from ..blender.report import Report, Skipped, some_names
@@ -113,7 +112,6 @@ def _hand_over(swaps: list[Swap]) -> list[str]:
         old.user_remap(successor[old])
     bpy.data.batch_remove(list(successor))
     current.update()
-    deselect(obj for each in swaps for obj in each.made)
     for obj in selected:
         obj.select_set(True)
     if active is not None:

@@ -178,6 +178,18 @@ def test_hierarchies_instances_and_companions_are_copied_whole_from_an_excluded_
     assert len(bpy.data.objects) == 7
 
 
+@pytest.mark.parametrize("is_hidden", [False, True])
+def test_copies_are_unselected_and_their_parts_are_as_hidden_as_in_a_model_that_is_shown(is_hidden):
+    land()
+    model = cube(at=AWAY)
+    part = cube("Lid", (0, 0, 0.6), (1, 1, 0.2), model)
+    select(model)
+    part.hide_set(True)
+    model.hide_set(is_hidden)
+    (copy,) = groundsnap.paint([model], [(0, 0)]).placed
+    assert (copy.visible_get(), copy.select_get(), copy.children[0].visible_get()) == (True, False, is_hidden)
+
+
 def test_a_model_under_a_turned_and_scaled_parent_keeps_its_size_and_its_up():
     land()
     holder = cube("Shelf", AWAY)

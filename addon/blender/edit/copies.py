@@ -16,6 +16,17 @@ def linked_copies(
 
     Each is added to `ledger` as soon as it exists, for a caller that takes them back after an interruption.
     """
+    copies = shown_copies(family, roots, home, ledger)
+    for obj, made in copies.items():
+        if obj.parent in copies and obj.hide_get():
+            made.hide_set(True)
+    return copies
+
+
+def shown_copies(
+    family: Family, roots: list[Object], home: Collection | None, ledger: list[Object] | None
+) -> dict[Object, Object]:
+    """The same with every eye open. To ask after one once an object was linked makes Blender list all of them anew."""
     copies: dict[Object, Any] = {}
     for obj in family.with_descendants(roots):
         copies[obj] = obj.copy()
@@ -30,8 +41,6 @@ def linked_copies(
         _point_at_copies(made, copies)
         if obj in roots and made.animation_data and any(map(is_transform_curve, active_curves(made.animation_data))):
             made.animation_data.action = None  # The shared keys would pull it onto the original.
-        if obj.parent in copies and obj.hide_get():
-            made.hide_set(True)
     return copies
 
 

@@ -9,7 +9,7 @@ from mathutils import Matrix
 
 from ...core.arrays import Array
 from .. import current, ownership, storage
-from ..edit.copies import linked_copies
+from ..edit.copies import shown_copies
 from ..family import Family
 
 HOME_NAME = "Painted"
@@ -26,19 +26,16 @@ def is_painted(obj: Object) -> bool:
 def free_copies(
     family: Family, roots: list[Object], home: Collection | None, ledger: list[Object]
 ) -> dict[Object, Object]:
-    """Linked copies that belong to no row, and are shown even if the first root, their prop, is hidden."""
-    copies: dict[Object, Any] = linked_copies(family, roots, home, ledger)
-    is_closed, is_disabled = roots[0].hide_get(), roots[0].hide_viewport
-    for obj, made in copies.items():
+    """Linked copies that belong to no row, and are shown even if their prop is hidden. `finish_copies` comes next."""
+    copies: dict[Object, Any] = shown_copies(family, roots, home, ledger)
+    for made in copies.values():
         for key in ownership.TAGS:
             if storage.has(made, key):
                 storage.store(made, key, None)
         if made.asset_data is not None:
             made.asset_clear()
-        if is_disabled:
+        if roots[0].hide_viewport:
             made.hide_viewport = False
-        if obj != roots[0] and obj.hide_get() and made.name in current.view_layer().objects:
-            made.hide_set(not is_closed)
     return copies
 
 
@@ -54,11 +51,17 @@ def pose(objects: Iterable[Any], worlds: Array) -> None:
                 storage.store(obj, key, None)
 
 
-def deselect(objects: Iterable[Object]) -> None:
-    """A copy starts as selected as its model is, and would be a model of the next stroke."""
-    for obj in objects:
-        if obj.select_get():
-            obj.select_set(False)
+def finish_copies(props: list[dict[Object, Object]]) -> None:
+    """Deselect the copies of some props, and hide the parts that are hidden in a model which is not hidden itself."""
+    closed = []
+    for copies in props:
+        leader = next(iter(copies))
+        closed += [made for obj, made in copies.items() if obj.hide_get() and not leader.hide_get()]
+        for made in copies.values():
+            if made.select_get():  # It would be a model of the next stroke.
+                made.select_set(False)
+    for made in [each for each in closed if each.visible_get()]:
+        made.hide_set(True)
 
 
 class Homes:
@@ -103,12 +106,12 @@ class Stamps:
         self._stamps: list[list[Object]] = []  # All the objects of each.
 
     def add(self, roots: list[Object], worlds: Array | None = None) -> dict[Object, Object]:
-        """Copy some roots with their descendants. With no `worlds` (k, 4, 4) to go to, the copies stay beside them."""
+        """Copy some roots with their descendants. With no `worlds` (k, 4, 4) to go to, they are finished in place."""
         self._stamps.append([])
         home = None if worlds is None else self._homes.of(roots[0])
         copies = free_copies(self._family, roots, home, self._stamps[-1])
         if worlds is None:
-            deselect(copies.values())
+            finish_copies([copies])
         else:
             pose(map(copies.__getitem__, roots), worlds)
         return copies

@@ -14,7 +14,7 @@ from ..anchors import store_anchors
 from ..report import Report
 from ..storage import Settings
 from ..table import Table
-from .copies import Stamps, deselect
+from .copies import Stamps, finish_copies
 from .palette import Palette
 from .site import Seated
 
@@ -55,14 +55,14 @@ class Painted:
 
     def _make(self, stamps: Stamps) -> list[list[Object]]:
         """Returns the objects that get each copy's record."""
-        palette, groups, made = self._palette, [], list[Object]()
+        palette, groups, made = self._palette, [], list[dict[Object, Object]]()
         for model, change in zip(self.copies.model.tolist(), self.copies.change):
             roots = palette.roots[model]
             copies = stamps.add(roots, change @ palette.worlds[model])
             groups.append([copies[obj] for obj in roots[: palette.group_sizes[model]]])
-            made += copies.values()
-        deselect(made)
-        if any(obj.parent for obj in made):  # Only an update gives children their world matrices.
+            made.append(copies)
+        finish_copies(made)
+        if any(obj.parent for copies in made for obj in copies.values()):  # Only an update gives children their world matrices.
             current.update()
         return groups
 

@@ -23,7 +23,7 @@ from ..level.things import without_folders
 from ..report import Skipped
 from ..storage import Settings
 from ..terrain import Source, find_terrain
-from .copies import Homes, free_copies
+from .copies import Homes, finish_copies, free_copies
 
 Models = Collection | Object | Iterable[Object]
 
@@ -82,7 +82,9 @@ class Palette:
         copies: dict[Object, Object] = {}
         for root in filter(hidden.__contains__, roots):
             siblings = [obj for obj, own in companions.items() if own == root and obj.parent != root]
-            copies |= free_copies(self.family, [root, *siblings], homes.of(root), ledger)
+            own = free_copies(self.family, [root, *siblings], homes.of(root), ledger)
+            finish_copies([own])
+            copies |= own
         shown = [copies.get(obj, obj) for obj in chosen if obj in copies or obj.visible_get()]
         return shown, {made: obj for obj, made in copies.items()}
 

@@ -22,7 +22,7 @@ from ..report import Report
 from ..storage import Settings
 from ..terrain import Source
 from . import old_props
-from .copies import free_copies, pose
+from .copies import finish_copies, free_copies, pose
 from .palette import Palette, Standing
 
 
@@ -34,7 +34,6 @@ class Swap:
     model: int
     is_used: bool  # Something else refers to the old root.
     new: list[Object] = field(default_factory=list)  # The roots of the copy, with its leader first.
-    made: list[Object] = field(default_factory=list)  # With their descendants.
 
 
 class MisfitError(Exception):
@@ -101,7 +100,7 @@ class Attempt:
 
     def _make(self, changes: Array) -> None:
         palette = self._palette
-        homes = collections_of([each.old for each in self._swaps])
+        homes, made = collections_of([each.old for each in self._swaps]), []
         for (row, each), change in zip(self._swap_of.items(), changes):
             roots, size = palette.roots[each.model], palette.group_sizes[each.model]
             first, *others = homes[each.old]
@@ -109,7 +108,8 @@ class Attempt:
             for collection in others:
                 for obj in copies.values():
                     collection.objects.link(obj)
-            each.new, each.made = [copies[obj] for obj in roots], list(copies.values())
+            each.new = [copies[obj] for obj in roots]
+            made.append(copies)
             worlds = change @ palette.worlds[each.model]
             pose(each.new, worlds)
             if size > 1:
@@ -117,6 +117,7 @@ class Attempt:
             settings = storage.rule_of(each.new[0]) or _for_new(self._options, _way_of(each.old), size > 1)
             self._settings |= dict.fromkeys(each.new[:size], settings)
             self._row_of[each.new[0]] = row
+        finish_copies(made)
 
     def _move_loads(self, steps: Array) -> None:
         edit = self._edit

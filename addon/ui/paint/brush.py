@@ -121,7 +121,7 @@ class GROUNDSNAP_OT_paint(TerrainOption, PlacementOptions, ModelsOption, Action)
         scale_min: float
         scale_max: float
     else:
-        points: CollectionProperty(type=GroundSnapPoint, options={"SKIP_SAVE", "HIDDEN"})
+        points: CollectionProperty(type=GroundSnapPoint, description="Where a script paints", options={"SKIP_SAVE", "HIDDEN"})
         scale_min: scale_property("Scale Min", 1, options=FRESH)
         scale_max: scale_property("Scale Max", 1, options=FRESH)
 
