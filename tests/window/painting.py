@@ -108,6 +108,14 @@ def the_brush_says_when_it_has_no_models_and_paints_from_an_excluded_collection(
     bpy.data.collections.remove(models)
 
 
+def the_brush_paints_a_model_as_the_kind_that_it_was_just_given(hands):
+    yield from take_the_brush()
+    yield from hands.point_at((0, 0, 0))
+    call("set_kind", kind="TREE")
+    yield from hands.press("LEFTMOUSE")
+    assert module("blender.storage").record_of(named("Crate.001")).kind == "TREE"
+
+
 def swap_replaces_the_selection_by_the_active_prop_in_one_undo_step(hands):
     new_level()
     select(box("Chest", (2, 1, 1), (6, 0, 0)), named())
@@ -125,5 +133,6 @@ CHECKS = [
     a_drag_paints_as_one_undo_step_and_esc_takes_it_back,
     ctrl_erases_painted_copies_and_no_others,
     the_brush_says_when_it_has_no_models_and_paints_from_an_excluded_collection,
+    the_brush_paints_a_model_as_the_kind_that_it_was_just_given,
     swap_replaces_the_selection_by_the_active_prop_in_one_undo_step,
 ]

@@ -69,9 +69,11 @@ def _stroke(context: Any) -> Stroke:
         raise GroundSnapError(NO_MODELS)
     brush = Brush(own.radius, own.spacing, sorted((own.scale_min, own.scale_max)))
     varied = {"random_yaw": own.random_yaw, "max_slope": without_limit(own.max_slope), "seed": own.seed}
-    made_from = models, find_terrain(None), brush, replace(read_options(sidebar(context)), **varied)
+    arguments = models, find_terrain(None), brush, replace(read_options(sidebar(context)), **varied)
+    # A new rule, kind or flag is no change to Blender, but it comes from an operator.
+    made_from = arguments, [each.as_pointer() for each in context.window_manager.operators]
     if hover.stroke is None or hover.made_from != made_from:
-        hover.stroke, hover.made_from = Stroke(*made_from), made_from
+        hover.stroke, hover.made_from = Stroke(*arguments), made_from
     return hover.stroke
 
 
@@ -121,7 +123,9 @@ class GROUNDSNAP_OT_paint(TerrainOption, PlacementOptions, ModelsOption, Action)
         scale_min: float
         scale_max: float
     else:
-        points: CollectionProperty(type=GroundSnapPoint, description="Where a script paints", options={"SKIP_SAVE", "HIDDEN"})
+        points: CollectionProperty(
+            type=GroundSnapPoint, description="Where a script paints", options={"SKIP_SAVE", "HIDDEN"}
+        )
         scale_min: scale_property("Scale Min", 1, options=FRESH)
         scale_max: scale_property("Scale Max", 1, options=FRESH)
 
