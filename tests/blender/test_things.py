@@ -241,3 +241,12 @@ def test_a_bird_is_not_alone_for_being_dropped_before_a_painting():
     bird, painting = cube("Bird", (0, 0, 3), (0.2, 0.2, 0.2)), cube("Painting", (3, 0, 2), (0.05, 1, 1))
     report = addon.drop([bird, painting], **SIDEBAR)
     assert (report.left, report.placed) == ([bird], [painting])
+
+
+@pytest.mark.parametrize(("origin", "rest"), [(0.03, 0.03), (0, 0.1)])
+def test_a_row_of_roots_stays_planted_unless_it_was_just_added(origin, rest):
+    land()
+    points = [(0, 0, -0.1), (0.03, 0, 0.1), (-0.02, 0.03, 0.1), (-0.02, -0.03, 0.1)]
+    roots = [solid("Root", points, [(0, 2, 1), (0, 3, 2), (0, 1, 3), (1, 2, 3)], (x, 0, origin)) for x in range(4)]
+    addon.drop(roots, **SIDEBAR)
+    assert [height(root) for root in roots] == approx([rest] * 4, abs=TOUCH)

@@ -138,3 +138,13 @@ def test_the_clearance_counts_neighbours():
     level = paper_of(((2, 2, 2), (0, 0, 1)), ((1, 1, 1), (1.7, 0, 0.5))).level(["Box A"], Options())
     (fault,) = finish(find_faults(level, Standard(0.5, clearance=0.5)))
     assert (fault.problem, fault.amount) == ("TOO_CLOSE", approx(0.2))
+
+
+@pytest.mark.parametrize(("standing", "left"), [(12, 4), (3, 0)])
+def test_copies_that_fly_are_left_only_in_a_level_that_was_dressed_by_hand(standing, left):
+    paper = Paper()
+    for step in range(standing):
+        paper.add("Crate", (1, 1, 1), (2 * step - 12, 0, 0.5), "PROP")
+    for step in range(4):
+        paper.add("Coin", (0.3, 0.05, 0.3), (2 * step, 5, 1))
+    assert paper.named(paper.run(drop, auto=True).left) == ["Coin"] * left

@@ -61,7 +61,8 @@ def kinds_of(objects: list[Object], bodies: Bodies, family: Family) -> list[Gues
     homes: dict[Object, Guess] = {}
     for collection in bpy.data.collections:
         if found := _first_kind([collection]):
-            homes |= dict.fromkeys(collection.objects, found)
+            # A collection called "Table" holds its legs as well, so that does not say that each stands by itself.
+            homes |= dict.fromkeys(collection.objects, found._replace(named=found.kind != "PROP"))
 
     @cache
     def by_names(obj: Object) -> Guess | None:

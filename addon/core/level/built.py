@@ -12,7 +12,9 @@ from ..rotation import tilt_of, up_of
 from ..spatial.bodies import Bodies
 from ..steps import finish
 from ..tolerances import STEP_SHARE
+from .alike import MANY
 from .contacts import GROUND, reachable
+from .floating import flying_copies
 from .level import Level
 from .meant import Contact, Judgement, Verdict, judge
 from .seating import PAVING_SHARE, ROCK_SHARE, is_paving, set_in_walls
@@ -22,6 +24,8 @@ from .ties import NEAR_SHARE, Ties, touches_from_the_ground
 SEATED_SHARE = 0.5  # A selection is a finished level if this share of it is about seated already...
 EXACT_SHARE = 0.2  # ...or if this share is exactly so, which fresh props never are by chance.
 SHALLOW_SHARE = 0.1  # Of its height: a prop that is sunk no deeper is about seated.
+DRESSED_PROPS = 12  # With this many that were stood up by hand, copies in the air were probably put there too.
+POINTED_SHARE = 0.6  # Of its width: a prop whose base is narrower would not stay up on that.
 TIDYING_SHARE = 0.15  # Of its size: a standing prop whose middle goes no further is only tidied...
 TIDYING_TURN = math.radians(10)  # ...if it also turns no more than this.
 UPRIGHT_TILT = math.radians(1)
@@ -73,10 +77,11 @@ def find_built(level: Level, asked: Array) -> Built:
     is_finished = _is_finished(survey, asked, on_their_floors, cuts)
     ties = Ties(survey, links, cuts, is_finished)
 
-    # These need no floor: they float, or are set in a wall.
+    # These need no floor: they float, are set in a wall or are planted.
     fitted = survey.afloat & level.is_kind("BOAT")
     if is_finished:
         fitted = survey.afloat | flagged(rows[set_in_walls(survey, rows)], count)
+    fitted |= _planted(survey)
     grounded = asked & ties.joined_to(on_their_floors | fitted | ~asked)
     standing = grounded & ~ties.clashing
 
@@ -88,7 +93,32 @@ def find_built(level: Level, asked: Array) -> Built:
 
     unturned = (tilt_of(up_of(shown.linear)) < UPRIGHT_TILT) & on_their_floors
     built = Built(kept, standing, unturned, ties.holders)
+    if is_finished and np.count_nonzero(standing & ~level.history.was_dropped) >= DRESSED_PROPS:
+        flying = flying | _flying_by_their_copies(level, asked)
     return built._replace(kept=built.with_holders(kept) | flying)
+
+
+def _flying_by_their_copies(level: Level, asked: Array) -> Array:
+    """The asked props (n,) that the check lets fly for being many, as coins and platforms are."""
+    survey = Survey(level, np.flatnonzero(asked))
+    finish(survey.measure_gaps())
+    return asked & flying_copies(survey)
+
+
+def _planted(survey: Survey) -> Array:
+    """The props (n,) that have no base to stand on, and whose many copies all stick in the ground, as carrots do.
+
+    Things that were just added have their origins on the floor.
+    """
+    level, shown = survey.level, survey.shown
+    has_no_base = 2 * shown.base_radii < POINTED_SHARE * length(shown.extent[:, :2])
+    sticks = (survey.gap < 0) & (_sunk_shares(survey) < ROCK_SHARE) & has_no_base & ~level.loose & ~level.sealed
+    sticks &= ~level.history.was_dropped & ~(np.abs(shown.origin[:, 2] - survey.landed.floor) <= shown.margin)
+    found = np.zeros(len(level), bool)
+    for model in level.models:
+        copies = np.bincount(model)
+        found |= ((copies >= MANY) & (np.bincount(model, sticks) == copies))[model]
+    return found & (-survey.gap > survey.slack)
 
 
 def _sunk_shares(survey: Survey) -> Array:

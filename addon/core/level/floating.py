@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, distinct, flagged
+from ..arrays import Array, flagged
 from ..place.pipeline import place
 from ..query.distance import distance
 from ..steps import finish
@@ -35,7 +35,7 @@ def floating(survey: Survey) -> list[Fault]:
         "it is animated": level.traits.animated[rows],
         "that is a hairline for its size": gaps < HAIRLINE_SHARE * shown.size[rows],
         "something all but holds it": _all_but_held(survey, rows, in_the_air) & is_high,
-        "all its copies fly": _flying_copies(survey, in_the_air)[rows],
+        "all its copies fly": flying_copies(survey)[rows],
     }
     doubts = first_doubts(evidence)
     return [
@@ -63,16 +63,12 @@ def _all_but_held(survey: Survey, rows: Array, in_the_air: Array) -> Array:
     return np.isfinite(nearest.distance) & ~downward & ~level.loose[rows]
 
 
-def _flying_copies(survey: Survey, in_the_air: Array) -> Array:
-    """The props (n,) of no known kind whose many copies all fly, as coins do, in a level that is otherwise seated.
-
-    Copies have as many triangles, and either one name or one size.
-    """
-    level, shown = survey.level, survey.shown
+def flying_copies(survey: Survey) -> Array:
+    """The props (n,) of no known kind whose many copies all fly, as coins do, in a level that is otherwise seated."""
+    level, shown, in_the_air = survey.level, survey.shown, survey.in_the_air
     found = np.zeros(len(level), bool)
     flies = in_the_air & (survey.gap > STEP_SHARE * shown.size)  # Pebbles that all hover by a hair do not.
-    for mark in (level.traits.name[None], np.round(np.log1p(shown.extent.T), 2)):
-        _, model = distinct(np.vstack([shown.triangle_counts, mark]))
+    for model in level.models:
         many_fly = np.bincount(model, flies) >= MANY
         found |= (many_fly & (np.bincount(model, ~survey.hanging) == 0))[model]
     found &= ~level.traits.named & ~level.traits.known & ~level.sealed

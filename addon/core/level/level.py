@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, distinct
 from ..place.options import Options
 from ..place.props import Placements, Props
 from ..place.push import NEIGHBOUR_RATIO
@@ -75,6 +75,13 @@ class Level:
         shown = self.props.shown
         trees = self.plants & shown.shapes.stems[shown.shape]
         return trees | (self.traits.named & self.is_kind("PROP", "CHARACTER", "VEHICLE", "BOAT"))
+
+    @cached_property
+    def models(self) -> list[Array]:
+        """Two numberings (n,) in which copies share a number. They have as many triangles, and one name or size."""
+        shown = self.props.shown
+        marks = self.traits.name[None], np.round(np.log1p(shown.extent.T), 2)
+        return [distinct(np.vstack([shown.triangle_counts, mark]))[1] for mark in marks]
 
     @cached_property
     def sealed(self) -> Array:
