@@ -171,6 +171,7 @@ class _Follower:
         report = finish(_following(props, adoption))
         stayed = {obj for obj, pose in poses.items() if key_of(obj) == pose}
         report.placed = [obj for obj in report.placed if obj not in stayed]
+        report.risen.clear()  # To rise with the ground is no surprise here.
         if report.carried or len(stayed) < len(poses):  # Our own moves are no edit of the ground.
             self._surfaces = _surfaces_now()
         return report if report.placed or report.carried or report.skipped else None

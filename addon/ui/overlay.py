@@ -7,6 +7,7 @@ from itertools import compress
 from typing import Any
 
 import bpy
+import gpu
 import numpy as np
 
 from ..actions.check import ERROR, WARNING
@@ -17,9 +18,10 @@ from .settings import sidebar
 from .state import listed, objects_by_uid, results
 
 COLOURS = {WARNING: (*drawing.YELLOW[:3], 0.6), ERROR: drawing.RED}  # The last is drawn on top.
-BLOCKER_COLOUR = (*drawing.RED[:3], 0.35)
+BLOCKER_COLOUR = (*drawing.RED[:3], 0.5)
 CROSS_SHARE = 0.002  # Of the view's distance.
 NORMAL_SHARE = 0.08
+LIFT_SHARE = 0.001  # A tint is drawn this much nearer to the eye than its surface, which would hide it otherwise.
 
 
 def forget_findings() -> None:
@@ -70,13 +72,17 @@ def _draw_angles(drag: Drag) -> None:
 
 def _draw_blocker(drag: Drag) -> None:
     if (found := drag.blocker()) is not None:
-        drawing.triangles(found[1].triangles, BLOCKER_COLOUR)
+        view: Any = bpy.context.region_data
+        to_eye = np.array(view.view_matrix)[2, :3] * LIFT_SHARE * view.view_distance
+        gpu.state.depth_test_set("LESS_EQUAL")  # So that it does not tint the prop in front of it.
+        drawing.triangles(found[1].triangles + to_eye, BLOCKER_COLOUR)
+        gpu.state.depth_test_set("NONE")
 
 
 def _name_blocker(drag: Drag) -> None:
     if (found := drag.blocker()) is not None:
         obj, blocker = found
-        drawing.label(blocker.point, f"'{obj.name}' is in the way.   P: Pass Through")
+        drawing.label(blocker.point, f"P: Pass through '{obj.name}'")
 
 
 def show_drag(undo: ExitStack, drag: Drag) -> None:

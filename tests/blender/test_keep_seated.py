@@ -71,6 +71,14 @@ def test_what_was_never_dropped_follows_as_it_was_built_and_stores_nothing(rise)
     assert not [key for obj in bpy.data.objects for key in obj.keys()]  # noqa: SIM118
 
 
+def test_a_hairline_under_a_stack_does_not_keep_it_from_following():
+    land()
+    stack = [cube("Barrel", (0, 0, 0.52)), cube("Barrel", (0, 0, 1.52))]
+    addon.keep_seated(True)
+    sculpt(lambda x, y: 1)
+    assert list(map(height, stack)) == approx([1.51, 2.51], abs=0.01 + TOUCH)
+
+
 def test_a_joint_holds_where_the_ground_changes_under_one_piece():
     land()
     beams = [cube("Beam", (x, 0, 0.15), (4.2, 0.3, 0.3)) for x in (0, 4)]

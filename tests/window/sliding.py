@@ -164,7 +164,7 @@ def what_blocks_the_way_is_named_with_the_key_that_passes(hands):
     yield from wait()
     yield from hands.press("ESC")
     blf.draw = draw
-    assert "'Wall' is in the way.   P: Pass Through" in blocked
+    assert "P: Pass through 'Wall'" in blocked
     assert set(drawn) == {"Heading 0°   Slope 0°"}
 
 

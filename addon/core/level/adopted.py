@@ -11,6 +11,7 @@ from ..steps import finish
 from ..tolerances import APART
 from .last_drop import LastDrop, new_records
 from .level import Level, Plan, Role
+from .meant import SLIGHT_SHARE
 from .survey import Survey
 from .tweaks import following_the_ground
 
@@ -28,7 +29,8 @@ def records_on(level: Level, ground: World, tags: Array, rows: Array) -> LastDro
     finish(survey.measure_gaps())
     low, high = shown.boxes
     is_buried = -survey.gap >= (high - low)[:, 2] + survey.slack
-    records.on_prop[:] = (survey.aloft | is_buried)[rows]
+    is_aloft = survey.gap > survey.slack + SLIGHT_SHARE * shown.size  # Artists leave hairlines under what stands.
+    records.on_prop[:] = (is_aloft | is_buried)[rows]
     return records
 
 
