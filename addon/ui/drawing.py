@@ -72,6 +72,13 @@ def solids(batch: Any, matrices: Array, hidden_by_scene: bool) -> None:
     gpu.state.blend_set("NONE")
 
 
+def triangles(corners: Array, colour: Colour) -> None:
+    """Faces with corners (n, 3, 3) in the world. For the POST_VIEW stage."""
+    shader: Any = gpu.shader.from_builtin("UNIFORM_COLOR")
+    shader.bind()
+    _draw(shader, "TRIS", corners.reshape(-1, 3), colour)
+
+
 def dots(points: Array, colour: Colour, radius: float) -> None:
     """Dots of a radius in pixels, at points (n, 3) in the world. For the POST_PIXEL stage.
 
