@@ -177,12 +177,6 @@ def centre_of_mass(mesh: Mesh) -> Array:
     return of_surface + corners.sum(1) @ volumes / (4 * volumes.sum())
 
 
-def sheet_side(mesh: Mesh) -> int:
-    """1 for a sheet that faces up, as terrain does; -1 for one with flipped normals; else 0."""
-    upward = area_vectors(mesh.corners())[2]
-    return int(np.sign(upward.sum())) if abs(upward.sum()) > SHEET_SHARE * np.abs(upward).sum() else 0
-
-
 @per_mesh
 def faces_inward(mesh: Mesh) -> bool:
     """Whether it is made to be seen from inside, as a room or a cave is."""
