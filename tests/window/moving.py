@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import bpy
 import numpy as np
-from driver import call, checkpoint, in_view, module, region, select, wait
+from driver import call, checkpoint, in_view, is_busy, module, region, select, wait
 from mathutils import Matrix
 from stage import assert_at, box, named, new_level
 
@@ -150,6 +150,32 @@ def keep_seated_leaves_what_was_nudged_together_whole_through_undo(hands):
             assert_risen(rise)
 
 
+def keep_seated_lands_no_panel_on_a_fence_that_crosses(hands):
+    new_level(cells=20, crate_at=(8, 8, 0))
+    model = box("Fence", (2, 0.1, 1), (0, 30, 0))
+    for ends in ([(-7, 0.3, 5), (7, 0.3, 5)], [(0.3, -7, 5), (0.3, 7, 5)]):
+        select(model, module("cli.sample_level").curve("Line", ends))
+        call("place_along")
+        while is_busy():
+            yield
+    names = [obj.name for obj in bpy.data.objects if obj.data == model.data and obj != model]
+    assert len(names) == 14
+    select(named("Terrain"))
+    checkpoint()
+
+    def assert_heights(height):
+        assert np.allclose([named(name).location.z for name in names], height, rtol=0, atol=2e-4)
+
+    with switched_on("keep_seated"):
+        for distance, height in [(2, 2), (-5, -3)]:
+            yield from move(hands, "Z", distance)
+            yield from wait(6)
+            assert_heights(height)
+        for height in (2, 0):
+            yield from undo(hands)
+            assert_heights(height)
+
+
 CHECKS = [
     after_moving_a_prop_is_seated_in_the_same_undo_step,
     after_moving_the_redo_panel_seats_it_again,
@@ -157,4 +183,5 @@ CHECKS = [
     after_moving_an_asset_is_seated,
     after_moving_nothing_else_drops,
     keep_seated_leaves_what_was_nudged_together_whole_through_undo,
+    keep_seated_lands_no_panel_on_a_fence_that_crosses,
 ]
