@@ -41,6 +41,7 @@ class Eraser:
         self.stride = radius / 2 + TINY  # How far a drag goes from one dab to the next.
         self._erased: list[list[Object]] = []  # Each copy with its siblings.
         self._hidden: list[Object] = []
+        self._selected: list[Object] = []  # Those of the hidden that were, since hiding deselects.
         self._changed: list[Object] = []
 
     def canvas_at(self, start: Array, direction: Array) -> Spot | None:
@@ -87,6 +88,8 @@ class Eraser:
             self._erased.append(roots)
             for obj in self._family.with_descendants(roots):
                 if obj.visible_get():
+                    if obj.select_get():
+                        self._selected.append(obj)
                     obj.hide_set(True)
                     self._hidden.append(obj)
 
@@ -107,4 +110,6 @@ class Eraser:
     def cancel(self) -> None:
         for obj in self._hidden:
             obj.hide_set(False)
-        self._erased, self._hidden = [], []
+        for obj in self._selected:
+            obj.select_set(True)
+        self._erased, self._hidden, self._selected = [], [], []

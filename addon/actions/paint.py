@@ -59,7 +59,7 @@ class Brush:
     def __post_init__(self) -> None:
         require_number("radius", self.radius, 0, MAX_COORDINATE)
         require_number("spacing", self.spacing, 0, MAX_COORDINATE)
-        if not hasattr(self.scale, "__len__") or len(self.scale) != 2:
+        if np.array(self.scale, object).shape != (2,):
             raise GroundSnapError(f"scale must be two numbers, the least and the most, but is {self.scale!r}")
         require_number("The least scale", self.scale[0], *SCALES)
         require_number("The most scale", self.scale[1], self.scale[0], SCALES[1])
@@ -189,7 +189,7 @@ def _checked(points: Any) -> Array:
     """A user's points as (n, 3). Those that have no height are infinitely high."""
     try:
         found = np.array(points, float)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         found = np.zeros(1)
     if found.shape == (0,):
         return np.zeros((0, 3))

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import ID, Object
 
 from ..blender import current, storage
 from ..blender.edit.rollback import restored_on_error
@@ -18,10 +18,13 @@ from ..blender.level.things import without_folders
 from ..blender.paint import old_props
 from ..blender.paint.palette import Models, Palette
 from ..blender.paint.successors import Attempt, MisfitError, Swap, collections_of
+from ..blender.references import References
 from ..blender.report import Report, Skipped, some_names
 from ..blender.terrain import Source, find_terrain
 from ..core.place.options import Options, options_from
 from ..core.tolerances import GroundSnapError
+
+PARTS_NAMED = 12
 
 
 def swap(
@@ -71,49 +74,79 @@ def _planned(
         found[root] = parts + family.with_descendants(siblings.get(root, [])), lodgers
         roots += [obj for obj in lodgers if obj in asked and storage.is_known_prop(obj)]
 
-    users = old_props.dependants([obj for parts, _ in found.values() for obj in parts])
+    references = References([obj for parts, _ in found.values() for obj in parts])
     in_models = {obj for own in palette.roots for obj in own}
     picks = np.random.default_rng(options.seed % 2**32).choice(palette.usable, len(found)).tolist()
     swaps = []
     for root, model in zip(sorted(found, key=lambda obj: obj.name), picks):
         parts, lodgers = found[root]
-        reason = old_props.why_it_stays(parts, lodgers, users)
+        reason = old_props.why_it_stays(parts, lodgers, family, references)
         if root.type in AIMED_TYPES:
             reason = f"it is a {root.type.lower()}"
         if reason or in_models.intersection(parts):
             report.skipped.append(Skipped(root, reason or "a model is a part of it"))
         else:
-            swaps.append(Swap(root, parts, lodgers, model, bool(set(users[root]).difference(parts + lodgers))))
+            swaps.append(Swap(root, parts, lodgers, model))
     return swaps, report
 
 
 def _hand_over(swaps: list[Swap]) -> list[str]:
-    """Give the new props all that the old ones had, and delete those. Returns notes."""
+    """Give the new props the old ones' place in the scene, and delete those. Returns notes."""
     layer = current.view_layer()
     successor = {part: each.new[0] for each in swaps for part in each.parts}
-    former_parent = {lodger: each.new[0] for each in swaps for lodger in each.lodgers}
     selected = [each.new[0] for each in swaps if each.old.select_get()]
     active = successor.get(layer.objects.active) if layer.objects.active else None
+    notes = _losses(swaps)
     for each in swaps:
         old_props.copy_properties(each.old, each.new[0])
-        for obj in each.new:
-            if each.old in former_parent:
-                old_props.put_under(obj, former_parent[each.old])
-            elif each.old.parent is not None:
-                old_props.put_beside(obj, each.old)
-    kept = [lodger for lodger in former_parent if lodger not in successor]
-    for lodger in kept:
-        old_props.put_under(lodger, former_parent[lodger])
+    if children := _hand_over_parents(swaps):
+        notes.append(f"These children stayed, and are now those of the new props: {some_names(children)}")
+    if dependants := _hand_over_references(successor):
+        notes.append(f"These pointed at the old props, and now point at the new ones: {some_names(dependants)}")
 
-    used = [each for each in swaps if each.is_used]
-    for old, collections in collections_of([each.old for each in used]).items() if used else ():
-        for collection in collections:
-            collection.objects.unlink(old)
-        old.user_remap(successor[old])
     bpy.data.batch_remove(list(successor))
     current.update()
     for obj in selected:
         obj.select_set(True)
     if active is not None:
         layer.objects.active = active
-    return [f"These children stayed, and are now those of the new props: {some_names(kept)}"] if kept else []
+    return notes
+
+
+def _losses(swaps: list[Swap]) -> list[str]:
+    """Notes on what goes with the old props."""
+    notes = []
+    if parts := [part for each in swaps for part in each.parts[1:]]:
+        notes.append(f"Deleted as parts of the old props: {some_names(parts, PARTS_NAMED)}")
+    if lively := [each.old for each in swaps if old_props.has_behaviour(each.old)]:
+        notes.append(f"The new props do not have the animation, constraints or rigid body of {some_names(lively)}")
+    return notes
+
+
+def _hand_over_parents(swaps: list[Swap]) -> list[Object]:
+    """Give the new props the old ones' parents and lodgers. Returns the lodgers that are not replaced themselves."""
+    new_parent = {lodger: each.new[0] for each in swaps for lodger in each.lodgers}
+    for each in swaps:
+        parent = new_parent.pop(each.old, None)
+        for obj in each.new:
+            if parent is not None:
+                old_props.put_under(obj, parent)
+            elif each.old.parent is not None:
+                old_props.put_beside(obj, each.old)
+    for lodger, parent in new_parent.items():
+        old_props.put_under(lodger, parent)
+    return list(new_parent)
+
+
+def _hand_over_references(successor: dict[Object, Object]) -> list[Any]:
+    """Make all that stays point at the successors of the objects that go. Returns what did so."""
+    references = References(list(successor))
+    dependants: dict[Object, list[ID]] = {}
+    for old in successor:
+        if staying := [user for user in references.dependants(old) if user not in successor]:
+            dependants[old] = staying
+    for old, collections in collections_of(list(dependants)).items():
+        for collection in collections:  # Or the remap would put the successor into them a second time.
+            collection.objects.unlink(old)
+        old.user_remap(successor[old])
+    return sorted({user for users in dependants.values() for user in users}, key=lambda user: user.name)

@@ -15,16 +15,16 @@ from functools import partial
 from typing import Any
 
 import bpy
-from bpy.types import ID, Action, Collection, NodeTree, Object
+from bpy.types import ID, Action, NodeTree, Object
 
 from . import current, fingerprint, storage
 from .family import Family
+from .references import References
 from .report import some_names
 from .storage import Stamp
 
 POSE_SLACK = 1e-6  # As a share of each number of a matrix, and of 1. Blender's own rounding is less.
 TAGS = (storage.MADE, storage.MARKER, storage.MODIFIER, storage.ROW_PLACE, storage.ROW_POSE)
-LISTS = (Collection, bpy.types.Scene, bpy.types.Screen, bpy.types.WindowManager)  # They only list objects.
 
 
 def claim(roots: Iterable[Object], family: Family) -> None:
@@ -93,14 +93,12 @@ def in_use(objects: list[Object]) -> set[ID]:
     """Those that something else depends on, as a constraint does on its target, or that are in a second collection."""
     if not objects:
         return set()
-    among = set(objects)
-    found = set()
-    for obj, users in bpy.data.user_map(subset=objects).items():
-        collections = [user for user in users if isinstance(user, Collection)]
-        dependants = [user for user in users if user not in among and not isinstance(user, LISTS)]
-        if dependants or len(collections) > 1:
-            found.add(obj)
-    return found
+    among, references = set(objects), References(objects)
+    return {
+        obj
+        for obj in objects
+        if references.collection_count(obj) > 1 or not among.issuperset(references.dependants(obj))
+    }
 
 
 def release(blocks: list[Any]) -> list[str]:

@@ -295,6 +295,22 @@ def test_erasing_takes_only_painted_copies_that_nobody_has_changed():
     assert "not erased" in note
 
 
+def test_a_copy_that_the_scene_points_at_is_not_erased_and_stays_selected():
+    land()
+    (copy,) = groundsnap.paint([cube("Crate", AWAY)], [(0, 0)]).placed
+    bpy.context.scene["goal"] = copy
+    copy.select_set(True)
+    assert erase(2, *over(0, 0)) == (0, ["Changed, copied or in use, so not erased: 'Crate.001'"])
+    assert copy.select_get()
+
+
+def test_a_deleted_collection_of_models_is_refused():
+    models = collection("Models", cube())
+    bpy.data.collections.remove(models)
+    with pytest.raises(groundsnap.GroundSnapError, match="has been deleted"):
+        groundsnap.paint(models, [(0, 0)])
+
+
 def test_erasing_stops_at_a_wall():
     land()
     cube("Wall", (0, 1.1, 1.5), (20, 0.2, 3))
@@ -310,6 +326,9 @@ def test_erasing_stops_at_a_wall():
         ({"points": [(0, 0), (0, 0, 0)]}, "list of points"),
         ({"points": [(0, np.nan)]}, "not finite"),
         ({"scale": 2}, "two numbers"),
+        ({"scale": {1, 2}}, "two numbers"),
+        ({"scale": np.array(2.0)}, "two numbers"),
+        ({"points": [(10**400, 0)]}, "list of points"),
         ({"scale": (2, 1)}, "most scale"),
         ({"spacing": -1}, "spacing"),
         ({"models": []}, "no models"),

@@ -21,6 +21,18 @@ def scene():
     return {obj.name: (world(obj).round(5).tolist(), obj.parent) for obj in bpy.data.objects}
 
 
+def empty(name, location, parent=None):
+    obj = bpy.data.objects.new(name, None)
+    bpy.context.scene.collection.objects.link(obj)
+    obj.parent, obj.location = parent, location
+    return obj
+
+
+def table_and_model():
+    land()
+    return cube("Table", (3, 2, 0.5), (2, 2, 1)), cube("Desk", AWAY, (2, 2, 1.5))
+
+
 def test_the_new_prop_takes_over_spot_heading_parent_collections_properties_and_users():
     ground = land()
     ground.rotation_euler.z, ground.scale = 0.3, (1, 2, 1)
@@ -112,6 +124,76 @@ def test_a_child_that_stands_on_top_stays_and_a_lid_does_not():
     groundsnap.swap([desk, chest], [cube("Block", AWAY, (2, 2, 2))], **AUTO)
     assert at(lamp) == approx((0, 0, 2.1), abs=TOUCH)
     assert "Lid" not in bpy.data.objects
+
+
+def test_the_result_names_the_parts_and_the_behaviour_that_went():
+    old, model = table_and_model()
+    cube("Drawer", (0, -1, 0), (0.5,) * 3, old)
+    old.keyframe_insert("hide_render")
+    assert groundsnap.swap([old], [model], **AUTO).notes == [
+        "Deleted as parts of the old props: 'Drawer'",
+        "The new props do not have the animation, constraints or rigid body of 'Table'",
+    ]
+
+
+def test_a_mug_under_the_empty_of_an_imported_table_stays():
+    land()
+    old = empty("Root", (0, 0, 0))
+    cube("Table", (0, 0, 0.5), (2, 2, 1), old)
+    cube("Knob", (0, -1, 0.5), (0.1,) * 3, old)
+    mug = cube("Mug", (0, 0, 1.05), (0.1,) * 3, old)
+    (new,) = groundsnap.swap([old], [cube("Desk", AWAY, (2, 2, 1.5))], **AUTO).placed
+    assert (new.children, at(mug)) == ((mug,), approx((0, 0, 1.55), abs=TOUCH))
+
+
+@pytest.mark.parametrize(("name", "display"), [("Trigger", "TEXTURED"), ("Reach", "WIRE")])
+def test_a_trigger_stays_where_it_is(name, display):
+    old, model = table_and_model()
+    trigger = cube(name, (0, 0, 1), (3, 3, 3), old)
+    trigger.display_type = display
+    (new,) = groundsnap.swap([old], [model], **AUTO).placed
+    assert (trigger.parent, at(trigger), at(new)) == (new, approx((3, 2, 1.5)), approx((3, 2, 0.75), abs=TOUCH))
+
+
+def test_keyed_and_hidden_children_keep_their_places():
+    old, model = table_and_model()
+    glow, mug = empty("Glow", (0, 0, 2), old), cube("Mug", (0, 0, 0.55), (0.1,) * 3, old)
+    glow.keyframe_insert("location")
+    mug.hide_viewport = True
+    groundsnap.swap([old], [model], **AUTO)
+    mug.hide_viewport = False
+    bpy.context.scene.frame_set(2)
+    assert at(glow) + at(mug) == approx((3, 2, 2.5, 3, 2, 1.05), abs=TOUCH)
+
+
+def test_a_prop_with_a_keyed_load_is_named_and_stays():
+    old, model = table_and_model()
+    cube("Mug", (0, 0, 0.55), (0.1,) * 3, old).keyframe_insert("rotation_euler")
+    before = scene()
+    assert "its child 'Mug' is moved by keyframes" in reasons(groundsnap.swap([old], [model], **AUTO))["Table"]
+    assert scene() == before
+
+
+def test_a_child_that_is_aimed_at_the_old_prop_or_its_part_is_aimed_at_the_new_one():
+    old, model = table_and_model()
+    aims = [empty("Spot", (0, 1, 2), old).constraints.new("TRACK_TO") for _ in range(2)]
+    aims[0].target, aims[1].target = old, cube("Drawer", (0, -1, 0), (0.5,) * 3, old)
+    report = groundsnap.swap([old], [model], **AUTO)
+    assert [aim.target for aim in aims] == report.placed * 2
+    assert report.notes[-1].endswith("now point at the new ones: 'Spot', 'Spot.001'")
+
+
+@pytest.mark.parametrize("holder", ["scene property", "collection property", "scene driver"])
+def test_what_a_scene_or_a_collection_points_at_is_handed_over(holder):
+    old, model = table_and_model()
+    if holder == "scene driver":
+        target = bpy.context.scene.driver_add("gravity", 2).driver.variables.new().targets[0]
+        target.id = old
+    else:
+        owner = bpy.context.scene if holder == "scene property" else collection("Quests")
+        owner["quests"] = [{"goal": old}]
+    (new,) = groundsnap.swap([old], [model], **AUTO).placed
+    assert (target.id if holder == "scene driver" else owner["quests"][0]["goal"]) == new
 
 
 def test_what_does_not_fit_is_named_and_stays_with_its_load():

@@ -105,9 +105,8 @@ def _remove_from(homes: list[Collection]) -> tuple[int, list[str]]:
     kept = [obj for obj in tagged if obj not in at_home]
     kept += ownership.remove([obj for obj in tagged if obj in at_home], family)
     for obj in kept:
-        if obj in shifts and not np.allclose(
-            np.array(shifts[obj]), np.eye(4), atol=STILL
-        ):  # It went along with its head.
+        went_with_its_head = obj in shifts and not np.allclose(np.array(shifts[obj]), np.eye(4), atol=STILL)
+        if went_with_its_head:
             obj.matrix_world = shifts[obj] @ obj.matrix_basis
         if obj.pop(TITLE, None) is not None and obj.name in current.view_layer().objects:
             obj.hide_set(False)

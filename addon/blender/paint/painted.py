@@ -62,9 +62,8 @@ class Painted:
             groups.append([copies[obj] for obj in roots[: palette.group_sizes[model]]])
             made.append(copies)
         finish_copies(made)
-        if any(
-            obj.parent for copies in made for obj in copies.values()
-        ):  # Only an update gives children their world matrices.
+        # Only an update gives children their world matrices.
+        if any(obj.parent for copies in made for obj in copies.values()):
             current.update()
         return groups
 

@@ -40,10 +40,7 @@ class Palette:
 
     def __init__(self, models: Models, terrain: Source | str | None, options: Options) -> None:
         require_object_mode()
-        chosen = list(models.all_objects) if isinstance(models, Collection) else as_objects(models)
-        if not chosen:
-            empty = isinstance(models, Collection) and f"The collection '{models.name}' has no objects to use as models"
-            raise GroundSnapError(empty or "There are no models to copy")
+        chosen = _objects_of(models)
         self.family = Family()
         self._default = Settings(options)
         with ExitStack() as undo:
@@ -93,9 +90,8 @@ class Palette:
         self.roots: list[list[Object]] = []  # Of each model: its group with the leader first, and then its companions.
         self.worlds: list[Array] = []  # Their matrices (k, 4, 4).
         self.group_sizes = [len(group) for group in selection.groups]
-        self.is_shown = np.array(
-            [obj not in self._original for obj in selection.leaders]
-        )  # The others are no obstacles.
+        # A model that is not shown is no obstacle.
+        self.is_shown = np.array([obj not in self._original for obj in selection.leaders])
         usable = []
         for model in range(len(selection.groups)):
             rows = np.flatnonzero(selection.prop == model)
@@ -119,6 +115,20 @@ class Palette:
     def among_neighbours(self, places: Boxes, reach: float) -> Edit:
         """The models, and the props within `reach` of the sizes of some boxes (k, 3)."""
         return self.whole_level or Standing(self.selection.with_neighbours(reach, places))
+
+
+def _objects_of(models: Models) -> list[Object]:
+    if not isinstance(models, Collection):
+        if objects := as_objects(models):
+            return objects
+        raise GroundSnapError("There are no models to copy")
+    try:
+        objects = list(models.all_objects)
+    except ReferenceError:
+        raise GroundSnapError("The collection of models has been deleted") from None
+    if not objects:
+        raise GroundSnapError(f"The collection '{models.name}' has no objects to use as models")
+    return objects
 
 
 @lru_cache(maxsize=64)  # Props with the same instance are placed in one batch.

@@ -32,7 +32,6 @@ class Swap:
     parts: list[Object]  # All that is deleted, with the old root first.
     lodgers: list[Object]  # The children that stay.
     model: int
-    is_used: bool  # Something else refers to the old root.
     new: list[Object] = field(default_factory=list)  # The roots of the copy, with its leader first.
 
 
@@ -52,7 +51,8 @@ class Attempt:
         undo.callback(bpy.data.batch_remove, self._ledger)
         for each in swaps:
             for lodger in each.lodgers:
-                old_props.take_out(lodger, undo)
+                if old_props.may_be_seated(lodger, palette.family):
+                    old_props.take_out(lodger, undo)
         self._swaps = swaps
         current.update()
         carrying = Settings(replace(options, carry=True))  # So that all that may be a load is read.
