@@ -44,7 +44,7 @@ BAKE = "groundsnap_bake"
 UNBAKED_ACTION = "groundsnap_unbaked_action"
 OVERRIDES = ".Ground Snap Overrides"  # A hidden text, whose properties repeat what is stored on library overrides.
 
-POSE_LENGTHS = 9, 12, 27  # The numbers in POSE, in formats 1, 2 and 3.
+POSE_LENGTHS = 9, 12, 29  # The numbers in POSE, in formats 1, 2 and 3.
 THINGS = "GROUND", "PROP", "COMPANION", "HELPER", "WATER"
 LARGEST_NUMBER = 2.0**32  # A checksum; coordinates are smaller.
 MAX_PLACES = 100_000  # In a row. None that was laid has as many.

@@ -71,6 +71,22 @@ def test_what_was_never_dropped_follows_as_it_was_built_and_stores_nothing(rise)
     assert not [key for obj in bpy.data.objects for key in obj.keys()]  # noqa: SIM118
 
 
+@pytest.mark.parametrize("dropped", [False, True])
+@pytest.mark.parametrize("rise", [2, 2.9, -2])
+def test_props_keep_their_storeys_when_a_building_of_one_mesh_is_raised(rise, dropped):
+    square = [(-20, -20), (20, -20), (20, 20), (-20, 20)]
+    corners = [(x, y, 3 * storey) for storey in range(3) for x, y in square]
+    land().data = mesh = bpy.data.meshes.new("Storeys")
+    mesh.from_pydata(corners, [], np.arange(12).reshape(3, 4).tolist())
+    crates = [cube("Crate", (4 * storey, 1, 3 * storey + 0.5)) for storey in range(3)]
+    if dropped:
+        addon.drop(crates)
+    before = poses(crates)
+    addon.keep_seated(True)
+    sculpt(lambda x, y: rise)
+    assert rises(crates, before) == approx([rise] * 3, abs=TOUCH)
+
+
 def test_a_hairline_under_a_stack_does_not_keep_it_from_following():
     land()
     stack = [cube("Barrel", (0, 0, 0.52)), cube("Barrel", (0, 0, 1.52))]

@@ -27,7 +27,7 @@ def test_a_damaged_value_is_named_and_the_other_props_are_placed(key):
             assert f"'groundsnap_{key}' on 'Broken'" in reasons(report)["Broken"]
         else:
             assert height(broken) == approx(0.5, abs=TOUCH)
-            assert len(broken["groundsnap_pose"]) == 27
+            assert len(broken["groundsnap_pose"]) == 29
             assert key != "pose" or "'groundsnap_pose' on 'Broken'" in report.notes[0]
         bpy.data.batch_remove([broken, sound])
 

@@ -16,7 +16,7 @@ from ..spatial.world import World, parts_of
 from ..tolerances import APART, FLOAT32_STEP
 from .checksum import SAME_CHECKSUM, ground_checksums
 
-NUMBERS = 27  # In one record. docs/internals.md lists them.
+NUMBERS = 29  # In one record. docs/internals.md lists them.
 REGION_SHARE = 0.0173  # Of a prop's size, around its box. It is no round number, so that no tidy edge lies on it.
 POSE_WEIGHTS = np.sqrt([[2, 3, 5, 7], [11, 13, 17, 19], [23, 29, 31, 37]])
 ROUNDING_STEPS = 16  # Of single precision: how far writing a matrix and reading it back may change it.
@@ -40,11 +40,12 @@ class LastDrop:
         self.on_prop = numbers[:, 19]  # 1 if it landed on a prop.
         self.region = numbers[:, 20:26].reshape(-1, 2, 3)  # The box in which...
         self.checksum = numbers[:, 26]  # ...the ground had this checksum.
+        self.storey = numbers[:, 27:29]  # How many floors of the same object lay under and over its own.
 
     @classmethod
     def none(cls, count: int) -> "LastDrop":
         last = cls(np.zeros((count, NUMBERS)))
-        last.axis[:] = last.floor_tag[:] = last.front[:] = -1
+        last.axis[:] = last.floor_tag[:] = last.front[:] = last.storey[:] = -1
         last.checksum[:] = NEVER_THE_SAME
         return last
 
@@ -153,8 +154,12 @@ class Comparison:
             apart = np.abs(columns.height - last.floor[rows][columns.query])
             same_name = self.tags[parts_of(columns.triangle)] == last.floor_tag[rows][columns.query]
             same_height = apart <= APART * bodies.margin[columns.query]  # The ground may have been renamed.
-            nearest = columns.highest(columns.walkable & (same_name | same_height), -apart)
-            rise[rows] = columns.heights(nearest) - last.floor[rows]
+            # Once a building has been raised, the floor that is nearest to the old height may be another storey's.
+            same_storey = (columns.storeys() == last.storey[rows][columns.query]).all(1)
+            is_own = np.where(same_name, same_storey, same_height)
+            own = columns.highest(columns.walkable & is_own, -apart)
+            nearest = columns.highest(columns.walkable & same_name, -apart)
+            rise[rows] = columns.heights(np.where(own >= 0, own, nearest)) - last.floor[rows]
         return rise
 
     @cached_property
@@ -226,17 +231,20 @@ def new_records(history: Comparison, placements: Placements, rows: Array, riding
     new = LastDrop.none(len(rows))
     new.shift[:] = np.where(riding, old.shift[rows], placements.shift[rows])
     new.on_prop[:] = placements.support[rows] >= 0
-    new.floor[:], new.floor_tag[:] = _floors(history, ended.raised(-new.shift))
+    new.floor[:], new.floor_tag[:], new.storey[:] = _floors(history, ended.raised(-new.shift))
     regions = regions_of(props, ended, new.shift)
     new.region[:] = np.stack(regions, axis=1)
     new.checksum[:] = ground_checksums(history.bare_ground, regions, rows)
     return new
 
 
-def _floors(history: Comparison, bodies: Bodies) -> tuple[Array, Array]:
-    """The height (k,) of the bare ground under each body's pivot, and that ground's tag (k,)."""
+def _floors(history: Comparison, bodies: Bodies) -> tuple[Array, Array, Array]:
+    """The height (k,) of the bare ground under each body's pivot, that ground's tag (k,), and the storey (k, 2)."""
     points = history.props.pivot_points(bodies)
     columns = Columns(history.bare_ground.turned(history.props.frames), points, bodies.noise, bodies.ids)
     under = columns.standing(points[:, 2] + sunk_reach(bodies))
-    floors = columns.floors(np.where(under >= 0, under, columns.highest(columns.walkable, -columns.height)))
-    return np.nan_to_num(floors.height), np.append(history.tags, -1)[parts_of(floors.triangle)]
+    hit = np.where(under >= 0, under, columns.highest(columns.walkable, -columns.height))
+    floors = columns.floors(hit)
+    tags = np.append(history.tags, -1)[parts_of(floors.triangle)]
+    storeys = np.append(columns.storeys(), [(-1, -1)], axis=0)[hit]
+    return np.nan_to_num(floors.height), tags, storeys

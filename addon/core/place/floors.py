@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import UP, Array, arg_least, distinct, flagged, greatest, least
+from ..arrays import UP, Array, arg_least, distinct, flagged, greatest, least, rank_in_group
 from ..query.ray import DIRECTIONS, first_hits, inside, vertical_hits
 from ..spatial.bodies import Bodies
 from ..spatial.world import World, parts_of
@@ -105,6 +105,17 @@ class Columns:
         )
         _, leave = first_hits(shells, np.arange(len(rows)).repeat(4), middles, ways)
         return flagged(rows[leave.reshape(-1, 2, 2).sum(2).min(1) >= ROOM_WIDTH_SHARE * height[rows]], self.count)
+
+    def storeys(self) -> Array:
+        """For each hit on a floor, how many floors of the same part lie under it and over it (hits, 2)."""
+        hits = np.flatnonzero(self.walkable)
+        _, building = distinct(np.array([self.query[hits], parts_of(self.triangle[hits])]))
+        order = np.lexsort((self.height[hits], building))
+        under = rank_in_group(building[order])
+        over = np.bincount(building)[building[order]] - under - 1
+        storeys = np.zeros((len(self.query), 2))
+        storeys[hits[order]] = np.column_stack([under, over])
+        return storeys
 
     def heights(self, hit: Array) -> Array:
         return np.append(self.height, np.nan)[hit]
