@@ -50,7 +50,8 @@ class Blocking:
         self.heaped = flagged(find_heaps(self._in_world, self.blocked, self.rank)[0], len(level))  # (n,)
         if self.blocked.any() and (loads := self._loads_of_blocked()):
             self._set_stacks(self.carrier_of | loads)
-            self.blocked = self._blocked_of(suspects & (self.blocked | flagged(list(loads), len(level))))
+            stacked = flagged([*self.carrier_of, *self.carrier_of.values()], len(level))
+            self.blocked[stacked] = self._blocked_of(suspects & stacked)[stacked]
         # A load waits for the next round, since its carrier's move may clear it too.
         waiting = [load for load in self.carrier_of if self.blocked[chain(self.carrier_of, load)[1:]].any()]
         self.blocked[[load for load in waiting if plan.carriers[load] >= 0]] = False

@@ -3,13 +3,12 @@
 A search by true shapes would pass every prop of a heap through every other. Their convex outlines give places at once.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ..arrays import NO_INDICES, Array, Pairs, arg_least, components, length
 from ..collide.penetration import box_overlap
 from ..place.outlines import Outlines, fan
+from ..place.push import Penalty
 from ..spatial.bodies import Bodies
 from ..spatial.ordering import curve_order
 from ..steps import Steps
@@ -24,9 +23,6 @@ BACKTRACK_SIZES = 2  # The search for a place starts this far short of where the
 MAX_TRIES = 8
 SAME_FLOOR_TRIES = 4  # After these, a place on a lower floor will do.
 PROPS_IN_A_STEP = 200
-
-# Given props (k,) and their moves (k, 3): what each costs beyond its length, which is infinite if it is barred.
-Penalty = Callable[[Array, Array], Array]
 
 
 def find_heaps(poses: Bodies, asked: Array, rank: Array) -> Pairs:

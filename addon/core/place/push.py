@@ -1,11 +1,12 @@
 """Moving bodies sideways among obstacles: out of those that they are in, and up to those in their way."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import UP, Array, Pairs, apply, arg_least, flagged, least, length, spread, unit
+from ..arrays import UP, Array, Pairs, apply, arg_least, evenly_few, flagged, least, length, spread, unit
 from ..mesh.base import has_open_rim
 from ..mesh.mesh import area_vectors
 from ..mesh.triangles import cut_through
@@ -24,12 +25,24 @@ from .modes.rest import STEEPEST_COSINE
 COMPASS = np.array([(np.cos(angle), np.sin(angle)) for angle in np.arange(8) * np.pi / 4])
 FINE_COMPASS = np.array([(np.cos(step * np.pi / 16), np.sin(step * np.pi / 16)) for step in range(32) if step % 4])
 MAX_MARCHES = 40
+FIRST_CUTS = 8  # The first stride clears only this many cuts, which is enough to rule most ways out as too long.
 LEAD_RATIO = 1.3  # Ways out are followed while they are no longer than this many times the shortest.
 MAX_GLIDES = 3
 INSIDE_STRIDE = 0.25  # Of a body's size: how far it goes on while it is wholly inside something.
 SPACING_SLACK = 0.01  # A gap this share short of the spacing will do.
 GLANCING_COSINE = 0.25  # Bounds the stride of a body that leaves a neighbour at a shallow angle.
 NEIGHBOUR_RATIO = 3  # Spacing is kept from parts up to this many times a prop's size. Larger ones are the level.
+
+# Given bodies (k,) and their moves (k, 3): what each costs beyond its length, which is infinite if it is barred.
+Penalty = Callable[[Array, Array], Array]
+
+
+class Cuts(NamedTuple):
+    """The pairs of a body and a triangle of the world that cut."""
+
+    body: Array  # (k,)
+    triangle: Array  # (k,)
+    nested: Array  # (n,) the bodies that cut nothing, but are in or around a prop or a part of their size
 
 
 class Footing(NamedTuple):
@@ -87,12 +100,12 @@ class Obstacles:
 
         return in_the_way
 
-    def cuts(self, bodies: Bodies) -> tuple[Array, Array, Array]:
-        """The (body, triangle) that cut, and which other bodies (n,) are nested with a prop or a part of their size."""
+    def cuts(self, bodies: Bodies) -> Cuts:
+        """All that the bodies are in."""
         thin = _shrunk(bodies)
         body, triangle = overlap(self.world, thin, bodies.margin / 2, self.counts(bodies))
         rows = np.flatnonzero(~flagged(body, len(bodies)))
-        return body, triangle, flagged(rows[self._are_nested(thin[rows])], len(bodies))
+        return Cuts(body, triangle, flagged(rows[self._are_nested(thin[rows])], len(bodies)))
 
     def _are_nested(self, bodies: Bodies) -> Array:
         """Which bodies (n,) that cut nothing have a piece inside a neighbour, or have a prop inside them."""
@@ -153,55 +166,66 @@ class Obstacles:
         rows = np.flatnonzero(~np.isnan(reach))
         return np.isnan(reach), flagged(rows[self._are_nested(thin[rows])], len(bodies))
 
-    def exits(self, bodies: Bodies, ways: Array, spacing: Array, limit: Array, accept: Sight | None = None) -> Array:
+    def exits(self, bodies: Bodies, ways: Array, spacing: Array, limit: Array, penalty: Penalty | None = None) -> Array:
         """The shortest moves (n, 3) along any of the unit directions (n, d, 3) that end clear; NaN if none does.
 
-        Each trial sweeps past what it cuts until it cuts nothing. `accept(bodies, moves)` adds to the cost.
+        A trial marches along each way, past what it cuts, until it cuts nothing. The `penalty` adds to its length.
         """
-        owner, ways = np.repeat(np.arange(len(bodies)), ways.shape[1]), ways.reshape(-1, 3)
-        gone, cost, rows = np.zeros(len(owner)), np.full(len(owner), np.inf), np.flatnonzero(ways.any(1))
-        open_ways, first = rows, self.cuts(bodies)
-        in_wall = self._partly_in_walls(bodies, *first[:2])
+        count, first_cuts = len(bodies), self.cuts(bodies)
+        in_wall = self._partly_in_walls(bodies, first_cuts)
 
         def cost_of(body: Array, move: Array) -> Array:
             barred = self._vanish(bodies[body], move, in_wall[body])
-            return np.where(barred, np.inf, length(move) + (0 if accept is None else accept(body, move)))
+            return np.where(barred, np.inf, length(move) + (0 if penalty is None else penalty(body, move)))
 
+        owner, ways = np.repeat(np.arange(count), ways.shape[1]), ways.reshape(-1, 3)
+        gone, cost = np.zeros(len(owner)), np.full(len(owner), np.inf)
+        open_ways = leading = np.flatnonzero(ways.any(1))
         for march in range(MAX_MARCHES):
-            trial = bodies[owner[rows]].moved(ways[rows] * gone[rows, None])
-            body, triangle, within = self.cuts(trial) if march else _for_each_way(*first, owner[rows])
-            view, seen, _ = self._along(trial, -ways[rows])
-            stride = np.maximum(-sweep(view, seen, among=(body, triangle)).gap, 0)
-            cut = flagged(body, len(rows))
-            stride = np.maximum(stride, cut * gone[rows] * march / MAX_MARCHES)  # Fine detail gives only short strides.
-            stride = np.where(within, INSIDE_STRIDE * trial.size, stride + cut * APART * trial.margin)
-            if spacing.any():
-                near = self.crowding(trial, spacing[owner[rows]] * (stride == 0))
-                leaving = np.maximum((unit(near.own - near.other) * ways[rows]).sum(1), GLANCING_COSINE)
-                stride += np.maximum(spacing[owner[rows]] - near.distance, 0) / leaving
-            ends = rows[stride == 0]
-            cost[ends] = cost_of(owner[ends], ways[ends] * gone[ends, None])
-            gone[rows] += stride
-            best = np.minimum(least(owner, cost, len(bodies)), limit)
-            open_ways = np.setdiff1d(open_ways[gone[open_ways] < best[owner[open_ways]]], ends)
+            body = owner[leading]
+            trials = bodies[body].moved(ways[leading] * gone[leading, None])
+            cuts = self.cuts(trials) if march else _for_each_way(first_cuts, body)
+            at_least = gone[leading] * march / MAX_MARCHES  # Fine detail gives only short strides.
+            stride = self._strides(trials, ways[leading], cuts, at_least, spacing[body])
+
+            ended = leading[stride == 0]
+            cost[ended] = cost_of(owner[ended], ways[ended] * gone[ended, None])
+            gone[leading] += stride
+            to_beat = np.minimum(least(owner, cost, count), limit)
+            open_ways = np.setdiff1d(open_ways[gone[open_ways] < to_beat[owner[open_ways]]], ended)
             if not len(open_ways):
                 break
-            shortest = least(owner[open_ways], gone[open_ways], len(bodies))  # The longer ones may never be needed.
-            rows = open_ways[gone[open_ways] <= LEAD_RATIO * shortest[owner[open_ways]]]
-        best = arg_least(owner, cost, len(bodies))
+            shortest = least(owner[open_ways], gone[open_ways], count)  # The longer ones may never be needed.
+            leading = open_ways[gone[open_ways] <= LEAD_RATIO * shortest[owner[open_ways]]]
+
+        best = arg_least(owner, cost, count)
         moves = np.where(np.isfinite(cost[best, None]), ways[best] * gone[best, None], np.nan)
-        # The directions are few, so slide back toward the start as far as the obstacles allow.
-        back = np.flatnonzero((length(moves) > 0) & (spacing == 0) & (self.footing is not None) & (ways[best, 2] > -1))
-        nearer = moves[back] + self.glide(bodies[back].moved(moves[back]), -moves[back])[0]
-        sound = ~self.block(bodies[back].moved(nearer), spacing[back])
-        sound &= cost_of(back, nearer) <= cost[best[back]]
-        moves[back[sound]] = nearer[sound]
+        if self.footing is not None:
+            # The directions are few, so slide back toward the start as far as the obstacles allow.
+            back = np.flatnonzero((length(moves) > 0) & (spacing == 0) & (ways[best, 2] > -1))
+            nearer = moves[back] + self.glide(bodies[back].moved(moves[back]), -moves[back])[0]
+            sound = ~self.block(bodies[back].moved(nearer), spacing[back])
+            sound &= cost_of(back, nearer) <= cost[best[back]]
+            moves[back[sound]] = nearer[sound]
         return moves
+
+    def _strides(self, trials: Bodies, ways: Array, cuts: Cuts, at_least: Array, spacing: Array) -> Array:
+        """How far (k,) trials must go on along their ways (k, 3) to pass what they are in. Zero if they are clear."""
+        is_cut = flagged(cuts.body, len(trials))
+        view, seen, _ = self._along(trials, -ways)
+        past_cuts = -sweep(view, seen, among=(cuts.body, cuts.triangle)).gap
+        stride = np.where(is_cut, np.maximum(past_cuts, at_least) + APART * trials.margin, 0)
+        stride = np.where(cuts.nested, INSIDE_STRIDE * trials.size, stride)
+        if spacing.any():
+            near = self.crowding(trials, spacing * (stride == 0))
+            leaving = np.maximum((unit(near.own - near.other) * ways).sum(1), GLANCING_COSINE)
+            stride += np.maximum(spacing - near.distance, 0) / leaving
+        return stride
 
     def bar(self, bodies: Bodies, moves: Array, spacing: Array) -> Array:
         """Which moves (n, 3) are no ways out."""
         walls = replace(self, world=self.world.narrowed(lambda _, part: self.world.prop[part] < 0))
-        in_wall = self._partly_in_walls(bodies, *walls.cuts(bodies)[:2])
+        in_wall = self._partly_in_walls(bodies, walls.cuts(bodies))
         return self.block(bodies.moved(moves), spacing) | self._vanish(bodies, moves, in_wall)
 
     def _vanish(self, bodies: Bodies, moves: Array, in_wall: Array) -> Array:
@@ -212,8 +236,9 @@ class Obstacles:
             rows = rows[engulfed(self.world, ended, ended.summits[:, None])]
         return flagged(rows, len(bodies))
 
-    def _partly_in_walls(self, bodies: Bodies, body: Array, triangle: Array) -> Array:
-        """Which bodies (n,) stick out of a wall, given the (body, triangle) that cut."""
+    def _partly_in_walls(self, bodies: Bodies, cuts: Cuts) -> Array:
+        """Which bodies (n,) stick out of a wall."""
+        body, triangle, _ = cuts
         steep = is_wall(self.world.normals(triangle, bodies.ids[body]))
         rows = np.unique(body[steep & ~self.world.is_prop(triangle)])
         own = _shrunk(bodies[rows])
@@ -272,11 +297,13 @@ class Obstacles:
         return view, replace(bodies.in_frames(turn), ids=np.arange(len(bodies))), turn
 
 
-def _for_each_way(body: Array, triangle: Array, within: Array, owner: Array) -> tuple[Array, Array, Array]:
-    """The cuts of bodies, repeated for trials of which each has its `owner` (k,), in order."""
-    first = np.searchsorted(owner, np.arange(len(within) + 1))
+def _for_each_way(cuts: Cuts, owner: Array) -> Cuts:
+    """A few cuts of each body, repeated for trials of which each has its `owner` (k,), in order."""
+    few = evenly_few(cuts.body, FIRST_CUTS)
+    body, triangle = cuts.body[few], cuts.triangle[few]
+    first = np.searchsorted(owner, np.arange(len(cuts.nested) + 1))
     pair, trial = spread(first[body], np.diff(first)[body])
-    return trial, triangle[pair], within[owner]
+    return Cuts(trial, triangle[pair], cuts.nested[owner])
 
 
 def _shrunk(bodies: Bodies) -> Bodies:
