@@ -322,6 +322,7 @@ CASES: dict[str, Callable[[int], Case]] = {
     "sidebar-1k": partial(as_the_sidebar_does, levels.scattered, 1000),
     "sidebar-10k": partial(as_the_sidebar_does, levels.spaced, 10_000),
     "crowded-10k": partial(as_the_sidebar_does, levels.scattered, 10_000),
+    "one-spot-100": partial(as_the_sidebar_does, lambda count, _: levels.scattered(count, 0), 100),
     "embed-1k": partial(in_mode, "EMBED"),
     "wheels-1k": partial(in_mode, "WHEELS"),
     "settle-1k": partial(in_mode, "SETTLE"),
