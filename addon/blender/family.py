@@ -55,6 +55,8 @@ def as_objects(objects: Any) -> list[Object]:
     storage.recall_overrides()
     found = list(objects) if isinstance(objects, Iterable) and not isinstance(objects, str) else [objects]
     for obj in found:
+        if isinstance(obj, str):
+            raise GroundSnapError(f"{obj!r} is a name, not a Blender object. Pass bpy.data.objects[{obj!r}]")
         if not isinstance(obj, Object):
             raise GroundSnapError(f"{obj!r} is not a Blender object")
     try:

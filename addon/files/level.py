@@ -80,6 +80,8 @@ class Level:
         source = self._source
         if in_place:
             disk.require_writable(self.path, [])
+            if self.hint:
+                raise GroundSnapError(f"'{self.path}' was not overwritten. {self.hint}, and if not, --up y")
         elif output is not None:
             _format_of(output)
             disk.require_writable(output, [self.path])

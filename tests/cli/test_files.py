@@ -169,6 +169,17 @@ def test_a_z_up_level_gets_a_hint_and_a_y_up_one_does_not(tmp_path, suffix):
     assert hinted == [False, True, False]
 
 
+def test_a_level_on_its_edge_is_overwritten_only_once_its_up_axis_is_named(tmp_path):
+    yard()
+    path = export(tmp_path / "z.glb", export_yup=False)
+    before = path.read_bytes()
+    refused = command("drop", path, "--in-place")
+    assert (refused.returncode, path.read_bytes()) == (2, before)
+    assert "--up z" in refused.stderr
+    assert command("drop", path, "--in-place", "--up", "z").returncode == 0
+    assert path.read_bytes() != before
+
+
 @pytest.mark.parametrize("source", [".blend", ".glb", ".gltf", ".fbx", ".obj"])
 @pytest.mark.parametrize("target", [".blend", ".gltf", ".fbx", ".obj"])
 def test_a_conversion_keeps_its_texture_when_the_project_moves(tmp_path, source, target):
