@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from ..blender.lines import lines_of
 from ..blender.report import Report, Skipped, some_names
 from ..blender.snapshot import Snapshot
 from ..blender.storage import Settings
+from ..blender.table import Table
 from ..blender.terrain import Source, find_terrain, name_of
 from ..blender.units import distance_text, metres
 from ..core.arrays import UP, Array, length
@@ -140,8 +142,12 @@ def _changing_pads(before: Layout, gone: set[Object], props: Iterable[Object] = 
 
 
 def _seat_again(near: list[Object], chosen: set[Object], props: set[Object], report: Report) -> None:
+    everything = list(current.scene().objects)
+    before = Table(everything).matrices()
     reseated = finish(redropping(filter(storage.was_placed, near), None, keep_tweaks=True, laying=False))
-    reseated.carried = [obj for obj in reseated.carried + reseated.placed if obj not in chosen]
+    moved = set(compress(everything, (Table(everything).matrices() != before).any((1, 2))))
+    moved.update(storage.having(reseated.placed, storage.SCATTERED))  # A scatter stays while its instances move.
+    reseated.carried = [obj for obj in reseated.carried + reseated.placed if obj in moved and obj not in chosen]
     reseated.placed = []
     report.add(reseated)
     left = props.difference(report.carried)

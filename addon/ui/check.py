@@ -85,14 +85,14 @@ class _OnFinding:
 
     def rows(self, context: Any) -> list[Any]:
         state = results(context)
-        if self.index >= 0:
-            rows = state.findings[self.index : self.index + 1]
-            return (
-                [row for row in state.findings if (row.group, row.ignored) == (rows[0].group, rows[0].ignored)]
-                if rows and self.alike
-                else rows
-            )
-        return [row for row, shown in zip(state.findings, listed(state)) if shown and not row.ignored]
+        if self.index < 0:
+            return [row for row, shown in zip(state.findings, listed(state)) if shown and not row.ignored]
+        if self.index >= len(state.findings):
+            raise GroundSnapError(f"There is no finding {self.index}: the list has {len(state.findings)}")
+        chosen = state.findings[self.index]
+        if not self.alike:
+            return [chosen]
+        return [row for row in state.findings if (row.group, row.ignored) == (chosen.group, chosen.ignored)]
 
 
 class GROUNDSNAP_OT_fix(_OnFinding, Task):

@@ -98,6 +98,8 @@ def test_fixing_one_finding_lands_it_on_a_sound_prop_and_leaves_the_others():
     bpy.ops.groundsnap.fix(index=rows().index(("Over", "FLOATING")))
     assert height(over) == approx(1.5, abs=1e-3)
     assert len(rows()) == 4
+    with pytest.raises(RuntimeError, match="There is no finding 4"):
+        bpy.ops.groundsnap.fix(index=4)
 
 
 def test_a_click_selects_and_ignore_survives_the_next_check():

@@ -173,6 +173,13 @@ def test_a_pad_is_level_seats_its_neighbours_and_is_taken_back_exactly():
     assert not terrain.modifiers
 
 
+def test_a_pad_lists_as_carried_only_the_copies_of_a_row_that_moved():
+    land(lambda x, y: 0.3 * x, cells=40)
+    house, lamp = cube("House", (1, 0, 5), (4, 4, 3)), cube("Lamp", (0, 30, 0), (0.2, 0.2, 2))
+    lamps = addon.place_along(curve("Line", [(3.5, -9, 9), (3.5, 9.5, 9)]), lamp, spacing=9).placed
+    assert addon.flatten([house], blend=2).carried == [lamps[1]]
+
+
 def test_a_pad_spans_scaled_tiles():
     tiles = [land(lambda x, y, side=side: 0.6 * (x + 2.5 * side), size=5, cells=20) for side in (-1, 1)]
     for tile, side in zip(tiles, (-1, 1)):
