@@ -4,19 +4,19 @@ Blender announces no such end. But it lists each operator that finishes, and non
 """
 
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import bpy
-from bpy.props import BoolProperty
 
 from ..actions.drop_after_moving import drop_moved, lie_on_their_originals
 from ..blender import current
 from ..blender.report import Report
 from ..core.tolerances import GroundSnapError
-from .options import FRESH, read_options
+from .options import read_options
 from .settings import sidebar
 from .state import show_report
 from .task import Action, Status, redraw
+from .toggle import Toggle
 
 POLL_SECONDS = 0.02  # While a move is going on, this is how soon its end is noticed.
 DUPLICATES = ("OBJECT_OT_duplicate_move", "OBJECT_OT_duplicate_move_linked")
@@ -137,17 +137,11 @@ def _dropper_for(move: str) -> type:
     return type(f"GROUNDSNAP_OT_{_dropper_name(move)}", (_Dropper,), fields)
 
 
-class GROUNDSNAP_OT_drop_after_moving(Action):
+class GROUNDSNAP_OT_drop_after_moving(Toggle, Action):
     """While this is on, props are dropped when you have moved or duplicated them, or dragged them in as assets"""
 
     bl_idname = "groundsnap.drop_after_moving"
     bl_label = "Drop After Moving"
-    bl_options: Any = set()
-
-    if TYPE_CHECKING:
-        on: bool
-    else:
-        on: BoolProperty(name="On", description="Turn it on, or else off", default=True, options=FRESH)
 
     @classmethod
     def poll(cls, context: Any) -> bool:

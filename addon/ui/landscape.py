@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy.props import BoolProperty
 
 from ..actions.flatten import flatten, unflatten
 from ..actions.keep_seated import keep_seated
@@ -12,7 +11,6 @@ from ..actions.place_along import placing_along
 from ..blender.report import Report
 from ..core.steps import Steps
 from .options import (
-    FRESH,
     PadOptions,
     PlacementOptions,
     RowOptions,
@@ -24,6 +22,7 @@ from .options import (
 from .settings import sidebar
 from .state import show_report
 from .task import Action, Status, Task, active_first
+from .toggle import Toggle
 
 
 def _curve_and_prop(context: Any) -> list[Any]:
@@ -88,21 +87,11 @@ class GROUNDSNAP_OT_unflatten(Action):
         return self.tell(context, unflatten(context.selected_objects), "restored")
 
 
-class GROUNDSNAP_OT_keep_seated(Action):
+class GROUNDSNAP_OT_keep_seated(Toggle, Action):
     """While this is on, seated props follow the ground at the end of each sculpt stroke or edit"""
 
     bl_idname = "groundsnap.keep_seated"
     bl_label = "Keep Seated"
-    bl_options: Any = set()
-
-    if TYPE_CHECKING:
-        on: bool
-    else:
-        on: BoolProperty(name="On", description="Turn it on, or else off", default=True, options=FRESH)
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return True
 
     def run(self, context: Any) -> Status:
         keep_seated(self.on, _show)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import bpy
 import numpy as np
 from bpy.props import BoolProperty
-from bpy_extras.view3d_utils import location_3d_to_region_2d, region_2d_to_origin_3d, region_2d_to_vector_3d
+from bpy_extras.view3d_utils import location_3d_to_region_2d
 
 from ..actions.slide import Drag
 from ..blender.slide.picking import prop_under
@@ -16,9 +16,10 @@ from ..blender.units import metres
 from ..core.arrays import Array
 from ..core.tolerances import GroundSnapError
 from . import icons, overlay
+from .gesture import Gesture, ray_through
 from .options import PlacementOptions, TerrainOption, read_options
 from .state import select_only
-from .task import Action, Status, active_first, redraw
+from .task import Status, active_first, redraw
 
 FINE = 0.1
 REST_SECONDS = 0.15  # Sketched props are seated once the cursor has been still for this long.
@@ -33,12 +34,13 @@ KEYS = (
 )
 
 
-class GROUNDSNAP_OT_slide(TerrainOption, PlacementOptions, Action):
+class GROUNDSNAP_OT_slide(TerrainOption, PlacementOptions, Gesture):
     """Drag the selected props over the ground, seated exactly at every move"""
 
     bl_idname = "groundsnap.slide"
     bl_label = "Slide"
     bl_options = {"UNDO"}
+    failure = "Sliding stopped and the props were put back"
 
     if TYPE_CHECKING:
         release_confirm: bool
@@ -78,22 +80,12 @@ class GROUNDSNAP_OT_slide(TerrainOption, PlacementOptions, Action):
         self._show_keys(context)
         return self.go_modal(context)
 
-    def modal(self, context: Any, event: Any) -> Status:
-        if self.interrupted:
-            return {"CANCELLED"}
-        try:
-            return self._respond(context, event)
-        except Exception as cause:  # Whatever went wrong, the user's scene comes first.
-            self.cancel(context)
-            self.report({"ERROR"}, f"Sliding stopped and the props were put back: {cause}")
-            return {"CANCELLED"}
-
     def cancel(self, context: Any) -> None:
         self.cleanup.close()
         self._drag.cancel()
         redraw(context)
 
-    def _respond(self, context: Any, event: Any) -> Status:
+    def respond(self, context: Any, event: Any) -> Status:
         if event.type == "TIMER":
             if self._drag.is_sketched and time.monotonic() - self._moved_at > REST_SECONDS:
                 self._drag.seat()
@@ -135,25 +127,17 @@ class GROUNDSNAP_OT_slide(TerrainOption, PlacementOptions, Action):
             (each for each in views if 0 <= x - each.x < each.width and 0 <= y - each.y < each.height), views[-1]
         )
 
-    def _ray(self, place: Array) -> tuple[Array, Array]:
-        view = self._view
-        start, direction = (
-            each(view, view.data, (place[0] - view.x, place[1] - view.y))
-            for each in (region_2d_to_origin_3d, region_2d_to_vector_3d)
-        )
-        return np.array(start), np.array(direction)
-
     def _grab(self, context: Any, place: Array) -> list[Any]:
         """The props to drag. One that is grabbed and is not selected becomes the selection."""
         selected = active_first(context)
-        grabbed = prop_under(*self._ray(place), selected)
+        grabbed = prop_under(*ray_through(self._view, place), selected)
         if grabbed is not None and grabbed not in selected:
             selected = select_only(context, [grabbed.session_uid])
         return [] if grabbed is None else sorted(selected, key=lambda obj: obj != grabbed)
 
     def _follow_cursor(self, snap: bool) -> bool:
         drag = self._drag
-        if (target := drag.target(*self._ray(self._cursor))) is None:
+        if (target := drag.target(*ray_through(self._view, self._cursor))) is None:
             return False
         (point, normal), yaw = target, self._yaw
         if snap:

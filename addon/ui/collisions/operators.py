@@ -1,9 +1,8 @@
 """The operators that find collisions and part objects."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from bpy.props import BoolProperty
 
 from ...actions import mark
 from ...actions.collisions import hierarchy_roots, selected_props
@@ -13,9 +12,10 @@ from ...blender.report import counted, some_names
 from ...blender.units import distance_text
 from ...core.steps import Steps
 from ...core.tolerances import GroundSnapError
-from ..options import FRESH, MarkerOptions, draw_markers, form
+from ..options import MarkerOptions, draw_markers, form
 from ..state import show_result
 from ..task import Action, Status, Task, active_first
+from ..toggle import Toggle
 from . import watch
 
 MOST_SORTED_OUT = 500  # A bigger selection is too slow to sort out on every redraw.
@@ -41,21 +41,11 @@ class GROUNDSNAP_OT_mark_collisions(MarkerOptions, Task):
         draw_markers(form(self.layout), self)
 
 
-class GROUNDSNAP_OT_live_collisions(Action):
+class GROUNDSNAP_OT_live_collisions(Toggle, Action):
     """While this is on, the viewport shows where the selection collides, and how deep, as it moves"""
 
     bl_idname = "groundsnap.live_collisions"
     bl_label = "Live Collisions"
-    bl_options: Any = set()
-
-    if TYPE_CHECKING:
-        on: bool
-    else:
-        on: BoolProperty(name="On", description="Turn it on, or else off", default=True, options=FRESH)
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return True
 
     def run(self, context: Any) -> Status:
         watch.set_live(context, self.on)

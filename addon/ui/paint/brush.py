@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import bpy
 import numpy as np
 from bpy.props import CollectionProperty, FloatVectorProperty, StringProperty
-from bpy_extras.view3d_utils import region_2d_to_origin_3d, region_2d_to_vector_3d
 
 from ...actions.erase import Eraser
 from ...actions.paint import LEFT_OUT, Brush, Stroke, painted_at
@@ -17,10 +16,11 @@ from ...blender.terrain import find_terrain
 from ...core.arrays import Array, length
 from ...core.tolerances import GroundSnapError, near_matches
 from .. import icons
+from ..gesture import Gesture, ray_through
 from ..options import FRESH, PlacementOptions, TerrainOption, read_options, without_limit
 from ..settings import sidebar
 from ..state import show_result
-from ..task import Action, Status, redraw
+from ..task import Status, redraw
 from . import cursor
 from .cursor import Picture, hover
 from .settings import brush_settings, draw_brush, scale_property
@@ -48,13 +48,6 @@ class ModelsOption:
             names = near_matches(self.models, bpy.data.collections.keys())
             raise GroundSnapError(f"No collection is called '{self.models}'{names}")
         return bpy.data.collections[self.models] if self.models else None
-
-
-def _ray(region: Any, place: Array) -> tuple[Array, Array]:
-    """Through a place (2,) in the window."""
-    pixel = place[0] - region.x, place[1] - region.y
-    start, direction = (each(region, region.data, pixel) for each in (region_2d_to_origin_3d, region_2d_to_vector_3d))
-    return np.array(start), np.array(direction)
 
 
 def _place(event: Any) -> Array:
@@ -85,7 +78,7 @@ class GROUNDSNAP_OT_preview_paint(bpy.types.Operator):
     bl_options = {"INTERNAL"}
 
     def invoke(self, context: Any, event: Any) -> Status:
-        start, direction = _ray(context.region, _place(event))
+        start, direction = ray_through(context.region, _place(event))
         try:
             hover.picture = self._picture(_stroke(context), start, direction, event.ctrl)
         except GroundSnapError as cause:
@@ -110,13 +103,14 @@ class GroundSnapPoint(bpy.types.PropertyGroup):
         location: FloatVectorProperty()
 
 
-class GROUNDSNAP_OT_paint(TerrainOption, PlacementOptions, ModelsOption, Action):
+class GROUNDSNAP_OT_paint(TerrainOption, PlacementOptions, ModelsOption, Gesture):
     """Place linked copies of the selected props, or of a collection's, each seated and clear of the rest"""
 
     bl_idname = "groundsnap.paint"
     bl_label = "Paint"
     bl_options = {"UNDO"}
     needs_selection = False
+    failure = "Painting stopped and the stroke was taken back"
 
     if TYPE_CHECKING:
         points: Any
@@ -158,22 +152,12 @@ class GROUNDSNAP_OT_paint(TerrainOption, PlacementOptions, ModelsOption, Action)
         context.workspace.status_text_set(KEYS)
         return self.go_modal(context)
 
-    def modal(self, context: Any, event: Any) -> Status:
-        if self.interrupted:
-            return {"CANCELLED"}
-        try:
-            return self._respond(context, event)
-        except Exception as cause:  # Whatever went wrong, the user's scene comes first.
-            self.cancel(context)
-            self.report({"ERROR"}, f"Painting stopped and the stroke was taken back: {cause}")
-            return {"CANCELLED"}
-
     def cancel(self, context: Any) -> None:
         self.cleanup.close()
         if isinstance(self._work, Eraser):
             self._work.cancel()
 
-    def _respond(self, context: Any, event: Any) -> Status:
+    def respond(self, context: Any, event: Any) -> Status:
         if event.type in ("ESC", "RIGHTMOUSE") and event.value == "PRESS":
             self.cancel(context)
             return {"CANCELLED"}
@@ -192,7 +176,7 @@ class GROUNDSNAP_OT_paint(TerrainOption, PlacementOptions, ModelsOption, Action)
         return {"RUNNING_MODAL"}
 
     def _drag_to(self, place: Array) -> None:
-        spot = self._work.canvas_at(*_ray(self._view, place))
+        spot = self._work.canvas_at(*ray_through(self._view, place))
         erases = isinstance(self._work, Eraser)
         hover.picture = spot and Picture(spot.point, spot.normal, self._radius, is_red=erases)
         if spot is None or self._last_dab is None:
@@ -204,14 +188,14 @@ class GROUNDSNAP_OT_paint(TerrainOption, PlacementOptions, ModelsOption, Action)
             self._dab(start + (place - start) * step / count)
 
     def _dab(self, place: Array) -> None:
-        spot = self._work.dab(*_ray(self._view, place))
+        spot = self._work.dab(*ray_through(self._view, place))
         self._last_dab = spot and (place, spot.point)
 
     def _finish(self, context: Any) -> Status:
         """A stroke that has changed nothing is no undo step."""
         work = self._work
         if not self._is_drag:
-            work.click(*_ray(self._view, self._pressed_at))
+            work.click(*ray_through(self._view, self._pressed_at))
         if isinstance(work, Eraser):
             changed, notes = work.confirm()
             summary = f"{counted(changed, 'painted prop')} erased"
