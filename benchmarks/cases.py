@@ -179,6 +179,52 @@ def pads(scale: int) -> Case:
     return Case(partial(groundsnap.flatten, props, terrain), partial(one_ray_each, terrain, props), "one ray each")
 
 
+def one_more_pad(scale: int) -> Case:
+    terrain = levels.terrain(scale)
+    *built, new = levels.props(levels.spaced(20 * scale + 1, 900 * scale**0.5), ["Crate"])
+    for prop in (*built, new):
+        prop.scale = (8, 8, 8)
+    groundsnap.flatten(built, terrain)
+    return Case(partial(groundsnap.flatten, [new], terrain), partial(one_ray_each, terrain, [new]), "one ray each")
+
+
+def after_the_ground_rose(terrain: Object, places: NDArray) -> Case:
+    """Re-drop of all that has been placed. The baseline places one prop for each row or scatter."""
+    terrain.location.z += 0.5
+    props: list[Object] = []
+
+    def add_props() -> None:
+        props.extend(levels.props(places))
+
+    return Case(groundsnap.redrop, partial(one_ray_each, terrain, props), "one ray each", between=add_props)
+
+
+def rows(scale: int) -> Case:
+    terrain, (panel,) = levels.terrain(), levels.props(np.array([(600, 0, 0)]), ["Fence"])
+    starts = levels.spaced(50 * scale, 900)
+    for x, y, z in starts.tolist():
+        line = sample_level.curve("Line", [(x, y, z), (x + 10, y, z)])
+        groundsnap.place_along(line, panel, terrain, **SIDEBAR)
+    return after_the_ground_rose(terrain, starts)
+
+
+def scatters(scale: int) -> Case:
+    terrain, (crate,) = levels.terrain(), levels.props(np.array([(600, 0, 0)]), ["Crate"])
+    middles = levels.spaced(20 * scale, 900)
+    around = levels.spaced(25, 15) * (1, 1, 0)
+    owners = [sample_level.scatter("Scatter", crate, (middle + around).tolist()) for middle in middles]
+    drop_all(owners, terrain, instances=True)
+    return after_the_ground_rose(terrain, middles)
+
+
+def checking_twins(scale: int) -> Case:
+    terrain, props = levels.terrain(), levels.props(np.tile((3, 3, 30), (100 * scale, 1)), ["Crate"])
+    groundsnap.drop(props[:1], terrain)
+    for prop in props[1:]:
+        prop.matrix_basis = props[0].matrix_basis
+    return Case(partial(groundsnap.check, props, terrain), partial(one_ray_each, terrain, props), "one ray each")
+
+
 def in_mode(contact: str, scale: int) -> Case:
     terrain = levels.terrain(scale)
     props = levels.props(levels.scattered(1000 * scale, 980 * scale**0.5), ["Car"] * (contact == "WHEELS"))
@@ -329,10 +375,14 @@ CASES: dict[str, Callable[[int], Case]] = {
     "stacks-10k": stacking,
     "check-10k": checking,
     "check-heap": checking_a_heap,
+    "twins-100": checking_twins,
     "pile-200": piling,
     "instances-10k": instances,
     "fence": fence,
     "pads-10": pads,
+    "one-more-pad": one_more_pad,
+    "rows-50": rows,
+    "scatters-20": scatters,
     "stroke": stroke,
     "slide-1": partial(sliding, 1, ["Crate"]),
     "slide-50": partial(sliding, 50, ["Crate"]),

@@ -31,7 +31,7 @@ def megabytes(field: str) -> float:
 
 def timed(work: Callable[[], object]) -> float:
     """The time includes the scene update that the work causes. The props are then put back, and all is forgotten."""
-    starts = [(obj, obj.location.copy(), obj.rotation_euler.copy()) for obj in bpy.data.objects]
+    starts = [(obj, obj.location.copy(), obj.rotation_euler.copy()) for obj in bpy.context.scene.objects]
     bpy.context.view_layer.update()
     start = time.perf_counter()
     work()
