@@ -23,12 +23,19 @@ _object_settings = attrgetter(
     "empty_display_size",
     "empty_display_type",
     "hide_render",
+    "hide_select",
     "instance_type",
+    "is_holdout",
+    "is_shadow_catcher",
     "parent_bone",
     "pass_index",
     "show_name",
     "visible_camera",
+    "visible_diffuse",
+    "visible_glossy",
     "visible_shadow",
+    "visible_transmission",
+    "visible_volume_scatter",
 )
 
 

@@ -42,6 +42,8 @@ EDITS_THAT_NEED_A_STAMP = {
     "moved": lambda obj: setattr(obj.location, "x", obj.location.x + 0.01),
     "turned": lambda obj: setattr(obj.rotation_euler, "z", obj.rotation_euler.z + 0.01),
     "locked": lambda obj: setattr(obj, "lock_location", (True, True, True)),
+    "made unselectable": lambda obj: setattr(obj, "hide_select", True),
+    "hidden from reflections": lambda obj: setattr(obj, "visible_glossy", False),
 }
 
 
