@@ -5,6 +5,7 @@ import sys
 import tomllib
 from importlib.util import find_spec
 from pathlib import Path
+from zipfile import ZipFile
 
 ROOT = Path(__file__).parent.parent
 TIMEOUT = 120
@@ -20,6 +21,8 @@ def main() -> None:
     archive.parent.mkdir(exist_ok=True)
     for words in (["build", "--source-dir", ROOT, "--output-filepath", archive], ["validate", archive]):
         subprocess.run([sys.executable, tool, *words], check=True, timeout=TIMEOUT)
+    if compiled := [name for name in ZipFile(archive).namelist() if name.endswith(".pyc")]:
+        sys.exit(f"The zip holds compiled files, such as {compiled[0]}")
 
 
 if __name__ == "__main__":
