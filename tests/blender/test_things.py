@@ -243,6 +243,24 @@ def test_a_bird_is_not_alone_for_being_dropped_before_a_painting():
     assert (report.left, report.placed) == ([bird], [painting])
 
 
+def test_a_painting_that_cuts_a_barrel_is_not_built_onto_it():
+    inside_out("Room", (0, 0, 2), (8, 8, 4))
+    barrel, painting = cube("Barrel", (2, 0, 1.2)), cube("Painting", (2.5, 0, 1.4), (0.1, 1, 1))
+    assert not addon.drop([barrel, painting], **SIDEBAR).left
+    assert painting.location.x == approx(3.95, abs=TOUCH)
+
+
+def test_a_prop_that_is_lifted_into_an_overhang_does_not_take_it_down():
+    land()
+    crate, pot = cube("Crate", (0, 0, 0.5)), cube("Pot", (1.3, 0, 0.4), (0.5, 0.5, 0.8))
+    chest = cube("Chest", (0.2, 0, 1.5), (2, 1, 1))
+    addon.drop([crate, pot, chest], **SIDEBAR)
+    bpy.data.objects.remove(crate)  # So that nothing else holds the chest.
+    pot.location.z += 0.3
+    assert not addon.drop([pot], **SIDEBAR).carried
+    assert (height(pot), height(chest)) == approx((0.4, 1.5), abs=TOUCH)
+
+
 @pytest.mark.parametrize(("origin", "rest"), [(0.03, 0.03), (0, 0.1)])
 def test_a_row_of_roots_stays_planted_unless_it_was_just_added(origin, rest):
     land()

@@ -41,7 +41,15 @@ def with_loads(level: Level, plan: Plan, carriers: Array, immovable: Array) -> P
         waited = eligible & history.untouched & ~_landed_since(level, moved_by_hand)
         left_behind = find_loads(level, former, set(moved_by_hand.tolist()), waited, band, holding)
         eligible[list(left_behind)] = False
-    loads = find_loads(level, shown, movers | left_behind.keys(), eligible, band, holding, left_behind) | left_behind
+
+    def holding_now(prop: int, holders: dict[int, Hold]) -> dict[int, Hold]:
+        # A prop that a hand has pushed another into was there first, and is no load of that one.
+        deepest = level.tolerance + abs(history.last.shift[prop])
+        intruders = [lower for lower, hold in holders.items() if lower >= 0 and hold.depth > deepest]
+        return {} if history.untouched[prop] and history.edited[intruders].any() else holding(prop, holders)
+
+    movers |= left_behind.keys()
+    loads = find_loads(level, shown, movers, eligible, band, holding_now, left_behind) | left_behind
 
     rows = np.array(list(loads), int)
     plan = plan.riding(shown[rows[plan.fixed[rows]]]).carried(loads)

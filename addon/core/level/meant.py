@@ -135,4 +135,7 @@ def _is_assembled(level: Level, contact: Contact) -> bool:
     upper = contact.hanging
     if upper is None or level.loose[upper] or level.history.was_dropped[upper]:
         return False
+    lower = contact.other if upper == contact.prop else contact.prop
+    if lower >= 0 and level.loose[lower] and level.traits.kind[upper] == "WALL":  # A barrel is no wall.
+        return False
     return contact.shared < JOINT_SHARE or contact.depth < STEP_SHARE * level.props.shown.extent[upper].max()
