@@ -22,6 +22,7 @@ from ..actions.keep_seated import keep_seated
 from ..blender import storage
 from ..blender.meshes import forget_world
 from ..blender.report import Group, Report, some_names
+from .handlers import listen
 
 FRAMING = 3  # The view's distance from a prop, in diagonals of its box.
 SEVERITIES = [
@@ -203,14 +204,8 @@ def install(undo: ExitStack) -> None:
     manager.groundsnap = PointerProperty(type=GroundSnapState)
     undo.callback(delattr, manager, "groundsnap")
     undo.callback(_start_afresh)
-    handlers: Any = bpy.app.handlers
-    for listed, handler in [
-        (handlers.load_post, _start_afresh),
-        (handlers.undo_post, _on_undo),
-        (handlers.redo_post, _on_undo),
-    ]:
-        listed.append(handler)
-        undo.callback(listed.remove, handler)
+    listen(undo, _start_afresh, "load_post")
+    listen(undo, _on_undo, "undo_post", "redo_post")
 
 
 CLASSES = (GroundSnapRow, GroundSnapGroup, GroundSnapPair, GroundSnapState)

@@ -10,6 +10,7 @@ from ..blender.family import mode_problem
 from ..blender.report import Report
 from ..core.steps import Steps
 from ..core.tolerances import GroundSnapError
+from .handlers import listen
 from .settings import sidebar
 from .state import results, show_report
 
@@ -172,10 +173,7 @@ def _interrupt(*_: Any) -> None:
 
 
 def install(undo: ExitStack) -> None:
-    handlers: Any
-    for handlers in (bpy.app.handlers.undo_pre, bpy.app.handlers.redo_pre, bpy.app.handlers.load_pre):
-        handlers.append(_interrupt)
-        undo.callback(handlers.remove, _interrupt)
+    listen(undo, _interrupt, "undo_pre", "redo_pre", "load_pre")
 
 
 def call_key(operator: str, properties: dict[str, Any]) -> str:

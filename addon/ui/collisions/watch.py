@@ -18,6 +18,7 @@ from ...blender.marked import Pair
 from ...core.steps import Steps, finish
 from ...core.tolerances import GroundSnapError
 from .. import drawing
+from ..handlers import listen
 from ..settings import sidebar
 from ..state import results
 from . import picture
@@ -202,6 +203,5 @@ def _stop(*_: Any) -> None:
 def install(undo: ExitStack) -> None:
     drawing.add_handler(undo, "POST_VIEW", _draw_in_world)
     drawing.add_handler(undo, "POST_PIXEL", _draw_on_screen)
-    bpy.app.handlers.load_pre.append(_stop)
-    undo.callback(bpy.app.handlers.load_pre.remove, _stop)
+    listen(undo, _stop, "load_pre")
     undo.callback(_stop)

@@ -13,6 +13,7 @@ from ...core.arrays import UP, Array
 from ...core.rotation import turn_between
 from ...core.spatial.bodies import Bodies
 from .. import drawing
+from ..handlers import listen
 
 TOOL = "groundsnap.paint_tool"
 RING_SIDES = 48
@@ -105,13 +106,5 @@ def install(undo: ExitStack) -> None:
     drawing.add_handler(undo, "POST_VIEW", _draw_shapes)
     drawing.add_handler(undo, "POST_PIXEL", _draw_text)
     undo.callback(forget)
-    handlers: Any = bpy.app.handlers
-    for listed, handler in [
-        (handlers.depsgraph_update_post, _forget_stroke),
-        (handlers.frame_change_post, forget),
-        (handlers.undo_pre, forget),
-        (handlers.redo_pre, forget),
-        (handlers.load_pre, forget),
-    ]:
-        listed.append(handler)
-        undo.callback(listed.remove, handler)
+    listen(undo, _forget_stroke, "depsgraph_update_post")
+    listen(undo, forget, "frame_change_post", "undo_pre", "redo_pre", "load_pre")
