@@ -3,7 +3,7 @@
 import numpy as np
 from oracle import CUBE, CUBE_TRIANGLES
 
-from addon.core.level.drops import drop
+from addon.core.drop.plans import drop
 from addon.core.level.last_drop import Comparison, LastDrop, new_records
 from addon.core.level.level import Level, Traits
 from addon.core.mesh.mesh import Mesh

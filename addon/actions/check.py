@@ -16,9 +16,9 @@ from ..blender.report import Skipped, counted
 from ..blender.terrain import Source, find_terrain
 from ..blender.units import TOLERANCE_METRES, distance_text, metres
 from ..core.arrays import Array
+from ..core.check.findings import find_faults, groups_of
 from ..core.collide.relation import Relation
 from ..core.level.faults import Fault, Problem, Standard
-from ..core.level.findings import find_faults, groups_of
 from ..core.place.options import Options, options_from
 from ..core.steps import Steps, finish, stretch
 from ..core.tolerances import MAX_COORDINATE, GroundSnapError, require_number

@@ -17,8 +17,8 @@ from ..blender.level.selection import Selection
 from ..blender.level.things import without_folders
 from ..blender.report import Report
 from ..blender.terrain import Source
-from ..core.level import drops
-from ..core.level.drops import Dropped
+from ..core.drop import plans
+from ..core.drop.plans import Dropped
 from ..core.level.level import Plan
 from ..core.place.options import Options, options_from
 from ..core.place.pipeline import place
@@ -41,7 +41,7 @@ def dropping(objects: Iterable[Object], terrain: Source | str | None, options: O
         return Selection.of(some, terrain, options, recall=True, scatters=True)
 
     chosen = as_objects(objects) if options.together else without_folders(as_objects(objects))
-    return (yield from placing(select, chosen, drops.drop))
+    return (yield from placing(select, chosen, plans.drop))
 
 
 def aligning(objects: Iterable[Object], terrain: Source | str | None, options: Options) -> Steps[Report]:

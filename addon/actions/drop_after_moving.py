@@ -13,7 +13,7 @@ from ..blender.report import Report
 from ..blender.storage import Settings
 from ..blender.table import Table
 from ..blender.terrain import Source, find_terrain
-from ..core.level import drops
+from ..core.drop import plans
 from ..core.place.options import Options
 from ..core.steps import finish
 
@@ -36,7 +36,7 @@ def drop_moved(moved: list[Object], terrain: Source | str | None, options: Optio
     def without_yaw(own: Settings) -> Settings:
         return replace(own, options=replace(own.options, random_yaw=0.0))
 
-    return finish(placing(lambda some: Selection(some, settings_of, source, options.together), props, drops.drop))
+    return finish(placing(lambda some: Selection(some, settings_of, source, options.together), props, plans.drop))
 
 
 def _props_among(moved: list[Object], terrain: Source | None) -> list[Object]:

@@ -12,9 +12,9 @@ from ..blender.level.outcome import describe_moves, moved_companions, objects_of
 from ..blender.level.remember import remember
 from ..blender.report import Report, Skipped
 from ..blender.terrain import Source
+from ..core.check.findings import find_faults
+from ..core.check.mending import Mending, Trial
 from ..core.level.faults import Fault, Standard
-from ..core.level.findings import find_faults
-from ..core.level.mending import Mending, Trial
 from ..core.steps import Steps, finish, stretch
 from .check import Criteria, Findings, checking, is_ignored
 

@@ -27,8 +27,6 @@ from ..blender.table import Table
 from ..blender.terrain import Source, find_terrain, name_of
 from ..blender.units import distance_text, metres
 from ..core.arrays import UP, Array, length
-from ..core.level.pads import Pad
-from ..core.level.row import distances_along, points_along
 from ..core.place.floors import Columns, Floors
 from ..core.place.options import Options
 from ..core.rotation import tilted_to
@@ -37,6 +35,8 @@ from ..core.spatial.tree import gathered
 from ..core.spatial.world import World, parts_of
 from ..core.steps import finish
 from ..core.tolerances import MAX_COORDINATE, GroundSnapError, noise, refuse_above, require_number
+from ..core.tools.pads import Pad
+from ..core.tools.row import distances_along, points_along
 from .redrop import objects_over, redropping
 
 ROAD_METRES = 4

@@ -13,13 +13,13 @@ from ..blender.paint.site import ANY_PROP, NO_PROP, Seated, Site, Spot
 from ..blender.report import Report
 from ..blender.terrain import Source
 from ..core.arrays import UP, Array
-from ..core.level.dabs import off_the_surface, scattered_on, wanted_in_disc
-from ..core.level.painting import Copies
 from ..core.place.options import Options, options_from
 from ..core.place.props import Outcome
 from ..core.query.ray import ray
 from ..core.rotation import axis_angle
 from ..core.tolerances import MAX_COORDINATE, MAX_PROPS, GroundSnapError, refuse_above, require_number
+from ..core.tools.dabs import off_the_surface, scattered_on, wanted_in_disc
+from ..core.tools.painting import Copies
 
 SCALES = 1e-3, 1e3
 SITE_RATIO = 4  # The props are read for this many times the brush's reach, so that a stroke seldom leaves them.

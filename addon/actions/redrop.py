@@ -17,7 +17,7 @@ from ..blender.snapshot import Snapshot
 from ..blender.storage import Settings
 from ..blender.terrain import Source, find_terrain
 from ..core.arrays import Array
-from ..core.level import drops
+from ..core.drop import plans
 from ..core.place.options import Options
 from ..core.spatial.tree import meeting_boxes
 from ..core.steps import Steps, finish
@@ -45,7 +45,7 @@ def redropping(
         def select(some: list[Object]) -> Selection:
             return Selection(some, settings_of, source, scatters=True, unseen=unseen)
 
-        return placing(select, props, drops.redrop_keeping_tweaks if keep_tweaks else drops.redrop)
+        return placing(select, props, plans.redrop_keeping_tweaks if keep_tweaks else plans.redrop)
 
     chosen = as_objects(current.scene().objects if objects is None else objects)
     current.update()

@@ -13,9 +13,9 @@ from ..blender.roles import is_collision_model
 from ..blender.table import Table
 from ..blender.terrain import Source, find_terrain, name_of
 from ..blender.units import metres
-from ..core.level.kinds import PRESETS
-from ..core.level.names import COLLISION_NAME
 from ..core.place.options import Options, options_from
+from ..core.things.kinds import PRESETS
+from ..core.things.names import COLLISION_NAME
 from ..core.tolerances import GroundSnapError
 
 

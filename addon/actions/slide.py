@@ -17,8 +17,8 @@ from ..blender.slide.convoy import HOVER_SHARE, Convoy, Place
 from ..blender.terrain import Source
 from ..blender.units import metres
 from ..core.arrays import NO_INDICES, UP, Array, apply, evenly_few, length, unit
+from ..core.drop.plans import Dropped
 from ..core.level.contacts import find_supports
-from ..core.level.drops import Dropped
 from ..core.mesh.upright import EXACTLY_UP
 from ..core.place.glide import Blocker, Stop, blocker_of, out_and_on, squaring_turn, stop_of
 from ..core.place.options import Options

@@ -16,8 +16,8 @@ import numpy as np
 from bpy.types import ID, Object
 
 from ..core.arrays import Array
-from ..core.level.kinds import PRESETS
 from ..core.place.options import Options
+from ..core.things.kinds import PRESETS
 from ..core.tolerances import GroundSnapError
 
 FORMAT = 3

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..actions.check import ERROR, PHRASES, WARNING
 from ..blender.storage import THINGS
-from ..core.level.kinds import PRESETS
+from ..core.things.kinds import PRESETS
 from ..core.tolerances import MAX_COORDINATE, GroundSnapError, near_matches
 
 CONFIG_NAME = "groundsnap.toml"

@@ -8,8 +8,8 @@ from bl_operators.presets import AddPresetBase
 from bpy.props import EnumProperty
 
 from ..actions.rules import preset_options
-from ..core.level.kinds import PRESETS
 from ..core.place.options import AUTO, DECLARED, Options
+from ..core.things.kinds import PRESETS
 from .options import write_options
 from .settings import sidebar
 from .task import Action, Status

@@ -7,7 +7,7 @@ from paper import Paper, laid_table, matrix
 from pytest import approx
 from seeded import seeded
 
-from addon.core.level.drops import drop, redrop, redrop_keeping_tweaks
+from addon.core.drop.plans import drop, redrop, redrop_keeping_tweaks
 from addon.core.place.options import Options
 from addon.core.place.props import Outcome
 

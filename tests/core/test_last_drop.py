@@ -5,7 +5,7 @@ import pytest
 from paper import Paper, laid_table, matrix
 from pytest import approx
 
-from addon.core.level.drops import drop
+from addon.core.drop.plans import drop
 
 
 def test_what_was_never_dropped_is_neither_untouched_nor_edited():

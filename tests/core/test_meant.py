@@ -5,11 +5,11 @@ import pytest
 from paper import Paper
 from pytest import approx
 
-from addon.core.level.drops import drop
+from addon.core.check.findings import find_faults
+from addon.core.check.mending import Mending
+from addon.core.drop.plans import drop
 from addon.core.level.faults import Standard
-from addon.core.level.findings import find_faults
 from addon.core.level.meant import Verdict, judge
-from addon.core.level.mending import Mending
 from addon.core.level.survey import Survey
 from addon.core.place.options import Options
 from addon.core.steps import finish

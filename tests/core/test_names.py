@@ -2,7 +2,7 @@
 
 import pytest
 
-from addon.core.level.names import is_companion_name, kind_in_name, model_name
+from addon.core.things.names import is_companion_name, kind_in_name, model_name
 
 NAMES = {
     "SM_OakTree_02": "TREE",

@@ -9,11 +9,11 @@ from paper import BOX, Paper, matrix
 from pytest import approx
 from seeded import rotation, seeded
 
-from addon.core.level.drops import drop
-from addon.core.level.heaps import find_heaps
+from addon.core.clear.heaps import find_heaps
+from addon.core.clear.outlines import Outlines, fan
+from addon.core.drop.plans import drop
 from addon.core.mesh.hull import hull_points
 from addon.core.mesh.mesh import Mesh
-from addon.core.place.outlines import Outlines, fan
 from addon.core.spatial.bodies import Bodies, Shapes
 
 TOUCH = 2e-4

@@ -4,8 +4,8 @@ import numpy as np
 from pytest import approx
 from seeded import seeded
 
-from addon.core.level.pads import Pad, cells_of, lattice
-from addon.core.level.row import beside, eased, joints, points_along, spaced
+from addon.core.tools.pads import Pad, cells_of, lattice
+from addon.core.tools.row import beside, eased, joints, points_along, spaced
 
 
 def test_a_row_goes_round_a_corner_at_its_spacing_and_side():

@@ -14,9 +14,9 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from ...core.arrays import Array, components
-from ...core.level.junctions import regrading
-from ...core.level.pads import Pad, cells_of, lattice, same_pads
 from ...core.tolerances import GroundSnapError
+from ...core.tools.junctions import regrading
+from ...core.tools.pads import Pad, cells_of, lattice, same_pads
 from .. import current, storage
 from . import modifiers
 from .modifiers import PADS

@@ -6,10 +6,10 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Array
-from ...core.level.adopted import following_as_built, records_on
-from ...core.level.drops import Dropped, redrop_from
+from ...core.drop.adopted import following_as_built, records_on
+from ...core.drop.pile import Simulation
+from ...core.drop.plans import Dropped, redrop_from
 from ...core.level.level import Level, Plan
-from ...core.level.pile import Simulation
 from ...core.place.options import Options
 from ...core.spatial.world import Parts, World
 from ...core.steps import Steps

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from ...core.arrays import Array
-from ...core.level.kinds import PRESETS, Guess, has_roots
 from ...core.level.level import HOST_RATIO
 from ...core.place.options import AUTO
 from ...core.place.toward import has_surface
 from ...core.spatial.bodies import Bodies
 from ...core.spatial.world import World
+from ...core.things.kinds import PRESETS, Guess, has_roots
 from ..storage import Settings
 from ..units import metres
 

@@ -4,7 +4,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import flagged
-from ...core.level.layout import DWARFING_RATIO
+from ...core.things.terrain import DWARFING_RATIO
 from .. import storage
 from ..family import ancestors
 from ..terrain import Source, objects_of

@@ -7,7 +7,7 @@ from bpy.types import Object
 from mathutils import Vector
 from mathutils.kdtree import KDTree
 
-from ...core.level.names import is_companion_name, model_name
+from ...core.things.names import is_companion_name, model_name
 from .. import storage
 from ..family import Family
 from ..meshes import SURFACE_TYPES

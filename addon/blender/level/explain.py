@@ -4,7 +4,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import flagged
-from ...core.level.kinds import Guess
+from ...core.things.kinds import Guess
 from .. import storage
 from ..family import Family, as_objects
 from ..scatters import scatters_among

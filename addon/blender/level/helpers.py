@@ -8,9 +8,9 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Array, length
-from ...core.level.names import Word, kind_in_name, thing_in_name, unnumbered
-from ...core.level.skies import skies
 from ...core.spatial.world import World
+from ...core.things.names import Word, kind_in_name, thing_in_name, unnumbered
+from ...core.things.skies import skies
 from .. import storage
 from ..family import Family
 from ..roles import is_collision_model

@@ -9,9 +9,9 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import TINY, rows_of
-from ...core.level.kinds import UNKNOWN, Guess, as_posed, kind_by_shape
-from ...core.level.names import PIECE, kind_in_name, unnumbered
 from ...core.spatial.bodies import Bodies
+from ...core.things.kinds import UNKNOWN, Guess, as_posed, kind_by_shape
+from ...core.things.names import PIECE, kind_in_name, unnumbered
 from .. import storage
 from ..family import Family
 from ..units import metres

@@ -4,7 +4,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Array, flagged, length
-from ...core.level.drops import Dropped
+from ...core.drop.plans import Dropped
 from ...core.place.props import NO_ROOM, Outcome, Placements
 from ...core.tolerances import APART
 from ..report import Report, Skipped, counted, some_names

@@ -8,8 +8,8 @@ from bpy.types import Object
 
 from ...core.arrays import Array, components, flagged, greatest, least
 from ...core.collide.penetration import MAX_NEIGHBOURS
-from ...core.level.layout import SEAM_SHARE
 from ...core.spatial.tree import meeting_boxes
+from ...core.things.terrain import SEAM_SHARE
 from .. import current
 from ..snapshot import Snapshot
 

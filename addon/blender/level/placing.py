@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import NO_INDICES, Array, flagged
-from ...core.level.drops import Dropping, redrop
+from ...core.drop.plans import Dropping, redrop
 from ...core.level.level import Level, Plan
 from ...core.level.loads import with_loads
 from ...core.spatial.tree import meeting_boxes

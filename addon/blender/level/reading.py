@@ -6,13 +6,13 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import NO_INDICES, Array, flagged
-from ...core.level.kinds import Guess
 from ...core.level.last_drop import Comparison, LastDrop
 from ...core.level.level import Level, Traits
-from ...core.level.names import unnumbered
 from ...core.place.props import Props
 from ...core.spatial.bodies import Bodies
 from ...core.spatial.tree import meeting_boxes
+from ...core.things.kinds import Guess
+from ...core.things.names import unnumbered
 from .. import storage
 from ..family import ancestors
 from ..storage import Settings

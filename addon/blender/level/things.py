@@ -8,9 +8,9 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Array, flagged
-from ...core.level.layout import likely_terrain
-from ...core.level.names import PIECE, kind_in_name, thing_in_name, unnumbered
 from ...core.mesh.mesh import faces_inward
+from ...core.things.names import PIECE, kind_in_name, thing_in_name, unnumbered
+from ...core.things.terrain import likely_terrain
 from ...core.tolerances import GroundSnapError
 from .. import storage
 from ..family import Family, ancestors

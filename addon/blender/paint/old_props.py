@@ -8,7 +8,7 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from ...core.arrays import Array
-from ...core.level.names import is_companion_name, kind_in_name, thing_in_name, unnumbered
+from ...core.things.names import is_companion_name, kind_in_name, thing_in_name, unnumbered
 from .. import storage
 from ..edit.curves import is_transform_curve, keyed_curves
 from ..edit.freedom import is_linked

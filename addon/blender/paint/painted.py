@@ -8,7 +8,7 @@ from bpy.types import Object
 
 from ...core.arrays import NO_INDICES
 from ...core.level.last_drop import LastDrop, new_records, pose_numbers
-from ...core.level.painting import Copies
+from ...core.tools.painting import Copies
 from .. import current, storage
 from ..anchors import store_anchors
 from ..report import Report

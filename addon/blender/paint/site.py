@@ -8,7 +8,6 @@ import numpy as np
 
 from ...core.arrays import Array, flagged, length, unit
 from ...core.level.level import Level
-from ...core.level.painting import Copies, floor_props, floors_under, level_of, seat_copies
 from ...core.place.options import AUTO
 from ...core.place.props import Placements
 from ...core.place.push import NEIGHBOUR_RATIO
@@ -17,6 +16,7 @@ from ...core.query.ray import ray
 from ...core.spatial.bodies import Bodies
 from ...core.spatial.tree import meeting_boxes
 from ...core.spatial.world import World
+from ...core.tools.painting import Copies, floor_props, floors_under, level_of, seat_copies
 from ..level.auto import NEAR_SIZES, mounted
 from ..storage import Settings
 from .copies import is_painted

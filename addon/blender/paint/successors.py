@@ -11,9 +11,9 @@ from bpy.types import Collection, Object
 from ...core.arrays import Array
 from ...core.level.level import Plan
 from ...core.level.loads import chain, with_loads
-from ...core.level.swapping import headings, onto, steps_of_loads
 from ...core.place.options import AUTO, Options
 from ...core.steps import finish
+from ...core.tools.swapping import headings, onto, steps_of_loads
 from .. import current, storage
 from ..anchors import store_anchors
 from ..level.placing import placing

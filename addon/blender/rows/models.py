@@ -8,10 +8,10 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Array
-from ...core.level.row import distances_along
 from ...core.place.floors import Columns
 from ...core.place.options import UP_AXES
 from ...core.steps import Steps
+from ...core.tools.row import distances_along
 from .. import storage
 from ..level.edit import Edit
 from ..level.placing import placing

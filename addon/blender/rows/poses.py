@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import UP, Array, length, unit
-from ...core.level.row import (
+from ...core.rotation import axis_angle, tilted_to
+from ...core.tolerances import GroundSnapError, refuse_above
+from ...core.tools.row import (
     beside,
     distances_along,
     eased,
@@ -17,8 +19,6 @@ from ...core.level.row import (
     spaced,
     subdivided,
 )
-from ...core.rotation import axis_angle, tilted_to
-from ...core.tolerances import GroundSnapError, refuse_above
 from ..storage import Row
 from ..units import distance_text
 from .models import Model

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import UP, Array, cross, unit
-from ...core.level.landing import carry_riders
+from ...core.drop.landing import carry_riders
 from ...core.level.level import Plan, Role
 from ...core.level.loads import chain, with_loads
 from ...core.level.meant import may_cut

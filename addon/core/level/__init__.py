@@ -1,1 +1,1 @@
-"""Many props together: what supports what, stacking, kinds of prop, and the findings of the check."""
+"""A level as an action sees it: its props, what holds what, and their last drops."""

@@ -14,8 +14,8 @@ from ..place.props import Placements, Props
 from ..place.push import NEIGHBOUR_RATIO
 from ..spatial.bodies import Bodies
 from ..spatial.world import Sight, World
+from ..things.kinds import PRESETS
 from .contacts import ContactGraph, find_supports
-from .kinds import PRESETS
 from .last_drop import Comparison
 
 PLATFORM_SHARE = 0.2  # A prop lower than this share of its width is a road or a floor, which things may root in.

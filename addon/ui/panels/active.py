@@ -13,8 +13,8 @@ from ...blender.level.explain import explained_kind, explained_thing
 from ...blender.level.helpers import Said, Thing
 from ...blender.terrain import find_terrain, name_of
 from ...blender.units import distance_text
-from ...core.level.kinds import Guess
 from ...core.place.options import AUTO, DECLARED, Options
+from ...core.things.kinds import Guess
 from ..presets import kind_label
 from ..settings import sidebar
 from .widgets import Popover, paragraph, sidebar_width

@@ -8,14 +8,14 @@ import numpy as np
 from ..arrays import Array, flagged
 from ..collide.penetration import neighbours
 from ..collide.relation import Relation
+from ..drop.seat import settle
+from ..level.faults import Fault, Problem, Standard
+from ..level.level import Level, Plan
+from ..level.loads import chain
 from ..place.props import NO_ROOM, Outcome, Placements
 from ..steps import Steps, finish, stretch
-from .faults import Fault, Problem, Standard
 from .findings import find_faults
-from .level import Level, Plan
-from .loads import chain
 from .remedies import Remedies
-from .settle import settle
 
 TRIALS = 6
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array, flagged
+from ..level.last_drop import LastDrop, new_records
+from ..level.level import Level, Plan, Role
+from ..level.meant import SLIGHT_SHARE
+from ..level.survey import Survey
 from ..place.props import Placements
 from ..spatial.world import World
 from ..steps import finish
 from ..tolerances import APART
-from .last_drop import LastDrop, new_records
-from .level import Level, Plan, Role
-from .meant import SLIGHT_SHARE
-from .survey import Survey
 from .tweaks import following_the_ground
 
 

@@ -5,18 +5,18 @@ import numpy as np
 from ..arrays import Array, among, apply, flagged, length, pair_keys
 from ..collide.penetration import neighbours
 from ..collide.relation import Relation
+from ..level.alike import ALIKE_SHARE, alike
+from ..level.faults import Fault, Problem, Standard
+from ..level.floating import floating
+from ..level.level import Level
+from ..level.meant import Contact, Judgement, Verdict, judge
+from ..level.seating import buried, gaps, unstable
+from ..level.survey import Survey
 from ..query.distance import distance_between
 from ..spatial.world import Sight
 from ..steps import Steps, stretch
-from .alike import ALIKE_SHARE, alike
-from .faults import Fault, Problem, Standard
 from .flicker import flickers
-from .floating import floating
-from .level import Level
-from .meant import Contact, Judgement, Verdict, judge
-from .seating import buried, gaps, unstable
 from .structures import mark_structures
-from .survey import Survey
 from .twins import first_twins, folded
 
 SEAM_AREA_SHARE = 0.1  # Of the square of a thing's size: flicker over less is at a joint.

@@ -3,13 +3,13 @@
 import numpy as np
 
 from ..arrays import NO_INDICES, UP, Array, Pairs, among, distinct, flagged, greatest, pair_keys, smallest_few
+from ..level.level import Level, Plan
 from ..query.overlap import cutting
 from ..query.ray import first_hits
 from ..spatial.bodies import Bodies
 from ..spatial.tree import BoxIndex, gathered, meeting_boxes, regrouped
 from ..spatial.world import Sight
 from ..tolerances import APART, STEP_SHARE
-from .level import Level, Plan
 
 NEAREST_BELOW = 8  # A prop waits for this many of those under it, which in turn wait for theirs.
 SEARCH_SIZES = 8  # The search for those goes down this many sizes, and then this many times as far again.

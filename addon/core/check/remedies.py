@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array, flagged
+from ..level.contacts import GROUND, Hold
+from ..level.faults import Fault, Problem, Standard
+from ..level.level import Level, Plan
+from ..level.loads import find_loads
 from ..place.options import Options
 from ..tolerances import STEP_SHARE
-from .contacts import GROUND, Hold
-from .faults import Fault, Problem, Standard
-from .level import Level, Plan
-from .loads import find_loads
 
 SIDEWAYS = (Problem.OVERLAP, Problem.IN_WALL, Problem.TOO_CLOSE)
 

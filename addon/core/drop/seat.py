@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from ..level.level import Level, Plan, Role
 from ..place.props import Outcome, Placements
 from ..steps import Steps, stretch
 from .clearing import push_clear
 from .landing import carry_riders, land
-from .level import Level, Plan, Role
 from .pile import Simulation, pile
 
 LANDING_SHARE = 0.7  # Of the progress that is shown.

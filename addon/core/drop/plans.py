@@ -6,16 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
+from ..level.level import Level, Plan, Role
+from ..level.loads import with_loads
 from ..place.options import Options
 from ..place.props import Outcome, Placements
 from ..steps import Steps
 from .built import Built, find_built
 from .clearing import in_fixed_props
 from .leaning import leaning
-from .level import Level, Plan, Role
-from .loads import with_loads
 from .pile import Simulation
-from .settle import settle
+from .seat import settle
 from .tweaks import following_the_ground
 from .unchanged import unchanged_and_held
 

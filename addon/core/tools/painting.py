@@ -7,6 +7,10 @@ import numpy as np
 
 from ..arrays import Array, chunks, flagged, length, unit
 from ..collide.relation import Relation, relations
+from ..drop.landing import land
+from ..level.last_drop import LastDrop
+from ..level.level import PLATFORM_SHARE, Level, Plan, Traits
+from ..level.obstacles import on_floors
 from ..mesh.upright import AXES
 from ..place.floors import Columns, engulfed, sunk_reach
 from ..place.props import Outcome, Placements, Props
@@ -16,10 +20,6 @@ from ..spatial.tree import meeting_boxes
 from ..spatial.world import World, parts_of
 from ..steps import finish
 from ..tolerances import STEP_SHARE, WALL_COSINE
-from .landing import land
-from .last_drop import LastDrop
-from .level import PLATFORM_SHARE, Level, Plan, Traits
-from .obstacles import on_floors
 
 ON_PROP_SHARE = 0.03  # Of a copy's size: a point this little under the top of a prop is on it.
 PANEL_RATIO = 3  # A prop this many times as long as it is wide hangs with a broad side to its wall.

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ..arrays import Array, flagged
+from ..level.contacts import GROUND, ContactGraph, reachable
+from ..level.level import Level, Plan
 from ..query.distance import distance
 from ..tolerances import APART
-from .contacts import GROUND, ContactGraph, reachable
-from .level import Level, Plan
 
 
 def unchanged_and_held(level: Level, plan: Plan, disturbed: Array) -> Array:

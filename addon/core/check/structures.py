@@ -3,13 +3,13 @@
 import numpy as np
 
 from ..arrays import UP, Array, components, flagged, least, members
+from ..level.faults import Fault, Problem
+from ..level.level import lower_than
+from ..level.meant import Contact, Judgement, Verdict
+from ..level.survey import Survey
 from ..place.pipeline import place
 from ..steps import finish
 from ..tolerances import SUNK_SHARE
-from .faults import Fault, Problem
-from .level import lower_than
-from .meant import Contact, Judgement, Verdict
-from .survey import Survey
 
 
 def mark_structures(survey: Survey, cuts: list[tuple[Contact, Judgement]], faults: list[Fault]) -> None:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ..arrays import UP, Array, apply, length, ratio, unit
+from ..level.loads import chain
 from ..mesh.upright import AXES
 from ..rotation import axis_angle, turn_between
 from ..spatial.bodies import Bodies
-from .loads import chain
 
 
 def headings(matrices: Array, axis: Array) -> Array:

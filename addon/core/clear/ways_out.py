@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, chunks, unit
+from ..level.obstacles import detours
 from ..place.push import COMPASS, FINE_COMPASS, Obstacles
 from ..spatial.bodies import Bodies
 from ..steps import Steps, stretch
 from .blocking import TRIALS_AT_ONCE, Blocking
 from .heaps import spread_out
-from .obstacles import detours
 
 MAX_PUSH = 8  # In the prop's own sizes: how far the search by true shapes goes.
 FLOOR_PUSH = 1  # The same for one that stood on its floor already, where a designer put it.

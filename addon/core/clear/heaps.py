@@ -7,13 +7,13 @@ import numpy as np
 
 from ..arrays import NO_INDICES, Array, Pairs, arg_least, components, length
 from ..collide.penetration import box_overlap
-from ..place.outlines import Outlines, fan
+from ..level.level import Level
 from ..place.push import Penalty
 from ..spatial.bodies import Bodies
 from ..spatial.ordering import curve_order
 from ..steps import Steps
 from ..tolerances import APART, STEP_SHARE, WALL_COSINE
-from .level import Level
+from .outlines import Outlines, fan
 
 HEAP_COUNT = 5  # A prop is in a heap if it shares its spot with this many others.
 COMPARED = 16  # So many on either side of it are asked.

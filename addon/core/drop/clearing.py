@@ -5,20 +5,20 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array, flagged, length
+from ..clear.blocking import HOLDING_MARGINS, Blocking
+from ..clear.ways_out import Spare, WaysOut
 from ..collide.penetration import box_overlap, near_pairs, neighbours
+from ..level.contacts import reachable
+from ..level.level import NO_CARRIER, Level, Plan, Role
+from ..level.loads import chain
+from ..level.meant import may_cut
+from ..level.obstacles import on_floors
 from ..place.options import Options
 from ..place.props import Placements
 from ..spatial.bodies import Bodies
 from ..steps import Steps, finish, stretch
 from ..tolerances import APART, STEP_SHARE
-from .blocking import HOLDING_MARGINS, Blocking
-from .contacts import reachable
 from .landing import land
-from .level import NO_CARRIER, Level, Plan, Role
-from .loads import chain
-from .meant import may_cut
-from .obstacles import on_floors
-from .ways_out import Spare, WaysOut
 
 # A prop's new tilt can take it back into an obstacle, so each round asks for more room than the last.
 ROUNDS = (

@@ -6,6 +6,8 @@ from functools import partial
 import numpy as np
 
 from ..arrays import UP, Array, distinct, flagged, snapped, unit
+from ..level.level import Level, Plan
+from ..level.obstacles import detours
 from ..mesh.mesh import Mesh
 from ..place.floors import Columns
 from ..place.pipeline import place
@@ -17,8 +19,6 @@ from ..spatial.tree import gathered
 from ..spatial.world import World, parts_of
 from ..steps import Steps, finish, stretch
 from ..tolerances import APART, refuse_above
-from .level import Level, Plan
-from .obstacles import detours
 
 MAX_FALLS = 200
 MAX_PARTINGS = 40

@@ -7,19 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, flagged, length, unit
+from ..level.alike import MANY
+from ..level.contacts import GROUND, reachable
+from ..level.floating import flying_copies
+from ..level.level import Level
+from ..level.meant import Contact, Judgement, Verdict, judge
+from ..level.seating import PAVING_SHARE, ROCK_SHARE, is_paving, set_in_walls
+from ..level.survey import Survey
+from ..level.ties import NEAR_SHARE, Ties, touches_from_the_ground
 from ..place.pipeline import place
 from ..rotation import tilt_of, up_of
 from ..spatial.bodies import Bodies
 from ..steps import finish
 from ..tolerances import STEP_SHARE
-from .alike import MANY
-from .contacts import GROUND, reachable
-from .floating import flying_copies
-from .level import Level
-from .meant import Contact, Judgement, Verdict, judge
-from .seating import PAVING_SHARE, ROCK_SHARE, is_paving, set_in_walls
-from .survey import Survey
-from .ties import NEAR_SHARE, Ties, touches_from_the_ground
 
 SEATED_SHARE = 0.5  # A selection is a finished level if this share of it is about seated already...
 EXACT_SHARE = 0.2  # ...or if this share is exactly so, which fresh props never are by chance.

@@ -4,13 +4,13 @@ import numpy as np
 
 from ..arrays import Array, components, flagged, least, members
 from ..collide.penetration import overlapping
+from ..level.contacts import carrier_among
+from ..level.level import Level, Plan, Role
+from ..level.meant import among_leaves
+from ..level.survey import Survey
 from ..query.distance import distance
 from ..steps import finish
 from ..tolerances import APART
-from .contacts import carrier_among
-from .level import Level, Plan, Role
-from .meant import among_leaves
-from .survey import Survey
 
 
 def following_the_ground(level: Level, plan: Plan, tweaked: Array) -> Plan:

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from ..arrays import UP, Array, flagged, length, unit
+from ..level.level import Level
 from ..query.ray import ray
 from ..tolerances import is_wall
-from .level import Level
 
 LEAST_RISE, MOST_RISE = math.radians(25), math.radians(86)  # Of a side that leans, and neither lies nor stands.
 SLIM_RATIO = 2  # That side is this many times as long as the prop is thick.

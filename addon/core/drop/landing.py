@@ -3,13 +3,13 @@
 import numpy as np
 
 from ..arrays import Array, flagged, greatest
+from ..level.level import Level, Plan
 from ..place.pipeline import place
 from ..place.props import Outcome, Placements, Props
 from ..place.push import NEIGHBOUR_RATIO
 from ..spatial.bodies import Bodies
 from ..spatial.world import World
 from ..steps import Steps, stretch
-from .level import Level, Plan
 from .order import StackOrder
 from .spans import spanning
 

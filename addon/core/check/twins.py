@@ -6,8 +6,8 @@ import numpy as np
 
 from ..arrays import Array, components, distinct, members
 from ..collide.relation import Relation
+from ..level.faults import Fault
 from ..spatial.bodies import Bodies
-from .faults import Fault
 
 
 def first_twins(bodies: Bodies) -> Array:

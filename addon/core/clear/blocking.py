@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array, among, chunks, flagged, pair_keys
+from ..level.contacts import Hold
+from ..level.level import Level, Plan
+from ..level.loads import chain, find_loads
+from ..level.meant import may_cut
+from ..level.obstacles import on_floors
 from ..place.props import Placements
 from ..place.push import Obstacles
 from ..spatial.bodies import Bodies
 from ..spatial.world import Sight
 from ..tolerances import APART
-from .contacts import Hold
 from .heaps import find_heaps
-from .level import Level, Plan
-from .loads import chain, find_loads
-from .meant import may_cut
-from .obstacles import on_floors
 
 TRIALS_AT_ONCE = 2048  # Poses that are tested between two steps.
 HOLDING_MARGINS = APART**2  # A prop that has just landed is within this many margins of what holds it.

@@ -12,7 +12,7 @@ from ..rotation import up_of
 from ..spatial.bodies import Bodies
 from ..spatial.world import World
 from ..steps import finish
-from .kinds import LONG_RATIO
+from ..things.kinds import LONG_RATIO
 
 MOST_TIP = math.radians(20)  # One that tips further is falling into the gap, and not bridging it.
 

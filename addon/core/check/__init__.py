@@ -1,0 +1,1 @@
+"""The level check and Fix: findings, their evidence, and their remedies."""

@@ -1,0 +1,1 @@
+"""Push Clear: which props are blocked, and where they find room."""

@@ -1,0 +1,1 @@
+"""Drop and Re-drop: their plans, and carrying a plan out."""

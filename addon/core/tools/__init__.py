@@ -1,0 +1,1 @@
+"""The geometry of painting, swapping, rows and pads."""
