@@ -23,7 +23,7 @@ _HOMES = {
     "swap": "actions.swap",
     "flatten": "actions.flatten",
     "unflatten": "actions.flatten",
-    "kind_of": "blender.level.explain",
+    "kind_of": "blender.things.explain",
     "ground_at": "actions.ground_at",
     "set_rule": "actions.rules",
     "clear_rule": "actions.rules",

@@ -20,7 +20,7 @@ from cases import CASES
 
 from addon import keep_seated
 from addon.blender import storage
-from addon.blender.meshes import forget_world
+from addon.blender.scene.meshes import forget_world
 
 TIMEOUT = 1800
 

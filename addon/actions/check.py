@@ -8,12 +8,12 @@ import numpy as np
 from bpy.types import Object
 
 from ..blender import current, storage
-from ..blender.family import as_objects
 from ..blender.level.inspection import ChildInspection, Inspection, selection_for
 from ..blender.level.selection import Selection
-from ..blender.level.things import level_props
 from ..blender.report import Skipped, counted
-from ..blender.terrain import Source, find_terrain
+from ..blender.scene.family import as_objects
+from ..blender.scene.terrain import Source, find_terrain
+from ..blender.things.things import level_props
 from ..blender.units import TOLERANCE_METRES, distance_text, metres
 from ..core.arrays import Array
 from ..core.check.findings import find_faults, groups_of

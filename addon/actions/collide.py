@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 from bpy.types import Object
 
-from ..blender.family import Family, as_objects, require_object_mode
 from ..blender.report import counted
-from ..blender.snapshot import DISABLED, NOT_FINITE, Snapshot
+from ..blender.scene.family import Family, as_objects, require_object_mode
+from ..blender.scene.snapshot import DISABLED, NOT_FINITE, Snapshot
 from ..blender.units import distance_text
 from ..core.arrays import Array, flagged, length, unit
 from ..core.collide.contacts import bounce, spin

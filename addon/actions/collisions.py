@@ -7,14 +7,14 @@ import numpy as np
 from bpy.types import Object
 
 from ..blender import current, storage
-from ..blender.family import Family, ancestors, as_objects, require_object_mode
-from ..blender.level.helpers import guess_helpers, shown_as_wire
-from ..blender.level.things import without_folders
-from ..blender.marked import Pair
 from ..blender.report import Skipped, counted, some_names
-from ..blender.shapes import bodies_of
-from ..blender.snapshot import Snapshot
+from ..blender.scene.family import Family, ancestors, as_objects, require_object_mode
+from ..blender.scene.shapes import bodies_of
+from ..blender.scene.snapshot import Snapshot
+from ..blender.store.marked import Pair
 from ..blender.table import Table
+from ..blender.things.helpers import guess_helpers, shown_as_wire
+from ..blender.things.things import without_folders
 from ..core.arrays import Array, determinants, flagged, length
 from ..core.collide.relation import Relation
 from ..core.collide.search import in_batches, near_pairs

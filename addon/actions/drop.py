@@ -8,15 +8,15 @@ import numpy as np
 from bpy.types import Object
 
 from ..blender.edit.freedom import LINKED, is_linked
-from ..blender.family import as_objects
 from ..blender.level.edit import Edit
 from ..blender.level.outcome import report_of
 from ..blender.level.placing import placing
 from ..blender.level.remember import remember_axes
 from ..blender.level.selection import Selection
-from ..blender.level.things import without_folders
 from ..blender.report import Report
-from ..blender.terrain import Source
+from ..blender.scene.family import as_objects
+from ..blender.scene.terrain import Source
+from ..blender.things.things import without_folders
 from ..core.drop import plans
 from ..core.drop.plans import Dropped
 from ..core.level.level import Plan

@@ -8,11 +8,11 @@ from bpy.types import Object
 from ..blender import current, storage
 from ..blender.level.placing import placing
 from ..blender.level.selection import Selection
-from ..blender.level.things import whole_scene
 from ..blender.report import Report
+from ..blender.scene.terrain import Source, find_terrain
 from ..blender.storage import Settings
 from ..blender.table import Table
-from ..blender.terrain import Source, find_terrain
+from ..blender.things.things import whole_scene
 from ..core.drop import plans
 from ..core.place.options import Options
 from ..core.steps import finish

@@ -3,13 +3,14 @@
 import numpy as np
 from bpy.types import Object
 
-from ..blender import ownership, storage
-from ..blender.family import Family, require_object_mode
-from ..blender.level.things import Census
-from ..blender.paint.copies import is_painted
-from ..blender.paint.site import NO_PROP, Spot
+from ..blender import storage
 from ..blender.report import some_names
-from ..blender.snapshot import Snapshot
+from ..blender.scene.family import Family, require_object_mode
+from ..blender.scene.snapshot import Snapshot
+from ..blender.store import ownership
+from ..blender.things.things import Census
+from ..blender.tools.copies import is_painted
+from ..blender.tools.paint.site import NO_PROP, Spot
 from ..core.arrays import TINY, Array, length, unit
 from ..core.query.ray import ray
 from ..core.spatial.world import World

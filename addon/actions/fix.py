@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from bpy.types import Object
 
 from ..blender import current
-from ..blender.family import as_objects
 from ..blender.level.inspection import Inspection
 from ..blender.level.outcome import describe_moves, moved_companions, objects_of, reason_for
 from ..blender.level.remember import remember
 from ..blender.report import Report, Skipped
-from ..blender.terrain import Source
+from ..blender.scene.family import as_objects
+from ..blender.scene.terrain import Source
 from ..core.check.findings import find_faults
 from ..core.check.mending import Mending, Trial
 from ..core.level.faults import Fault, Standard

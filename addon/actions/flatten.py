@@ -14,17 +14,17 @@ from ..blender import current, storage
 from ..blender.edit.modifiers import PADS, notes_on
 from ..blender.edit.pads import Layout, StoredPad, junction_boxes, read_pads, tidy_pads, write_pads
 from ..blender.edit.rollback import restored_on_error
-from ..blender.family import Family, as_objects, require_object_mode
 from ..blender.level.edit import Edit
 from ..blender.level.placing import loads_on, placing
 from ..blender.level.selection import Selection
-from ..blender.level.things import level_props
-from ..blender.lines import lines_of
 from ..blender.report import Report, Skipped, some_names
-from ..blender.snapshot import Snapshot
+from ..blender.scene.family import Family, as_objects, require_object_mode
+from ..blender.scene.lines import lines_of
+from ..blender.scene.snapshot import Snapshot
+from ..blender.scene.terrain import Source, find_terrain, name_of
 from ..blender.storage import Settings
 from ..blender.table import Table
-from ..blender.terrain import Source, find_terrain, name_of
+from ..blender.things.things import level_props
 from ..blender.units import distance_text, metres
 from ..core.arrays import UP, Array, length
 from ..core.place.floors import Columns, Floors

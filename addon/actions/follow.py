@@ -9,12 +9,12 @@ from bpy.types import Object
 from ..blender import current, storage
 from ..blender.edit import bake
 from ..blender.edit.bake import Unbaking
-from ..blender.family import Family, as_objects
 from ..blender.level.selection import Selection
 from ..blender.report import Report
-from ..blender.terrain import Source
+from ..blender.scene.family import Family, as_objects
+from ..blender.scene.terrain import Source
+from ..blender.tools.follow import FollowReport, Walk
 from ..blender.units import metres
-from ..blender.walk import FollowReport, Walk
 from ..core.place.options import Options, options_from
 from ..core.steps import Steps, finish, stretch
 from ..core.tolerances import MAX_COORDINATE, refuse_above, require_number

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..blender.family import Family
-from ..blender.level.things import Census
-from ..blender.snapshot import Snapshot
-from ..blender.terrain import Source, find_terrain, objects_of, require_surface
+from ..blender.scene.family import Family
+from ..blender.scene.snapshot import Snapshot
+from ..blender.scene.terrain import Source, find_terrain, objects_of, require_surface
+from ..blender.things.things import Census
 from ..core.arrays import Array, chunks
 from ..core.place.floors import Columns
 from ..core.spatial.world import World

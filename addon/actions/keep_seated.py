@@ -11,15 +11,15 @@ import numpy as np
 from bpy.types import Object
 
 from ..blender import current, storage
-from ..blender.changes import Surfaces, changes, is_undropped, undropped_surfaces
-from ..blender.family import Family, ancestors
-from ..blender.level.adoption import AS_BUILT, Adoption, Memory, adoptable, key_of
 from ..blender.level.placing import placing
 from ..blender.level.selection import Selection
-from ..blender.level.things import Census
 from ..blender.report import Report
-from ..blender.rows.again import seating_with_rows
-from ..blender.snapshot import Snapshot
+from ..blender.scene.family import Family, ancestors
+from ..blender.scene.snapshot import Snapshot
+from ..blender.things.things import Census
+from ..blender.tools.keep_seated.adoption import AS_BUILT, Adoption, Memory, adoptable, key_of
+from ..blender.tools.keep_seated.changes import Surfaces, changes, is_undropped, undropped_surfaces
+from ..blender.tools.rows.again import seating_with_rows
 from ..blender.units import TOLERANCE_METRES, metres
 from ..core.arrays import Array, components
 from ..core.collide.penetration import MAX_NEIGHBOURS

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Object
 
-from ..blender import current, marked
+from ..blender import current
 from ..blender.edit import markers as scene_markers
 from ..blender.edit.markers import Marker, Replaced
-from ..blender.marked import Marked
 from ..blender.report import counted
+from ..blender.store import marked
+from ..blender.store.marked import Marked
 from ..core.arrays import Array, length, rank_in_group
 from ..core.spatial.ordering import space_order
 from ..core.steps import Steps, finish, stretch

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ..blender.paint.painted import Painted
-from ..blender.paint.palette import Models, Palette
-from ..blender.paint.site import ANY_PROP, NO_PROP, Seated, Site, Spot
 from ..blender.report import Report
-from ..blender.terrain import Source
+from ..blender.scene.terrain import Source
+from ..blender.tools.paint.painted import Painted
+from ..blender.tools.paint.site import ANY_PROP, NO_PROP, Seated, Site, Spot
+from ..blender.tools.palette import Models, Palette
 from ..core.arrays import UP, Array
 from ..core.place.options import Options, options_from
 from ..core.place.props import Outcome

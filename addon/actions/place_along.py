@@ -9,12 +9,12 @@ import numpy as np
 from bpy.types import Object
 
 from ..blender import current, storage
-from ..blender.family import Family, ancestors, as_objects, require_object_mode
-from ..blender.lines import lines_of
 from ..blender.report import Report, some_names
-from ..blender.rows.laying import Laying
+from ..blender.scene.family import Family, ancestors, as_objects, require_object_mode
+from ..blender.scene.lines import lines_of
+from ..blender.scene.terrain import Source, find_terrain, name_of
 from ..blender.storage import Row, Settings
-from ..blender.terrain import Source, find_terrain, name_of
+from ..blender.tools.rows.laying import Laying
 from ..core.place.options import Options, options_from
 from ..core.steps import Steps, finish
 from ..core.tolerances import MAX_COORDINATE, GroundSnapError, require_number

@@ -8,14 +8,14 @@ import numpy as np
 from bpy.types import Object
 
 from ..blender import current, storage
-from ..blender.family import ancestors, as_objects, require_object_mode
 from ..blender.level.placing import placing
 from ..blender.level.selection import Selection
 from ..blender.report import Report
-from ..blender.rows.again import seating_with_rows
-from ..blender.snapshot import Snapshot
+from ..blender.scene.family import ancestors, as_objects, require_object_mode
+from ..blender.scene.snapshot import Snapshot
+from ..blender.scene.terrain import Source, find_terrain
 from ..blender.storage import Settings
-from ..blender.terrain import Source, find_terrain
+from ..blender.tools.rows.again import seating_with_rows
 from ..core.arrays import Array
 from ..core.drop import plans
 from ..core.place.options import Options

@@ -7,11 +7,11 @@ from typing import Any
 from bpy.types import ID, Collection, Object
 
 from ..blender import current, storage
-from ..blender.anchors import store_anchors
-from ..blender.family import Family, as_objects
-from ..blender.roles import is_collision_model
+from ..blender.scene.family import Family, as_objects
+from ..blender.scene.roles import is_collision_model
+from ..blender.scene.terrain import Source, find_terrain, name_of
+from ..blender.store.anchors import store_anchors
 from ..blender.table import Table
-from ..blender.terrain import Source, find_terrain, name_of
 from ..blender.units import metres
 from ..core.place.options import Options, options_from
 from ..core.things.kinds import PRESETS

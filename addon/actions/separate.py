@@ -8,8 +8,8 @@ from bpy.types import Object
 from ..blender import current
 from ..blender.edit.freedom import LINKED, is_linked, lock_animated, what_put_back
 from ..blender.edit.transforms import Transforms, auto_key
-from ..blender.family import Family, ancestors, as_objects
 from ..blender.report import some_names
+from ..blender.scene.family import Family, ancestors, as_objects
 from ..core.arrays import Array
 from ..core.collide.pair import MeshPair
 from ..core.collide.relation import Relation

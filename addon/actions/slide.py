@@ -11,10 +11,10 @@ from ..blender.level.outcome import report_of
 from ..blender.level.remember import remember, store_records
 from ..blender.level.selection import Selection
 from ..blender.level.surroundings import REACH_SIZES
-from ..blender.paint.copies import Stamps
 from ..blender.report import Report, Skipped
-from ..blender.slide.convoy import HOVER_SHARE, Convoy, Place
-from ..blender.terrain import Source
+from ..blender.scene.terrain import Source
+from ..blender.tools.copies import Stamps
+from ..blender.tools.slide.convoy import HOVER_SHARE, Convoy, Place
 from ..blender.units import metres
 from ..core.arrays import NO_INDICES, UP, Array, apply, evenly_few, length, unit
 from ..core.drop.plans import Dropped

@@ -11,16 +11,16 @@ from bpy.types import ID, Object
 
 from ..blender import current, storage
 from ..blender.edit.rollback import restored_on_error
-from ..blender.family import as_objects
 from ..blender.level.edit import AIMED_TYPES
 from ..blender.level.selection import Selection
-from ..blender.level.things import without_folders
-from ..blender.paint import old_props
-from ..blender.paint.palette import Models, Palette
-from ..blender.paint.successors import Attempt, MisfitError, Swap, collections_of
-from ..blender.references import References
 from ..blender.report import Report, Skipped, some_names
-from ..blender.terrain import Source, find_terrain
+from ..blender.scene.family import as_objects
+from ..blender.scene.terrain import Source, find_terrain
+from ..blender.store.references import References
+from ..blender.things.things import without_folders
+from ..blender.tools.palette import Models, Palette
+from ..blender.tools.swap import old_props
+from ..blender.tools.swap.successors import Attempt, MisfitError, Swap, collections_of
 from ..core.place.options import Options, options_from
 from ..core.tolerances import GroundSnapError
 

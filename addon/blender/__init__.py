@@ -1,1 +1,1 @@
-"""The scene as arrays, the kept world, and stored data. `edit` has what changes the scene."""
+"""The half that knows Blender. The files here are what all of its folders share."""

@@ -13,12 +13,12 @@ from bpy.types import Object
 from ..actions.check import Criteria
 from ..actions.rules import preset_options
 from ..blender import current, storage
-from ..blender.edit.curves import is_animated
-from ..blender.family import Family
-from ..blender.level.things import level_props
 from ..blender.report import some_names
+from ..blender.scene.family import Family
+from ..blender.scene.fcurves import is_animated
+from ..blender.scene.terrain import Source, find_terrain
 from ..blender.storage import Settings
-from ..blender.terrain import Source, find_terrain
+from ..blender.things.things import level_props
 from ..core.tolerances import GroundSnapError, near_matches
 from ..files.level import Level
 from .config import Config, config_for

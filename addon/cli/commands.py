@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.props import PointerProperty
 
-from ..blender.terrain import TerrainChoice
+from ..blender.scene.terrain import TerrainChoice
 from .check import check
 from .collide import collide
 from .console import Console

@@ -9,7 +9,7 @@ from ..actions.drop import dropping
 from ..actions.follow import following
 from ..actions.redrop import redropping
 from ..blender import storage
-from ..blender.walk import FollowReport
+from ..blender.tools.follow import FollowReport
 from ..core.tolerances import GroundSnapError
 from ..files import clips
 from ..files.level import Level

@@ -9,8 +9,8 @@ import numpy as np
 from bpy.types import Object
 
 from ..blender import current
-from ..blender.edit.curves import active_curves
-from ..blender.family import ancestors
+from ..blender.scene.family import ancestors
+from ..blender.scene.fcurves import active_curves
 
 FRAME_SLACK = 1e-3  # Times in seconds come back a hair off their frames.
 

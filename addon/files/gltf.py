@@ -12,7 +12,7 @@ from bpy.types import Object
 from mathutils import Matrix, Quaternion
 
 from ..blender import current
-from ..blender.family import Family
+from ..blender.scene.family import Family
 from ..core.arrays import Array
 from ..core.rotation import nearest_rotation
 from . import clips, disk

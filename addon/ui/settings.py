@@ -7,7 +7,7 @@ import bpy
 from bpy.props import BoolProperty, FloatProperty, PointerProperty
 
 from ..actions.follow import STEP_METRES
-from ..blender.terrain import TerrainChoice
+from ..blender.scene.terrain import TerrainChoice
 from ..blender.units import TOLERANCE_METRES, metres
 from .options import (
     CheckOptions,

@@ -11,7 +11,7 @@ from bpy.props import BoolProperty
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 
 from ..actions.slide import Drag
-from ..blender.slide.picking import prop_under
+from ..blender.tools.slide.picking import prop_under
 from ..blender.units import metres
 from ..core.arrays import Array
 from ..core.tolerances import GroundSnapError

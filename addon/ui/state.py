@@ -20,8 +20,8 @@ from bpy.props import (
 from ..actions.check import ERROR, WARNING
 from ..actions.keep_seated import keep_seated
 from ..blender import storage
-from ..blender.meshes import forget_world
 from ..blender.report import Group, Report, some_names
+from ..blender.scene.meshes import forget_world
 from .handlers import listen
 
 FRAMING = 3  # The view's distance from a prop, in diagonals of its box.

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..blender.family import mode_problem
 from ..blender.report import Report
+from ..blender.scene.family import mode_problem
 from ..core.steps import Steps
 from ..core.tolerances import GroundSnapError
 from .handlers import listen

@@ -9,7 +9,7 @@ from running import save
 from scenery import TOUCH, cube, height, land
 
 import addon
-from addon.blender.edit.curves import active_curves
+from addon.blender.scene.fcurves import active_curves
 
 
 def baked_cart():

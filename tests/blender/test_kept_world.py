@@ -15,7 +15,7 @@ from scenery import add, bumps, clear, cube, faces, land
 from seeded import CASES, QUICK, SEED
 
 import addon
-from addon.blender import meshes
+from addon.blender.scene import meshes
 
 AMOUNTS = strategies.integers(1, 20).map(lambda tenths: tenths / 10)
 PLACES = np.array([(x + 0.13, y + 0.29) for x in (-3, 0, 2) for y in (-2, 1)])
@@ -100,7 +100,7 @@ def test_the_kept_world_is_reused_bounded_and_freed_on_load(monkeypatch):
 def test_a_mesh_that_is_read_twice_counts_once_toward_the_limit(monkeypatch):
     terrain, crate = land(cells=20), cube(at=(0, 0, 3))
     add("Twin", terrain.data.copy(), (30, 0, 0))
-    monkeypatch.setattr("addon.blender.meshes.MAX_GROUND_TRIANGLES", 900)
+    monkeypatch.setattr("addon.blender.scene.meshes.MAX_GROUND_TRIANGLES", 900)
     assert addon.drop([crate]).placed == [crate]
     land(cells=10)
     with pytest.raises(addon.GroundSnapError, match="Too many triangles"):

@@ -266,7 +266,7 @@ def test_an_unfinished_or_failed_stroke_leaves_the_scene_as_it_was(monkeypatch):
     brush.dab(*over(0, 0))
     assert len(brush.painted.copies.model)
     assert scene() == before
-    monkeypatch.setattr("addon.blender.ownership.claim", lambda *_: 1 / 0)
+    monkeypatch.setattr("addon.blender.store.ownership.claim", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         groundsnap.paint([model], [(0, 0)])
     assert scene() == before

@@ -10,7 +10,7 @@ from released import format_1, format_2, format_3
 from scenery import TOUCH, faces, height, world
 
 import addon
-from addon.blender.level.records import is_where_placed
+from addon.blender.store.records import is_where_placed
 
 FOLDER = Path(format_1.__file__).parent
 HEIGHTS = {"Post": 1.275, "Crate": 0.625, "Upper": 1.625, "Left": -1.125, "Right": -1.125}

@@ -405,7 +405,7 @@ def test_nothing_to_do_is_no_error():
 
 
 def test_copies_of_one_tile_count_once_toward_the_limit_on_ground(monkeypatch):
-    monkeypatch.setattr("addon.blender.meshes.MAX_GROUND_TRIANGLES", 1000)
+    monkeypatch.setattr("addon.blender.scene.meshes.MAX_GROUND_TRIANGLES", 1000)
     tile = land()
     for step in range(1, 9):
         add("Copy", tile.data, (20 * step, 0, 0))

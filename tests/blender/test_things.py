@@ -25,7 +25,7 @@ from scenery import (
 )
 
 import addon
-from addon.blender.level.explain import explained_thing
+from addon.blender.things.explain import explained_thing
 
 
 def thing(obj):

@@ -12,7 +12,7 @@ from scenery import add, bumps, cube, land
 from seeded import CASES, QUICK, SEED
 
 import addon
-from addon.blender.edit.curves import active_curves
+from addon.blender.scene.fcurves import active_curves
 from addon.cli.sample_level import curve, scatter
 
 PICK = st.integers(0, 20)

@@ -12,9 +12,10 @@ from bpy.types import Object
 
 from ...core.arrays import Array
 from ...core.tolerances import GroundSnapError
-from .. import current, fingerprint, ownership, storage
+from .. import current, storage
+from ..scene.fcurves import active_curves, copy_curve, curve_lists, curves_of, rotation_path
+from ..store import fingerprint, ownership
 from ..table import read_array
-from .curves import active_curves, copy_curve, curve_lists, curves_of, rotation_path
 
 LINEAR = 1  # Blender's number for the interpolation.
 

@@ -5,8 +5,8 @@ from typing import Any
 from bpy.types import Collection, Object
 
 from .. import current
-from ..family import Family
-from .curves import active_curves, is_transform_curve
+from ..scene.family import Family
+from ..scene.fcurves import active_curves, is_transform_curve
 
 
 def linked_copies(

@@ -9,7 +9,7 @@ from ...core.place.props import Props
 from ...core.rotation import turn_between, up_of
 from ...core.spatial.bodies import Bodies
 from .. import current
-from .curves import keyed_curves, rotation_path, takes_keys
+from ..scene.fcurves import keyed_curves, rotation_path, takes_keys
 from .transforms import Transforms, auto_key
 
 NEEDED_SHARE = 1e-5  # A channel with less than this share in a move is not needed for it.

@@ -10,8 +10,9 @@ from bpy.types import Collection, Object
 from mathutils import Matrix, Vector
 
 from ...core.arrays import Array
-from .. import current, fingerprint, ownership, storage
-from ..family import Family
+from .. import current, storage
+from ..scene.family import Family
+from ..store import fingerprint, ownership
 
 COLLECTION = "Ground Snap Collisions"
 TITLE = "groundsnap_pair"  # On the head of a group: the marker that the others are folded under.

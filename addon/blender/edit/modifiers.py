@@ -7,8 +7,9 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
-from .. import ownership, storage
+from .. import storage
 from ..report import some_names
+from ..store import ownership
 
 PADS = "Ground Snap Pads"
 SEATS = "Ground Snap Instances"

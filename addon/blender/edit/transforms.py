@@ -13,8 +13,8 @@ from mathutils import Matrix, Quaternion
 from ...core.arrays import Array, apply, inverted, magnitudes, members, rows_of
 from ...core.rotation import euler_angles, euler_matrices, nearest_rotation
 from .. import current
+from ..scene.fcurves import rotation_path
 from ..table import Table
-from .curves import rotation_path
 
 # These turn an object without turning the space that its location is in.
 AIMING = {"TRACK_TO", "DAMPED_TRACK", "LOCKED_TRACK", "STRETCH_TO", "COPY_ROTATION", "LIMIT_ROTATION", "COPY_SCALE"}

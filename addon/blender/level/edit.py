@@ -20,14 +20,14 @@ from ...core.tolerances import FLOAT32_STEP
 from .. import current, storage
 from ..edit.freedom import Freedom, lock_animated, reasons_to_stay, what_put_back
 from ..edit.transforms import Transforms
-from ..shapes import bodies_of
+from ..scene.shapes import bodies_of
 from ..storage import Settings
+from ..store.records import last_drops
+from ..things.kinds import kinds_of
 from ..units import TOLERANCE_METRES, metres
 from .auto import is_automatic, mounted, resolved
 from .instances import InstanceSeats
-from .kinds import kinds_of
 from .reading import Read, kinds_in, read_level
-from .records import last_drops
 from .selection import Selection
 
 AIMED_TYPES = {"CAMERA", "LIGHT", "SPEAKER"}

@@ -8,9 +8,9 @@ from bpy.types import Object
 from ...core.arrays import Array
 from ...core.spatial.world import World
 from .. import storage
+from ..scene.terrain import Source
 from ..storage import TerrainName
-from ..terrain import Source
-from .things import Census
+from ..things.things import Census
 
 
 class Grounds:

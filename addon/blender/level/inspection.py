@@ -14,11 +14,11 @@ from ...core.level.last_drop import LastDrop
 from ...core.place.options import Options
 from ...core.spatial.tree import meeting_boxes
 from .. import current, storage
-from ..family import ancestors, require_object_mode
+from ..scene.family import ancestors, require_object_mode
+from ..scene.terrain import Source, find_terrain
 from ..storage import Settings
-from ..terrain import Source, find_terrain
+from ..store.records import are_where_placed, is_where_placed
 from .edit import Edit
-from .records import are_where_placed, is_where_placed
 from .selection import Selection
 
 

@@ -9,7 +9,7 @@ from .. import current, storage
 from ..edit.freedom import LINKED, is_linked
 from ..edit.modifiers import SEATS, notes_on
 from ..edit.seats import Instances, instances_of, set_seats
-from ..scatters import Scatter
+from ..scene.scatters import Scatter
 from .selection import Selection
 
 

@@ -8,7 +8,7 @@ from ...core.drop.plans import Dropped
 from ...core.place.props import NO_ROOM, Outcome, Placements
 from ...core.tolerances import APART
 from ..report import Report, Skipped, counted, some_names
-from ..scatters import scatters_among
+from ..scene.scatters import scatters_among
 from .edit import Edit
 
 NOT_FOUND = {"WALL": "it faces no wall at its height", "UP": "there is no ceiling over it"}

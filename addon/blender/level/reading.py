@@ -14,7 +14,7 @@ from ...core.spatial.tree import meeting_boxes
 from ...core.things.kinds import Guess
 from ...core.things.names import unnumbered
 from .. import storage
-from ..family import ancestors
+from ..scene.family import ancestors
 from ..storage import Settings
 from .selection import Selection
 

@@ -8,8 +8,8 @@ from ...core.level.last_drop import LastDrop, new_records, pose_numbers
 from ...core.level.level import Plan
 from ...core.place.props import Placements
 from .. import storage
-from ..anchors import store_anchors
 from ..edit.transforms import auto_key
+from ..store.anchors import store_anchors
 from .edit import Edit
 
 

@@ -4,8 +4,8 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Array
-from ..scatters import Scatter
-from ..snapshot import Snapshot
+from ..scene.scatters import Scatter
+from ..scene.snapshot import Snapshot
 from ..storage import Settings
 
 

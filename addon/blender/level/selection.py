@@ -14,23 +14,23 @@ from ...core.place.options import AUTO, Options
 from ...core.spatial.world import World
 from ...core.tolerances import MAX_PROPS, refuse_above
 from .. import current, storage
-from ..anchors import anchor_groups
-from ..family import Family, ancestors, as_objects, require_object_mode
 from ..report import Skipped, some_names
-from ..scatters import scatters_among
-from ..snapshot import Snapshot
+from ..scene.family import Family, ancestors, as_objects, require_object_mode
+from ..scene.scatters import scatters_among
+from ..scene.snapshot import Snapshot
+from ..scene.terrain import Source, by_name, find_terrain, name_of, objects_of, require_surface
 from ..storage import Settings, TerrainName
+from ..store.anchors import anchor_groups
+from ..store.records import deliberate_record, last_drops
 from ..table import Table
-from ..terrain import Source, by_name, find_terrain, name_of, objects_of, require_surface
+from ..things.caught import caught_ground, caught_with_ground
+from ..things.companions import find_companions
+from ..things.things import Census
+from ..things.unusable import unusable_matrices, unusable_surfaces
 from .auto import is_automatic
-from .caught import caught_ground, caught_with_ground
-from .companions import find_companions
 from .grounds import Grounds
-from .records import deliberate_record, last_drops
 from .roster import Roster
 from .surroundings import REACH_SIZES, surroundings
-from .things import Census
-from .unusable import unusable_matrices, unusable_surfaces
 
 
 class Selection(Roster):

@@ -11,10 +11,10 @@ from ...core.level.level import PLATFORM_SHARE
 from ...core.place.push import NEIGHBOUR_RATIO
 from ...core.spatial.tree import meeting_boxes
 from .. import storage
-from ..family import ancestors
+from ..scene.family import ancestors
+from ..things.kinds import named_kind
+from ..things.things import Census
 from ..units import metres
-from .kinds import named_kind
-from .things import Census
 
 REACH_SIZES = 4  # A prop's surroundings reach this many of its sizes around it in plan.
 TALLEST_TREE_METRES = 60

@@ -10,9 +10,9 @@ import numpy as np
 from bpy.types import Object
 
 from ...actions.check import Finding, Findings
-from ...blender.family import Family, ancestors
-from ...blender.scatters import scatters_among
-from ...blender.snapshot import Snapshot
+from ...blender.scene.family import Family, ancestors
+from ...blender.scene.scatters import scatters_among
+from ...blender.scene.snapshot import Snapshot
 from ...core.arrays import TINY, UP, Array, length, unit
 from ...core.rotation import axis_angle
 from .raster import NOTHING, Canvas, Surfaces, View

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..arrays import Array, flagged, greatest
 from ..level.level import Level, Plan
+from ..level.spans import spanning
 from ..place.pipeline import place
 from ..place.props import Outcome, Placements, Props
 from ..place.push import NEIGHBOUR_RATIO
@@ -11,7 +12,6 @@ from ..spatial.bodies import Bodies
 from ..spatial.world import World
 from ..steps import Steps, stretch
 from .order import StackOrder
-from .spans import spanning
 
 DRAFT_SHARE = 0.2  # Of a boat's hull: so much of it is under water.
 

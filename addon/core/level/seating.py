@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..arrays import UP, Array, flagged, greatest, length, unit
-from ..drop.spans import spanning
 from ..place.balance import balance
 from ..place.floors import Columns, find_floors, sunk_reach
 from ..query.distance import distance
@@ -12,6 +11,7 @@ from ..tolerances import STEP_SHARE, SUNK_SHARE, WALL_COSINE, is_wall
 from .alike import ALIKE_SHARE, SAME_SHARE, repeated
 from .faults import Fault, Problem, Standard, first_doubts
 from .meant import SLIGHT_SHARE
+from .spans import spanning
 from .survey import Survey
 
 CORNER_SHARE = 1 / 3  # A building with a corner this far up its height in the ground is buried.

@@ -12,9 +12,9 @@ import bpy
 
 from ...actions.collisions import finding_collisions, selected_props
 from ...actions.mark import changed_since
-from ...blender import marked
 from ...blender.edit import markers
-from ...blender.marked import Pair
+from ...blender.store import marked
+from ...blender.store.marked import Pair
 from ...core.steps import Steps, finish
 from ...core.tolerances import GroundSnapError
 from .. import drawing

@@ -10,9 +10,9 @@ from bpy.props import CollectionProperty, FloatVectorProperty, StringProperty
 
 from ...actions.erase import Eraser
 from ...actions.paint import LEFT_OUT, Brush, Stroke, painted_at
-from ...blender.paint.palette import Models
 from ...blender.report import counted
-from ...blender.terrain import find_terrain
+from ...blender.scene.terrain import find_terrain
+from ...blender.tools.palette import Models
 from ...core.arrays import Array, length
 from ...core.tolerances import GroundSnapError, near_matches
 from .. import icons

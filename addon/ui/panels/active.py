@@ -9,9 +9,9 @@ import numpy as np
 
 from ...actions.rules import offered_collision_models
 from ...blender import storage
-from ...blender.level.explain import explained_kind, explained_thing
-from ...blender.level.helpers import Said, Thing
-from ...blender.terrain import find_terrain, name_of
+from ...blender.scene.terrain import find_terrain, name_of
+from ...blender.things.explain import explained_kind, explained_thing
+from ...blender.things.helpers import Said, Thing
 from ...blender.units import distance_text
 from ...core.place.options import AUTO, DECLARED, Options
 from ...core.things.kinds import Guess

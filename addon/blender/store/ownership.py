@@ -1,0 +1,148 @@
+"""The one rule for what the add-on may replace or delete: only what it made and can show to be unchanged.
+
+A tag shows neither, since duplicating copies it and editing leaves it. So `claim` stamps each thing with its name,
+which a duplicate cannot have, and with a fingerprint. Whatever fails the test is released, and is then the user's.
+
+To make things: link them, pose them, then `claim` them. To take them away: `release(remove(...))`, and show the notes.
+To move them without losing them: do it within `reseating`.
+"""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import bpy
+from bpy.types import ID, Action, NodeTree, Object
+
+from .. import current, storage
+from ..report import some_names
+from ..scene.family import Family
+from ..storage import Stamp
+from . import fingerprint
+from .references import References
+
+POSE_SLACK = 1e-6  # As a share of each number of a matrix, and of 1. Blender's own rounding is less.
+TAGS = (storage.MADE, storage.MARKER, storage.MODIFIER, storage.ROW_PLACE, storage.ROW_POSE)
+
+
+def claim(roots: Iterable[Object], family: Family) -> None:
+    """Stamp objects that the add-on has made, with their descendants. They must be in their collections by now."""
+    for obj in family.with_descendants(roots):
+        children = len(family.children.get(obj, ()))
+        known = fingerprint.settings_known([obj])
+        stamp = Stamp(obj.name, fingerprint.of_object(obj, known), _pose(obj), children, obj.data, known)
+        storage.store(obj, storage.MADE, stamp.stored)
+
+
+def claim_data(block: NodeTree | Action) -> None:
+    """The same for a node group or an action, which must have its last name by now."""
+    storage.store(block, storage.MADE, Stamp(block.name, _digest(block)).stored)
+
+
+def was_made(block: ID) -> bool:
+    """Whether this is the very thing that was claimed, edited or not. A duplicate is not, nor a renamed one."""
+    stamp = _stamp(block)
+    return stamp is not None and stamp.name == block.name
+
+
+def is_in_place(obj: Object) -> bool:
+    """Whether this is the very object that was claimed, and is where the add-on left it."""
+    stamp = _stamp(obj)
+    return stamp is not None and stamp.name == obj.name and _is_in_place(obj, stamp)
+
+
+def is_unchanged(block: ID) -> bool:
+    """Whether an object, node group or action is as it was claimed. Children are not looked at."""
+    return was_made(block) and block.is_editable and is_alike(block)
+
+
+def is_alike(block: ID) -> bool:
+    """The same but for its name, so a duplicate passes too. That is no licence to delete it."""
+    stamp = _stamp(block)
+    if stamp is None:
+        return False
+    if not isinstance(block, Object):
+        return stamp.digest == _digest(block)
+    is_as_left = block.data == stamp.data and _is_in_place(block, stamp)
+    return is_as_left and stamp.digest == fingerprint.of_object(block, stamp.known)
+
+
+def is_ours(root: Object, family: Family) -> bool:
+    """Whether an object and all its descendants are as they were claimed, with none added or taken away."""
+    for obj in family.with_descendants([root]):
+        stamp = _stamp(obj)
+        if stamp is None or stamp.children != len(family.children.get(obj, ())) or not is_unchanged(obj):
+            return False
+    return True
+
+
+def remove(roots: list[Object], family: Family) -> list[Object]:
+    """Delete those that are ours, with their descendants. Returns the others, which are left as they are."""
+    ours = {root: family.with_descendants([root]) for root in roots if is_ours(root, family)}
+    used = in_use([obj for parts in ours.values() for obj in parts])
+    doomed = {root: parts for root, parts in ours.items() if used.isdisjoint(parts)}
+    kept = [root for root in roots if root not in doomed]
+    if doomed:  # Even an empty removal makes Blender work out the whole scene's dependencies again.
+        bpy.data.batch_remove([obj for parts in doomed.values() for obj in parts])
+    return kept
+
+
+def in_use(objects: list[Object]) -> set[ID]:
+    """Those that something else depends on, as a constraint does on its target, or that are in a second collection."""
+    if not objects:
+        return set()
+    among, references = set(objects), References(objects)
+    return {
+        obj
+        for obj in objects
+        if references.collection_count(obj) > 1 or not among.issuperset(references.dependants(obj))
+    }
+
+
+def release(blocks: list[Any]) -> list[str]:
+    """Make things the user's for good. Returns the notes that say so."""
+    for block in blocks:
+        for tag in TAGS:
+            storage.store(block, tag, None)
+    return [f"Changed or copied by hand, so kept as yours: {some_names(blocks)}"] if blocks else []
+
+
+@contextmanager
+def reseating() -> Iterator[None]:
+    """Moves that are made in this block are the add-on's own, and do not make an object the user's."""
+    stamps = {obj: _stamp(obj) for obj in storage.having(current.scene().objects, storage.MADE)}
+    in_place = {obj: stamp for obj, stamp in stamps.items() if stamp and _is_in_place(obj, stamp)}
+    yield
+    for obj, stamp in in_place.items():
+        if not _is_in_place(obj, stamp):
+            storage.store(obj, storage.MADE, stamp._replace(pose=_pose(obj)).stored)
+
+
+def unnumbered(block: ID) -> str:
+    """Its name without the number that Blender adds. Things from before there were stamps are told by their names."""
+    return re.sub(r"\.\d+$", "", block.name)
+
+
+def _stamp(block: ID) -> Stamp | None:
+    return storage.read(block, storage.MADE, [])
+
+
+def _digest(block: ID) -> str:
+    return fingerprint.of_action(block) if isinstance(block, Action) else fingerprint.of_node_group(block)
+
+
+def _pose(obj: Any) -> tuple[float, ...]:
+    """Relative to its parent, so that moving a terrain with all that is parented to it changes nothing."""
+    first, second, third, _ = obj.matrix_basis
+    return first[:] + second[:] + third[:]
+
+
+def _is_in_place(obj: Object, stamp: Stamp) -> bool:
+    pose = _pose(obj)
+    if pose == stamp.pose:
+        return True
+    is_near = partial(math.isclose, rel_tol=POSE_SLACK, abs_tol=POSE_SLACK)
+    return len(pose) == len(stamp.pose) and all(map(is_near, pose, stamp.pose))

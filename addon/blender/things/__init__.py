@@ -1,0 +1,1 @@
+"""What each object is, its kind, and its companions."""

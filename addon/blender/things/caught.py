@@ -1,0 +1,60 @@
+"""What was only caught in a selection, as after Select All, and stays where it is."""
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.arrays import flagged
+from ...core.things.terrain import DWARFING_RATIO
+from .. import storage
+from ..scene.family import ancestors
+from ..scene.terrain import Source, objects_of
+from .things import Census
+
+
+def caught_ground(census: Census, chosen: list[Object], terrains: list[Source | None]) -> list[Object]:
+    """The chosen objects that are ground, or carry it. With only named terrains, it is a part of those, or a room.
+
+    It is meant to be dropped if nothing else is chosen, or if it is about as small as the rest and has ground under it.
+    """
+    if None not in terrains:
+        inside = {obj for terrain in terrains if terrain is not None for obj in objects_of(census.family, terrain)}
+        if inside.isdisjoint(chosen):
+            return []
+    division = census.division(None)
+    outline = division.outline
+    given = outline.mask(chosen)
+    ground = given & division.ground
+    if None not in terrains:
+        ground &= outline.mask(inside) | division.fixtures
+    others = given & ~ground & ~division.opened
+    is_whole_level = not (outline.own_surface & ~given & ~division.passed).any()
+    if not ground.any() or not (others.any() or is_whole_level):
+        return []
+
+    areas = np.sort(outline.area[others & (outline.area > 0)])
+    typical = areas[(len(areas) - 1) // 2] if len(areas) else 0
+    dwarfs = (division.area[ground] >= DWARFING_RATIO * typical).any()
+    is_all_ground = not (division.ground & ~given & outline.own_surface).any()
+    if not (dwarfs or is_all_ground):
+        return []
+    above = {ancestor for obj in outline.chosen(ground) for ancestor in ancestors(obj)}
+    return outline.chosen(ground) + outline.chosen(given & ~ground & outline.mask(above))
+
+
+def caught_with_ground(census: Census, roots: list[Object]) -> list[Object]:
+    """The roots that are no props: helpers, water, lights, cameras, empties, and floors, rooms and caves."""
+    holder = census.snapshot.holders(census.family, roots)
+    has_surface = flagged(holder[holder >= 0], len(roots)).tolist()
+    unseen = {*census.helpers, *census.flagged(roots)}
+    division = census.division(None)
+    fixtures = set(division.outline.chosen(division.fixtures))
+    return [
+        obj
+        for obj, is_solid in zip(roots, has_surface)
+        if (obj in unseen or obj in fixtures or not is_solid) and not _is_prop(obj)
+    ]
+
+
+def _is_prop(obj: Object) -> bool:
+    said = storage.read(obj, storage.THING, [])
+    return storage.is_known_prop(obj) if said is None else said == "PROP"

@@ -1,0 +1,1 @@
+"""Painting: the level around the brush, and the copies of a stroke."""

@@ -1,0 +1,1 @@
+"""Swap: the props that go, and those that take their places."""

@@ -1,0 +1,174 @@
+"""Making and seating the props that replace others, with the loads of those. Nothing is deleted here."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+import bpy
+import numpy as np
+from bpy.types import Collection, Object
+
+from ....core.arrays import Array
+from ....core.level.level import Plan
+from ....core.level.loads import chain, with_loads
+from ....core.place.options import AUTO, Options
+from ....core.steps import finish
+from ....core.tools.swapping import headings, onto, steps_of_loads
+from ... import current, storage
+from ...level.placing import placing
+from ...level.selection import Selection
+from ...report import Report
+from ...scene.terrain import Source
+from ...storage import Settings
+from ...store.anchors import store_anchors
+from ..copies import finish_copies, free_copies, pose
+from ..palette import Palette, Standing
+from . import old_props
+
+
+@dataclass(eq=False)
+class Swap:
+    old: Object
+    parts: list[Object]  # All that is deleted, with the old root first.
+    lodgers: list[Object]  # The children that stay.
+    model: int
+    new: list[Object] = field(default_factory=list)  # The roots of the copy, with its leader first.
+
+
+class MisfitError(Exception):
+    def __init__(self, reasons: dict[Swap, str]) -> None:
+        self.reasons = reasons
+
+
+class Attempt:
+    """Makes the new props, and seats them with the loads while the old ones are out of sight."""
+
+    def __init__(
+        self, swaps: list[Swap], palette: Palette, ground: Source | None, options: Options, undo: ExitStack
+    ) -> None:
+        self._palette, self._ground, self._options = palette, ground, options
+        self._ledger: list[Object] = []
+        undo.callback(bpy.data.batch_remove, self._ledger)
+        for each in swaps:
+            for lodger in each.lodgers:
+                if old_props.may_be_seated(lodger, palette.family):
+                    old_props.take_out(lodger, undo)
+        self._swaps = swaps
+        current.update()
+        carrying = Settings(replace(options, carry=True))  # So that all that may be a load is read.
+        selection = Selection([each.old for each in swaps], lambda _: carrying, ground, guess_terrain=False)
+        by_old = {each.old: each for each in swaps}
+        if selection.skipped:
+            raise MisfitError({by_old[obj]: reason for obj, reason in selection.skipped})
+        self._edit = edit = Standing(selection.with_neighbours())
+        self._swap_of = {row: by_old[edit.leaders[row]] for row in np.flatnonzero(edit.selection.chosen).tolist()}
+        if held := {each: edit.held[row] for row, each in self._swap_of.items() if row in edit.held}:
+            raise MisfitError(held)
+        chosen = edit.selection.chosen
+        self._carrier_of = with_loads(edit.level, Plan.freeing(edit.level, chosen), chosen, edit.immovable).carrier_of
+        self._settings: dict[Object, Settings] = {}
+        self._row_of: dict[Object, int] = {}  # For the leaders of the new props and the loads.
+
+    def placed(self) -> Report:
+        edit, palette = self._edit, self._palette
+        rows = np.array(list(self._swap_of))
+        model = np.array([each.model for each in self._swap_of.values()])
+        models, old = palette.edit.unaimed.shown[model], edit.unaimed.shown
+        turn = headings(edit.matrices[rows], edit.axis[rows])
+        turn -= headings(palette.edit.matrices[model], palette.edit.axis[model])
+        hanging = np.array([_way_of(each.old) != "DOWN" for each in self._swap_of.values()])
+        on_floors = old[rows].raised(-edit.level.history.shift[rows] * ~hanging)
+        changes = onto(models, turn, on_floors, hanging)
+        new = models.transformed(changes)
+        steps = steps_of_loads(old, {row: new[[index]] for index, row in enumerate(rows.tolist())}, self._carrier_of)
+
+        changes[:, :3, 3] += steps[rows]
+        self._make(changes)
+        self._move_loads(steps)
+        current.update()
+        unseen = [obj for each in self._swaps for obj in each.parts]
+
+        def select(some: list[Object]) -> Selection:
+            return Selection(some, self._settings.__getitem__, self._ground, guess_terrain=False, unseen=unseen)
+
+        report = finish(placing(select, list(self._settings)))
+        self._require_fit(report, dict(zip(rows.tolist(), new.base_radii.tolist())))
+        made = set(self._ledger)
+        report.carried = [obj for obj in report.placed + report.carried if obj not in made]
+        report.placed = [obj for each in self._swaps for obj in each.new[: palette.group_sizes[each.model]]]
+        return report
+
+    def _make(self, changes: Array) -> None:
+        palette = self._palette
+        homes, made = collections_of([each.old for each in self._swaps]), []
+        for (row, each), change in zip(self._swap_of.items(), changes):
+            roots, size = palette.roots[each.model], palette.group_sizes[each.model]
+            first, *others = homes[each.old]
+            copies = free_copies(palette.family, roots, first, self._ledger)
+            for collection in others:
+                for obj in copies.values():
+                    collection.objects.link(obj)
+            each.new = [copies[obj] for obj in roots]
+            made.append(copies)
+            worlds = change @ palette.worlds[each.model]
+            pose(each.new, worlds)
+            if size > 1:
+                store_anchors(each.new[:size], worlds[:size])
+            settings = storage.rule_of(each.new[0]) or _for_new(self._options, _way_of(each.old), size > 1)
+            self._settings |= dict.fromkeys(each.new[:size], settings)
+            self._row_of[each.new[0]] = row
+        finish_copies(made)
+
+    def _move_loads(self, steps: Array) -> None:
+        edit = self._edit
+        loads = [row for row in self._carrier_of if row not in self._swap_of]
+        for row in loads:
+            self._settings |= dict.fromkeys(edit.selection.groups[row], _for_load(edit.selection.settings[row]))
+            self._row_of[edit.leaders[row]] = row
+        rows = np.flatnonzero(np.isin(edit.selection.prop, loads))
+        worlds = edit.transforms.world[rows]
+        worlds[:, :3, 3] += steps[edit.selection.prop[rows]]
+        edit.transforms.write(rows, worlds)
+
+    def _require_fit(self, report: Report, radii: dict[int, float]) -> None:
+        """A new prop may be pushed clear, but not off its spot: by no more than the radius of its base."""
+        causes = dict(report.skipped)
+        for obj, row in self._row_of.items():
+            if row in self._swap_of and report.pushed.get(obj, 0) > radii[row]:
+                causes[obj] = "there is no room for it on that spot"
+        reasons = {}
+        for obj in filter(causes.__contains__, self._row_of):
+            row = next(each for each in chain(self._carrier_of, self._row_of[obj]) if each in self._swap_of)
+            model = self._palette.roots[self._swap_of[row].model][0].name
+            whose = "" if row == self._row_of[obj] else f" with '{obj.name}' on it"
+            reasons[self._swap_of[row]] = f"'{model}' does not fit{whose}: {causes[obj]}"
+        if reasons:
+            raise MisfitError(reasons)
+
+
+def _way_of(obj: Object) -> str | tuple[float, ...]:
+    """The way that a prop went in its last drop."""
+    record = storage.read(obj, storage.PLACED, [])
+    return record.options.toward if record else "DOWN"
+
+
+@lru_cache(maxsize=64)  # Props with the same instance are placed in one batch.
+def _for_new(options: Options, old_way: str | tuple[float, ...], together: bool) -> Settings:
+    """With Auto, what replaces a prop on a wall goes to that wall too."""
+    toward = old_way if (options.contact, options.toward) == (AUTO, "DOWN") else options.toward
+    contact = "SETTLE" if options.contact == "PILE" else options.contact
+    return Settings(replace(options, toward=toward, contact=contact, together=together, stack=True, instances=False))
+
+
+@lru_cache(maxsize=64)
+def _for_load(settings: Settings) -> Settings:
+    return replace(settings, options=replace(settings.options, stack=True))
+
+
+def collections_of(objects: list[Object]) -> dict[Object, list[Collection]]:
+    """Blender's own `users_collection` goes through the whole file for each object."""
+    found: dict[Object, list[Collection]] = {obj: [] for obj in objects}
+    for collection in [*(scene.collection for scene in bpy.data.scenes), *bpy.data.collections]:
+        for obj in filter(found.__contains__, collection.objects if collection.library is None else ()):
+            found[obj].append(collection)
+    return found
