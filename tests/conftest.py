@@ -3,8 +3,11 @@
 import atexit
 import os
 import sys
+from pathlib import Path
 
 import pytest
+
+CORE = Path(__file__).parent / "core"
 
 
 @pytest.fixture(scope="session")
@@ -18,7 +21,7 @@ def registered():
 
 @pytest.fixture(autouse=True)
 def empty_scene(request):
-    if request.path.parent.name != "core":
+    if not request.path.is_relative_to(CORE):
         request.getfixturevalue("registered")
         import bpy
 

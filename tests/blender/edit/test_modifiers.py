@@ -12,7 +12,7 @@ from scenery import TOUCH, bumps, cube, faces, land, select
 import addon
 from addon.cli.sample_level import curve, scatter
 
-FORMAT_2 = str(Path(__file__).parents[1] / "released/format_2.blend")
+FORMAT_2 = str(Path(__file__).parents[2] / "released/format_2.blend")
 
 
 def levelled():

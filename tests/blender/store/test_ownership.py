@@ -10,7 +10,7 @@ from scenery import add, collection, cube, world
 
 import addon
 
-RELEASED = Path(__file__).parents[1] / "released"
+RELEASED = Path(__file__).parents[2] / "released"
 
 
 def key(obj):

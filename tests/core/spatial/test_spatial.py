@@ -108,7 +108,7 @@ def test_the_order_in_space_is_the_same_with_32_bit_default_integers(monkeypatch
 
 
 def test_the_core_imports_nothing_of_blender():
-    root = Path(__file__).parents[2]
+    root = Path(__file__).parents[3]
     names = [".".join(path.relative_to(root).with_suffix("").parts) for path in root.glob("addon/core/**/[a-z]*.py")]
     code = f"import sys; sys.path[:] = {[str(root), *sys.path]!r}; sys.modules['bpy'] = None; import {', '.join(names)}"
     assert len(names) > 40
