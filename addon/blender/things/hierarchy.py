@@ -16,7 +16,7 @@ from ..scene.snapshot import Snapshot
 WHOLE_SHARE = 0.7  # The parts of one model hang together over this share of its width. A folder's children do not.
 
 
-class Outline:
+class Hierarchy:
     """Arrays and masks have a row for each of `objects`."""
 
     def __init__(self, snapshot: Snapshot, counts: Array) -> None:

@@ -22,7 +22,7 @@ from ..scene.terrain import Source, objects_of
 from ..units import metres
 from .companions import find_companions
 from .helpers import WIDE_METRES, Said, Thing, guess_helpers, never_ground, said_by_user, shown_as_wire
-from .hierarchy import Outline
+from .hierarchy import Hierarchy
 
 ROOM_METRES = 2.4  # A floor, a room or a cave is at least this wide.
 ROOM_TRIANGLES = 500_000  # A finer mesh is not searched for an inside.
@@ -33,7 +33,7 @@ DROPPED = Said(Thing.PROP, "it was dropped, or has a rule")
 class Division(NamedTuple):
     """The things of a level. The masks are of an outline."""
 
-    outline: Outline
+    outline: Hierarchy
     props: Array  # The top of each.
     ground: Array
     fixtures: Array  # The ground that is so whichever terrain is named: floors, rooms and caves.
@@ -105,7 +105,7 @@ class Census:
         owners = [obj for obj in snapshot.node_instances if instances or storage.has(obj, storage.SCATTERED)]
         for scatter in scatters_among(snapshot, owners):
             counts[scatter.parts] = False
-        outline = Outline(snapshot, counts & ~self.parts_of(set(self.helpers) - {terrain}))
+        outline = Hierarchy(snapshot, counts & ~self.parts_of(set(self.helpers) - {terrain}))
 
         known = outline.mask(filter(storage.is_known_prop, outline.objects))
         known = (known & ~outline.mask(self._said)) | outline.mask(self._called(Thing.PROP))
@@ -139,7 +139,7 @@ class Census:
     def _called(self, thing: Thing) -> list[Object]:
         return [obj for obj, said in self._said.items() if said.thing is thing]
 
-    def _rooms(self, outline: Outline, asked: Array) -> Array:
+    def _rooms(self, outline: Hierarchy, asked: Array) -> Array:
         """Those that are wide enough to walk in, and are named as ground or are made to be seen from inside."""
         snapshot = self.snapshot
         wide = asked & outline.own_surface & (outline.extent[:, :2].min(1) >= metres(ROOM_METRES))

@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Array, flagged
 from ..collide.penetration import neighbours
 from ..collide.relation import Relation
-from ..drop.seat import settle
+from ..drop.seat import seat
 from ..level.faults import Fault, Problem, Standard
 from ..level.level import Level, Plan
 from ..level.loads import chain
@@ -67,7 +67,7 @@ class Mending:
         level = self._level
         remedies = Remedies(level, self._wanted.values(), self._immovable | flagged(list(self._given_up), len(level)))
         plan = remedies.plan()
-        placements = yield from settle(remedies.level(self._standard, self._tipping), plan)
+        placements = yield from seat(remedies.level(self._standard, self._tipping), plan)
         moved = placements.moves(level.props.shown)
         faults = finish(find_faults(level.after(placements, moved), self._standard)) if moved.any() else self._faults
         return Trial(plan, placements, moved, faults)

@@ -33,7 +33,7 @@ RIM_SAMPLES = 8
 VERTEX_SAMPLES = 48
 
 
-class Contacts(NamedTuple):
+class CurveContacts(NamedTuple):
     row: Array  # (c,) the pair of bodies
     point: Array  # (c, 3) the mean of its crossing points
     normal: Array  # (c, 3) pushes a out of b
@@ -41,7 +41,7 @@ class Contacts(NamedTuple):
     label: Array  # (k,) the contact of each crossing point
 
 
-def contacts_of(curves: Crossings, handedness: Array) -> Contacts:
+def contacts_of(curves: Crossings, handedness: Array) -> CurveContacts:
     """One contact for each connected curve. `handedness` (n, 2) is -1 for a body whose faces point inwards.
 
     The normal is the vector area of the curve, which is the way in which the shared volume shrinks fastest.
@@ -55,10 +55,10 @@ def contacts_of(curves: Crossings, handedness: Array) -> Contacts:
     enclosing = length(area, 0) > NO_AREA_SHARE * np.bincount(own, span, count) ** 2
     normal = np.where(enclosing, area, sums(own, curves.facing * (span + TINY), count)).T
     normal[~normal.any(1)] = UP
-    return Contacts(row, point.T, unit(normal), length(area, 0), label)
+    return CurveContacts(row, point.T, unit(normal), length(area, 0), label)
 
 
-def depths(a: Bodies, b: Bodies, curves: Crossings, contacts: Contacts, chosen: Array) -> Array:
+def depths(a: Bodies, b: Bodies, curves: Crossings, contacts: CurveContacts, chosen: Array) -> Array:
     """How far (m,) a must move along the normal to clear each of the chosen contacts.
 
     It is the longest way through the shared volume, sampled at the vertices in it and across the curve.

@@ -11,7 +11,7 @@ from ..mesh.mesh import SHEET_SHARE, Mesh, area_vectors, per_mesh
 from ..query.overlap import Near, near_each_other, pair_margin
 from ..spatial.bodies import Bodies, Shapes
 from ..steps import Steps
-from .contacts import Contacts, contacts_of, depths
+from .contacts import CurveContacts, contacts_of, depths
 from .crossing import crossings
 from .culling import parts_that_may_meet
 from .curves import ordered_curves
@@ -92,7 +92,7 @@ class BodyPairs:
         return DeepContacts(found.point[kept], found.normal[kept], depth[order], row[order], kept)
 
     @cached_property
-    def _all_contacts(self) -> Contacts:
+    def _all_contacts(self) -> CurveContacts:
         """One for each crossing curve, also where surfaces only touch."""
         return contacts_of(self._crossings, np.where(self.sheet_sides.T < 0, -1, 1))
 

@@ -15,7 +15,7 @@ from .built import Built, find_built
 from .clearing import in_fixed_props
 from .leaning import leaning
 from .pile import Simulation
-from .seat import settle
+from .seat import seat
 from .tweaks import following_the_ground
 from .unchanged import unchanged_and_held
 
@@ -46,7 +46,7 @@ def drop(level: Level, immovable: Array, simulate: Simulation) -> Steps[Dropped]
     def leaving(left: Array) -> Steps[Dropped]:
         staying = plan.giving(Role.FIXED, left)
         trial = with_loads(level, staying, staying.free & _carries(level), immovable)
-        placements = yield from settle(level, trial, simulate)
+        placements = yield from seat(level, trial, simulate)
         return Dropped(trial, placements, left & ~placements.moves(level.props.shown))
 
     # Only a trial shows which of the standing props a drop would throw. Without those, it may throw others.
@@ -81,7 +81,7 @@ def redrop_from(level: Level, plan: Plan, immovable: Array, simulate: Simulation
     plan = plan.giving(Role.FIXED, unchanged_and_held(level, plan, nothing))
     carriers = _carries(level) & (~plan.fixed | (level.traits.chosen & level.history.edited))
     plan = with_loads(level, plan, carriers, immovable | (level.traits.chosen & ~plan.free))
-    return Dropped(plan, (yield from settle(level, plan, simulate)), nothing)
+    return Dropped(plan, (yield from seat(level, plan, simulate)), nothing)
 
 
 def _carries(level: Level) -> Array:

@@ -12,7 +12,7 @@ from .pile import Simulation, pile
 LANDING_SHARE = 0.7  # Of the progress that is shown.
 
 
-def settle(level: Level, plan: Plan, simulate: Simulation | None = None) -> Steps[Placements]:
+def seat(level: Level, plan: Plan, simulate: Simulation | None = None) -> Steps[Placements]:
     """Where the props end. One that has no room stays, and the others are then placed again around it."""
     no_room = np.zeros(len(level), bool)
     while True:

@@ -43,7 +43,7 @@ PLANE_COSINE = 1e-6  # A steeper ground triangle is bounded by its top instead o
 Filter = Callable[[Array, Array, Array, Array], Array]
 
 
-class Contacts(NamedTuple):
+class Approaches(NamedTuple):
     body: Array  # (k,)
     gap: Array  # (k,)
     point: Array  # (k, 3) on the ground
@@ -55,7 +55,7 @@ class Touch(NamedTuple):
     point: Array  # (n, 3) on the ground
     normal: Array  # (n, 3) upward
     triangle: Array  # (n,) of the world, or -1
-    close: Contacts  # All that are within `band` of their body's first.
+    close: Approaches  # All that are within `band` of their body's first.
 
 
 def sweep(
@@ -244,7 +244,7 @@ class _Search:
     def result(self) -> Touch:
         body, gap, *rest = (np.concatenate(field, axis=-1) for field in zip(*self.close))
         kept = np.flatnonzero(gap <= (self.gap + self.band)[body])
-        close = Contacts(*(field.take(kept, axis=-1).T for field in (body, gap, *rest)))
+        close = Approaches(*(field.take(kept, axis=-1).T for field in (body, gap, *rest)))
         return Touch(self.gap, self.point.T, self.normal.T, self.triangle, close)
 
 
