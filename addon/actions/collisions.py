@@ -117,7 +117,7 @@ class Compared:
         holder[held] = np.where(usable, np.cumsum(usable) - 1, -1)[holder[held]]
 
         if with_unselected and self.objects:
-            for obj, parts in _surroundings(snapshot, holder, self.prop_count, members).items():
+            for obj, parts in _surroundings(family, snapshot, holder, self.prop_count, members).items():
                 holder[parts] = len(self.objects)
                 self.objects.append(obj)
         self._holder = holder  # (parts,) each part's place in `objects`, or -1.
@@ -165,7 +165,9 @@ def finding_collisions(
     return Collisions((found[place] for place in sorted(found)), skipped)
 
 
-def _surroundings(snapshot: Snapshot, holder: Array, count: int, members: set[Object]) -> dict[Object, list[int]]:
+def _surroundings(
+    family: Family, snapshot: Snapshot, holder: Array, count: int, members: set[Object]
+) -> dict[Object, list[int]]:
     """The other objects that reach into the props' boxes, each with only those of its parts that do."""
     low, high = snapshot.boxes_around(holder, count)
     near = np.zeros(len(holder), bool)
@@ -175,7 +177,7 @@ def _surroundings(snapshot: Snapshot, holder: Array, count: int, members: set[Ob
     for part in np.flatnonzero(near & snapshot.counts & ~snapshot.broken).tolist():
         if snapshot.owners[part] not in members:
             found.setdefault(snapshot.owners[part], []).append(part)
-    for helper in shown_as_wire(list(found)) | guess_helpers(snapshot):
+    for helper in shown_as_wire(list(found)) | guess_helpers(family, snapshot):
         found.pop(helper, None)
     return found
 

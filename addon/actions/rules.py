@@ -14,8 +14,8 @@ from ..blender.store.anchors import store_anchors
 from ..blender.table import Table
 from ..blender.units import metres
 from ..core.place.options import Options, options_from
+from ..core.things.engines import engine_name
 from ..core.things.kinds import PRESETS
-from ..core.things.names import COLLISION_NAME
 from ..core.tolerances import GroundSnapError
 
 
@@ -98,7 +98,7 @@ def set_flag(holders: Iterable[ID], key: str, value: bool) -> int:
 def offered_collision_models(props: list[Object]) -> list[Object]:
     """The props' children that are named as collision models, or marked as such."""
     children = props[0].children if len(props) == 1 else Family().with_descendants(props)[len(props) :]
-    return [child for child in children if COLLISION_NAME.search(child.name) or is_collision_model(child)]
+    return [child for child in children if engine_name(child.name).is_hull or is_collision_model(child)]
 
 
 def instanced_collections(objects: Iterable[Object]) -> list[Collection]:

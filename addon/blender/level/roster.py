@@ -7,6 +7,7 @@ from ...core.arrays import Array
 from ..scene.scatters import Scatter
 from ..scene.snapshot import Snapshot
 from ..storage import Settings
+from ..things.companions import loose_companions
 
 
 class Roster:
@@ -51,14 +52,12 @@ class Roster:
         self.instance = np.full(len(starts), -1)
 
     def add_companions(self, companions: dict[Object, Object]) -> None:
-        """Those that are siblings of these props. A child goes with its prop anyway."""
+        """Those that are no children of these props. A child goes with its prop anyway."""
         prop_of = dict(zip(self.objects, self.prop.tolist())) if companions else {}
-        siblings = [obj for obj, own in companions.items() if own in prop_of and obj.parent != own]
-        self.companions = [
-            obj for obj in siblings if self.snapshot.is_evaluated(obj) and obj.matrix_world.determinant()
-        ]
+        loose = loose_companions(companions, prop_of)
+        self.companions = [obj for obj in loose if self.snapshot.is_evaluated(obj) and obj.matrix_world.determinant()]
         self.objects = self.objects + self.companions
-        self.prop = np.append(self.prop, [prop_of[companions[obj]] for obj in self.companions]).astype(int)
+        self.prop = np.append(self.prop, [prop_of[loose[obj]] for obj in self.companions]).astype(int)
 
     def add_scatter(self, scatter: Scatter, settings: Settings) -> None:
         self.holder[scatter.parts] = len(self.groups) + scatter.instance

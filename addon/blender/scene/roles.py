@@ -4,6 +4,7 @@ import re
 
 from bpy.types import Object
 
+from ...core.things.engines import engine_name
 from .. import current, storage
 from .meshes import SURFACE_TYPES
 
@@ -22,10 +23,11 @@ def is_hidden_shape(obj: Object) -> bool:
 
 
 def is_stray_child(obj: Object) -> bool:
-    """Whether a child is no part of its prop's surface: a Boolean cutter, or one in a closed collection."""
+    """Whether a child is no part of its prop's surface: a Boolean cutter, or one that is hidden here or in a game."""
     if obj.parent is None or is_collision_model(obj):
         return False
-    return obj.display_type == "WIRE" or (not obj.visible_get() and obj.parent.visible_get())
+    is_hidden = not obj.visible_get() and obj.parent.visible_get()
+    return is_hidden or obj.display_type == "WIRE" or engine_name(obj.name).is_unshown
 
 
 def wheels_among(parts: list[Object]) -> list[bool]:

@@ -1,80 +1,146 @@
-"""Companions: the collision meshes and coarser levels of detail that belong to a prop."""
+"""Companions: the collision hulls, occluders and coarser levels of detail that belong to a prop."""
 
-import re
+from collections.abc import Container
 
 import bpy
+import numpy as np
 from bpy.types import Object
-from mathutils import Vector
-from mathutils.kdtree import KDTree
 
-from ...core.things.names import is_companion_name, model_name
+from ...core.arrays import Array, Boxes, length, world_boxes
+from ...core.spatial.tree import meeting_boxes
+from ...core.things.engines import COMPANION_SIGN, engine_name
 from .. import storage
-from ..scene.family import Family
+from ..scene.family import Family, ancestors
 from ..scene.meshes import SURFACE_TYPES
+from ..table import Table
 
-_HINT = re.compile(r"lod|colonly|u(?:cx|bx|cp|sp)_")  # One search of all names spares most scenes a search of each.
+MOST_NEAR = 256  # The search around one companion stops here, which keeps a heap of copies near linear.
 
 
 def find_companions(family: Family) -> dict[Object, Object]:
-    """For each companion, its prop: the sibling or parent that has its name and its place, or else its parent."""
+    """For each companion, the object that it belongs to: the one in its place that it names, or else its parent."""
     said = {obj: obj[storage.THING] for obj in storage.having(family.objects, storage.THING)}
-    candidates = [obj for obj, thing in said.items() if thing == "COMPANION"]
-    if _HINT.search("\n".join(bpy.data.objects.keys()).lower()):
-        candidates += [obj for obj in family.objects if obj not in said and is_companion_name(obj.name)]
-    if not candidates:
+    by_user = [obj for obj, thing in said.items() if thing == "COMPANION"]
+    by_name = []
+    if COMPANION_SIGN.search("\n".join(bpy.data.objects.keys()).lower()):
+        by_name = [obj for obj in family.objects if obj not in said and engine_name(obj.name).is_companion]
+    if not by_user and not by_name:
         return {}
 
-    barred = set(candidates)
-    others = [obj for obj in family.objects if obj not in barred]
-    by_name = _Namesakes(others, {model_name(obj.name) for obj in candidates})
-    found = {}
+    # An empty that is named as a level of detail holds the meshes of that level.
+    held = {child: obj for obj in by_name if obj.type == "EMPTY" for child in family.with_descendants([obj])[1:]}
+    candidates = [obj for obj in by_user + by_name if obj not in held]
+    never_owners = {*by_user, *held, *(obj for obj in by_name if engine_name(obj.name).is_proxy)}
+    others = [obj for obj in family.objects if obj not in never_owners]
+
+    found = _named_owners(family, candidates, others)
     for obj in candidates:
-        parent = obj.parent
-        prop = by_name.around(obj)
-        if prop is None and parent is not None and parent not in barred:
-            is_namesake = model_name(parent.name) == model_name(obj.name)
-            if parent.type in SURFACE_TYPES or (is_namesake and set(family.children[parent]) - barred):
-                prop = parent
-        if prop is None and obj in said:  # The user says that it belongs to something, whatever its name.
-            prop = _nearest_around(obj, [each for each in others if each.parent == parent])
-        if prop is not None:
-            found[obj] = prop
-    return found
+        name, parent = engine_name(obj.name), obj.parent
+        may_be_its_parents = name.is_proxy or not name.model or obj in said
+        if obj not in found and may_be_its_parents and parent is not None and parent.type in SURFACE_TYPES:
+            found[obj] = parent
+    # The user says that these belong to something, whatever their names.
+    found |= _nearest_siblings(family, [obj for obj in by_user if obj not in found], others)
+    found |= {child: obj for child, obj in held.items() if obj in found}
+    return {obj: _last_owner(found, obj) for obj in found}
 
 
-class _Namesakes:
-    """The objects that companions may be named after, by name and parent."""
+def loose_companions(companions: dict[Object, Object], roots: Container[Object]) -> dict[Object, Object]:
+    """The companions that must be moved or copied along with some roots, since parenting does not see to that.
 
-    def __init__(self, objects: list[Object], names: set[str]) -> None:
-        self._objects: dict[tuple[str, Object | None], list[Object]] = {}
-        for obj in objects:
-            if obj.type in SURFACE_TYPES and (name := model_name(obj.name)) in names:
-                self._objects.setdefault((name, obj.parent), []).append(obj)
-        self._trees = {key: _tree_of(own) for key, own in self._objects.items()}
-
-    def around(self, companion: Object) -> Object | None:
-        key = model_name(companion.name), companion.parent
-        if key not in self._trees:
-            return None
-        _, nearest, _ = self._trees[key].find(_centre(companion)[:])
-        return _nearest_around(companion, [self._objects[key][nearest or 0]])
-
-
-def _tree_of(objects: list[Object]) -> KDTree:
-    tree = KDTree(len(objects))
-    for index, obj in enumerate(objects):
-        tree.insert(_centre(obj)[:], index)
-    tree.balance()
-    return tree
+    Each comes with its root.
+    """
+    root_of = {}
+    for obj, owner in companions.items():
+        root = next((each for each in (owner, *ancestors(owner)) if each in roots), None)
+        if root is not None and obj not in roots:
+            root_of[obj] = root
+    return {
+        obj: root
+        for obj, root in root_of.items()
+        if not any(ancestor in roots or ancestor in root_of for ancestor in ancestors(obj))
+    }
 
 
-def _nearest_around(companion: Object, objects: list[Object]) -> Object | None:
-    """Of those that reach as far as its middle. Levels of detail that are laid out side by side are no companions."""
-    centre = _centre(companion)
-    apart = {obj: (_centre(obj) - centre).length for obj in objects if obj.type in SURFACE_TYPES}
-    near = [obj for obj, distance in apart.items() if distance <= obj.dimensions.length / 2]
-    return min(near, key=apart.__getitem__, default=None)
+def _named_owners(family: Family, companions: list[Object], others: list[Object]) -> dict[Object, Object]:
+    """The name picks the model. Where several copies of that are near, the place picks the copy."""
+    wanted = {model for obj in companions for model in engine_name(obj.name).models_named}
+    namesakes = [obj for obj in others if engine_name(obj.name).model in wanted and _shows_something(family, obj)]
+    best: dict[Object, tuple[tuple[float, ...], Object]] = {}
+    for obj, other, is_outside, distance in _near_pairs(family, companions, namesakes):
+        name, others_name = engine_name(obj.name), engine_name(other.name)
+        is_coarser = name.level > others_name.level or not name.level or name.is_proxy
+        if others_name.model not in name.models_named or not is_coarser or obj in ancestors(other):
+            continue
+        rank = (
+            name.models_named.index(others_name.model),
+            other.type == "EMPTY",
+            is_outside,
+            obj.parent not in (other, other.parent),
+            obj.matrix_world.translation != other.matrix_world.translation,
+            name.copy != others_name.copy,
+            distance,
+        )
+        if obj not in best or rank < best[obj][0]:
+            best[obj] = rank, other
+    return {obj: other for obj, (_, other) in best.items()}
 
 
-def _centre(obj: Object) -> Vector:
-    return obj.matrix_world @ ((Vector(obj.bound_box[0]) + Vector(obj.bound_box[6])) / 2)
+def _shows_something(family: Family, obj: Object) -> bool:
+    """Whether it is a mesh, or the root of a prop that is more than its companions."""
+    if obj.type in SURFACE_TYPES or obj.instance_collection is not None:
+        return True
+    children = family.children.get(obj, ())
+    return any(_shows_something(family, child) for child in children if not engine_name(child.name).is_companion)
+
+
+def _nearest_siblings(family: Family, companions: list[Object], others: list[Object]) -> dict[Object, Object]:
+    surfaces = [obj for obj in others if obj.type in SURFACE_TYPES] if companions else []
+    farthest_first = sorted(_near_pairs(family, companions, surfaces), key=lambda pair: -pair[-1])
+    return {obj: other for obj, other, _, _ in farthest_first if obj.parent == other.parent}
+
+
+def _last_owner(owner_of: dict[Object, Object], obj: Object) -> Object:
+    """A hull may name a level of detail, which is a companion itself."""
+    passed = set()
+    while obj in owner_of and obj not in passed:
+        passed.add(obj)
+        obj = owner_of[obj]
+    return obj
+
+
+def _near_pairs(
+    family: Family, companions: list[Object], others: list[Object]
+) -> list[tuple[Object, Object, bool, float]]:
+    """The pairs in which one reaches the other's middle. Levels of detail that are laid out side by side do not.
+
+    Each comes with whether the companion's middle is outside the other's box, and how far apart the middles are.
+    """
+    if not companions or not others:
+        return []
+    middle, half = _middles_and_halves(family, companions)
+    others_middle, others_half = _middles_and_halves(family, others)
+    radius, others_radius = length(half), length(others_half)
+    first, second = meeting_boxes(_cubes(middle, radius), _cubes(others_middle, others_radius), MOST_NEAR)
+    offset = middle[first] - others_middle[second]
+    distance = length(offset)
+    is_near = distance <= np.maximum(radius[first], others_radius[second])
+    is_outside = (np.abs(offset) > others_half[second]).any(1)
+    columns = (values[is_near].tolist() for values in (first, second, is_outside, distance))
+    return [(companions[row], others[other], outside, apart) for row, other, outside, apart in zip(*columns)]
+
+
+def _cubes(middle: Array, radius: Array) -> Boxes:
+    return middle - radius[:, None], middle + radius[:, None]
+
+
+def _middles_and_halves(family: Family, objects: list[Object]) -> tuple[Array, Array]:
+    """The middles and half extents (n, 3) of the objects' boxes. That of an empty is around its descendants."""
+    groups = [[obj] if obj.type in SURFACE_TYPES else family.with_descendants([obj]) for obj in objects]
+    members = [obj for group in groups for obj in group]
+    matrices = Table(members).matrices()
+    bounds = np.array([(obj.bound_box[0][:], obj.bound_box[6][:]) for obj in members])
+    low, high = np.nan_to_num(world_boxes(bounds, matrices[:, :3, :3], matrices[:, :3, 3]), posinf=0, neginf=0)
+    starts = np.cumsum([0, *map(len, groups[:-1])])
+    low, high = np.minimum.reduceat(low, starts), np.maximum.reduceat(high, starts)
+    return (low + high) / 2, (high - low) / 2

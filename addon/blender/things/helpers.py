@@ -1,5 +1,6 @@
 """What props pass through: helpers, such as a sky or a trigger, and water. A name needs its shape to agree."""
 
+import re
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -7,8 +8,9 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...core.arrays import Array, length
+from ...core.arrays import Array, Boxes, length
 from ...core.spatial.world import World
+from ...core.things.engines import engine_name
 from ...core.things.names import Word, kind_in_name, thing_in_name, unnumbered
 from ...core.things.skies import skies
 from .. import storage
@@ -19,8 +21,12 @@ from ..units import metres
 
 WIDE_METRES = 15  # A narrower surface is only taken for terrain if it is the largest in its level.
 VOLUME_TRIANGLES = 1000  # A trigger is a box, a sphere or a capsule, with no more triangles than these.
+VOLUME_METRES = 0.5  # It is at least this long. A book or the trigger of a gun is not.
 SKY_SHARE = 0.5  # A sky is at least this share of the size of the largest thing.
-WATER_SHARE = 0.1  # Water is lower than this share of its width.
+WALKABLE_METRES = 2  # Ground, and water that has a depth, are at least this wide.
+WATER_SHARE = 0.1  # Water is lower than this share of its length, or of its width if it is narrow...
+DEEP_SHARE = 0.5  # ...or than this share, if its name ends in a word for water.
+WORDS = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+")
 
 
 class Thing(StrEnum):
@@ -68,13 +74,14 @@ def shown_as_wire(objects: list[Object]) -> dict[Object, Said]:
     return {obj: said for obj in objects if obj.display_type in ("WIRE", "BOUNDS") and not is_collision_model(obj)}
 
 
-def guess_helpers(snapshot: Snapshot) -> dict[Object, Said]:
+def guess_helpers(family: Family, snapshot: Snapshot) -> dict[Object, Said]:
     """The helpers and the water among the objects that the parts come from."""
     found = {}
+    left_out = _left_out(family)
     for part, source in enumerate(snapshot.sources):
-        word = thing_in_name(unnumbered(source.name))
-        if word is not None and (thing := _agreed(word, snapshot, part)) and not storage.is_known_prop(source):
-            found[source] = Said(thing, f"'{word.text}' is in its name")
+        said = _by_name(source, family, snapshot, part, source in left_out)
+        if said is not None and not storage.is_known_prop(source):
+            found[source] = said
     parts = np.flatnonzero(snapshot.counts & ~snapshot.broken)
     if found:
         parts = parts[[snapshot.sources[part] not in found for part in parts.tolist()]]
@@ -83,20 +90,38 @@ def guess_helpers(snapshot: Snapshot) -> dict[Object, Said]:
     return found
 
 
-def _agreed(word: Word, snapshot: Snapshot, part: int) -> Thing | None:
+def _left_out(family: Family) -> set[Object]:
+    """The descendants of what an engine does not import."""
+    tops = [obj for obj in family.children if engine_name(unnumbered(obj.name)).is_left_out]
+    return set(family.with_descendants(tops))
+
+
+def _by_name(obj: Object, family: Family, snapshot: Snapshot, part: int, is_left_out: bool) -> Said | None:
+    name = unnumbered(obj.name)
+    word = thing_in_name(name)
+    # A hull that is the parent of a mesh is the top of that prop.
+    is_unshown = is_left_out or (engine_name(name).is_unshown and obj not in family.children)
+    if is_unshown and not is_collision_model(obj):
+        is_ground = word is not None and word.meaning == "GROUND" and _is_wide(snapshot.boxes, part)
+        return None if is_ground else Said(Thing.HELPER, "its name tells a game not to show it")
+    if word is not None and (thing := _agreed(word, name, snapshot, part)):
+        return Said(thing, f"'{word.text}' is in its name")
+    return None
+
+
+def _agreed(word: Word, name: str, snapshot: Snapshot, part: int) -> Thing | None:
     """What a part is, if its shape agrees with a word in its name."""
     low, high = snapshot.boxes
     extent = high[part] - low[part]
     if word.meaning == "NAVIGATION":
         return Thing.HELPER
     if word.meaning == "VOLUME" and len(snapshot.meshes[snapshot.mesh[part]]) <= VOLUME_TRIANGLES:
-        named = kind_in_name(unnumbered(snapshot.sources[part].name))
-        return None if named and named.meaning == "PROP" and word.text.startswith("volume") else Thing.HELPER
+        return Thing.HELPER if extent.max() >= metres(VOLUME_METRES) else None
     if word.meaning == "SKY" and _is_lofty(extent) and length(extent) >= SKY_SHARE * snapshot.largest_size:
         return Thing.HELPER
-    if word.meaning == "WATER" and extent[2] <= WATER_SHARE * extent[:2].min():
-        is_named_thing = kind_in_name(unnumbered(snapshot.sources[part].name)) is not None  # A "Sea Rock" or a tile.
-        return Thing.WATER if not is_named_thing and _has_a_bed(low, high, part) else None
+    if word.meaning == "WATER" and kind_in_name(name) is None:  # Not a "Sea Rock" or a tile.
+        is_water = _is_shallow(name, snapshot.boxes, part) and _has_a_bed(snapshot.boxes, part)
+        return Thing.WATER if is_water else None
     return None
 
 
@@ -105,8 +130,28 @@ def _is_lofty(extent: Array) -> bool:
     return bool(extent[2] > extent[:2].max() / 4)
 
 
-def _has_a_bed(low: Array, high: Array, part: int) -> bool:
-    """Whether anything reaches under its surface. If nothing does, it is all the ground that there is."""
-    under = (low[:, 2] < high[part, 2]) & (low[:, :2] < high[part, :2]).all(1) & (high[:, :2] > low[part, :2]).all(1)
-    under &= low[:, 2] < low[part, 2]
-    return bool(under.any())
+def _is_wide(boxes: Boxes, parts: Array | int) -> Array:
+    low, high = boxes
+    return (high[parts, :2] - low[parts, :2]).min(-1) >= metres(WALKABLE_METRES)
+
+
+def _is_shallow(name: str, boxes: Boxes, part: int) -> bool:
+    """Whether it is low enough for water. A "River" may be deep, but a "Sea Container" is no water."""
+    low, high = boxes
+    (width, long), depth = np.sort(high[part, :2] - low[part, :2]), high[part, 2] - low[part, 2]
+    if not _is_wide(boxes, part):
+        return bool(depth <= WATER_SHARE * width)
+    last_word = thing_in_name(WORDS.findall(engine_name(name).plain)[-1])
+    is_named_outright = last_word is not None and last_word.meaning == "WATER"
+    return bool(depth <= (DEEP_SHARE if is_named_outright else WATER_SHARE) * long)
+
+
+def _has_a_bed(boxes: Boxes, part: int) -> bool:
+    """Whether anything reaches under it, or wide ground into it. If not, it is all the ground that there is."""
+    low, high = boxes
+    in_plan: Array = (low[:, :2] < high[part, :2]).all(1) & (high[:, :2] > low[part, :2]).all(1)
+    in_plan[part] = False
+    others = np.flatnonzero(in_plan)
+    is_under = low[others, 2] < low[part, 2]
+    is_bank = (low[others, 2] < high[part, 2]) & _is_wide(boxes, others)
+    return bool((is_under | is_bank).any())

@@ -66,7 +66,7 @@ class Census:
     @cached_property
     def helpers(self) -> dict[Object, Said]:
         """What is not seen at all, and water."""
-        found = guess_helpers(self.snapshot) | self._said
+        found = guess_helpers(self.family, self.snapshot) | self._said
         return {obj: said for obj, said in found.items() if said.thing in (Thing.HELPER, Thing.WATER)}
 
     def flagged(self, objects: list[Object], terrain: Source | None = None) -> dict[Object, Said]:

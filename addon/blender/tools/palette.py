@@ -21,7 +21,7 @@ from ..scene.family import Family, as_objects, require_object_mode
 from ..scene.fcurves import all_curves, is_transform_curve
 from ..scene.terrain import Source, find_terrain
 from ..storage import Settings
-from ..things.companions import find_companions
+from ..things.companions import find_companions, loose_companions
 from ..things.things import without_folders
 from .copies import Homes, finish_copies, free_copies
 
@@ -78,8 +78,7 @@ class Palette:
         undo.callback(lambda: bpy.data.batch_remove(ledger) if ledger else None)
         copies: dict[Object, Object] = {}
         for root in filter(hidden.__contains__, roots):
-            siblings = [obj for obj, own in companions.items() if own == root and obj.parent != root]
-            own = free_copies(self.family, [root, *siblings], homes.of(root), ledger)
+            own = free_copies(self.family, [root, *loose_companions(companions, [root])], homes.of(root), ledger)
             finish_copies([own])
             copies |= own
         shown = [copies.get(obj, obj) for obj in chosen if obj in copies or obj.visible_get()]

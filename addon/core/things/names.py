@@ -48,7 +48,7 @@ KIND_WORDS = {
 
 # Each of these needs its shape to agree, as blender/level/helpers.py and things.py say.
 THING_WORDS = {
-    "NAVIGATION": "navmesh navigationmesh",
+    "NAVIGATION": "navmesh navigationmesh walkmesh",
     "VOLUME": "trigger volume killzone deathzone occluder",
     "SKY": "sky skybox skydome skysphere himmel ciel cielo ceu небо 天空 하늘",
     "GROUND": "terrain ground landscape floor road room cave cavern grotto tunnel dungeon cellar basement riverbed "
@@ -57,10 +57,6 @@ THING_WORDS = {
     "WATER": "water ocean sea lake river pond wasser meer fluss eau mer lac riviere agua lago rio acqua вод* мор* "
     "озер* рек* 水 水面 海 湖 川 河 물 바다",
 }
-
-# Unreal's collision prefixes, Godot's suffixes, and levels of detail; each before any number that Blender adds.
-COLLISION_NAME = re.compile(r"^U(?:CX|BX|CP|SP)_|[-_$](?:conv)?colonly(?:\.\d+)?$", re.IGNORECASE)
-DETAIL_NAME = re.compile(r"[-_. ]LOD[-_]?(\d+)(?:\.\d+)?$", re.IGNORECASE)
 
 
 class Word(NamedTuple):
@@ -109,15 +105,3 @@ def kind_in_name(name: str) -> Word | None:
 @lru_cache(maxsize=16384)
 def thing_in_name(name: str) -> Word | None:
     return _first_word(_THINGS, name)
-
-
-def model_name(name: str) -> str:
-    """What a prop's name has in common with those of its collision meshes and levels of detail."""
-    name = DETAIL_NAME.sub("", COLLISION_NAME.sub("", name))
-    return name.rstrip("0123456789._").casefold()
-
-
-def is_companion_name(name: str) -> bool:
-    """Whether it names a collision mesh, or any level of detail but the finest."""
-    detail = DETAIL_NAME.search(name)
-    return bool(COLLISION_NAME.search(name) or (detail and int(detail[1]) > 0))

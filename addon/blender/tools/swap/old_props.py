@@ -8,7 +8,8 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from ....core.arrays import Array
-from ....core.things.names import is_companion_name, kind_in_name, thing_in_name, unnumbered
+from ....core.things.engines import engine_name
+from ....core.things.names import kind_in_name, thing_in_name, unnumbered
 from ... import storage
 from ...edit.freedom import is_linked
 from ...scene.family import Family
@@ -49,7 +50,7 @@ def _is_lodger(child: Object, parent: Object, body: Object, family: Family) -> b
     if child.get(storage.THING) in ("PROP", "GROUND") or not _holds_a_shape(child, family):
         return True
     names = unnumbered(parent.name), unnumbered(body.name)
-    if child.name.startswith(names) or is_companion_name(child.name) or body in family.with_descendants([child]):
+    if child.name.startswith(names) or engine_name(child.name).is_companion or body in family.with_descendants([child]):
         return False
     kind = kind_in_name(unnumbered(child.name))
     is_loose = kind is not None and kind.meaning in ("PROP", "CHARACTER") and not WHEEL_NAME.search(child.name)
@@ -59,7 +60,7 @@ def _is_lodger(child: Object, parent: Object, body: Object, family: Family) -> b
 def _is_helper(obj: Object) -> bool:
     if storage.has(obj, storage.THING):
         return obj[storage.THING] in ("HELPER", "WATER")
-    if is_companion_name(obj.name):
+    if engine_name(obj.name).is_companion:
         return False
     word = thing_in_name(unnumbered(obj.name))
     return bool(shown_as_wire([obj])) or (word is not None and word.meaning in ("VOLUME", "NAVIGATION"))
