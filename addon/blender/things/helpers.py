@@ -149,9 +149,8 @@ def _is_shallow(name: str, boxes: Boxes, part: int) -> bool:
 def _has_a_bed(boxes: Boxes, part: int) -> bool:
     """Whether anything reaches under it, or wide ground into it. If not, it is all the ground that there is."""
     low, high = boxes
-    in_plan: Array = (low[:, :2] < high[part, :2]).all(1) & (high[:, :2] > low[part, :2]).all(1)
-    in_plan[part] = False
-    others = np.flatnonzero(in_plan)
+    in_plan = (low[:, :2] < high[part, :2]).all(1) & (high[:, :2] > low[part, :2]).all(1)
+    others = np.setdiff1d(np.flatnonzero(in_plan), [part])
     is_under = low[others, 2] < low[part, 2]
     is_bank = (low[others, 2] < high[part, 2]) & _is_wide(boxes, others)
     return bool((is_under | is_bank).any())
