@@ -3,7 +3,8 @@
 It pushes no undo step. An undo changes the ground like any edit, and the props follow it back.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
@@ -18,7 +19,8 @@ from ..blender.scene.family import Family, ancestors
 from ..blender.scene.snapshot import Snapshot
 from ..blender.things.things import Census
 from ..blender.tools.keep_seated.adoption import AS_BUILT, Adoption, Memory, adoptable, key_of
-from ..blender.tools.keep_seated.changes import Surfaces, changes, is_undropped, undropped_surfaces
+from ..blender.tools.keep_seated.changes import changes, is_undropped
+from ..blender.tools.keep_seated.known_ground import KnownGround, not_waiting
 from ..blender.tools.rows.again import seating_with_rows
 from ..blender.units import TOLERANCE_METRES, metres
 from ..core.arrays import Array, components
@@ -65,11 +67,15 @@ class _Watch:
     def __init__(self, on_report: Callable[[Report], None] | None) -> None:
         self._scene, self._follower = current.scene().session_uid, _Follower()
         self._undone, self._working = False, False
+        self._frame = current.scene().frame_current_final
+        self._visible_count = len(current.visible_objects())
+        self._animated: set[int] = set()  # The session ids of what changes of frame have updated.
         self._tell = on_report or (lambda _: None)
         self._timer = self._when_idle  # Blender knows a timer by this very object.
         handlers: Any = bpy.app.handlers
         self._handlers: list[tuple[Any, Any]] = [
             (handlers.depsgraph_update_post, self._on_update),
+            (handlers.frame_change_post, self._on_update),
             (handlers.undo_post, self._on_undo),
             (handlers.redo_post, self._on_undo),
         ]
@@ -86,8 +92,20 @@ class _Watch:
 
     def _on_update(self, scene: Any, graph: Any) -> None:
         ours = self._working or current.is_updating() or scene.session_uid != self._scene or graph.mode != "VIEWPORT"
-        if not ours and (self._undone or any(map(_may_change_ground, graph.updates))):
+        if ours:
+            return
+        updated = {update.id.original.session_uid for update in graph.updates if _may_change_ground(update)}
+        if scene.frame_current_final != self._frame:
+            self._frame = scene.frame_current_final
+            self._animated |= updated
+        has_shown_or_hidden = graph.id_type_updated("SCENE") and self._has_shown_or_hidden()
+        if self._undone or updated or has_shown_or_hidden:
             self._schedule()
+
+    def _has_shown_or_hidden(self) -> bool:
+        """Opening an eye updates no object, but what it shows must be known before that is edited."""
+        before, self._visible_count = self._visible_count, len(current.visible_objects())
+        return before != self._visible_count
 
     def _on_undo(self, *_: Any) -> None:
         self._undone = True
@@ -116,7 +134,8 @@ class _Watch:
             if active is not None and active.mode == "SCULPT":  # A stroke is drawn without being evaluated.
                 active.update_tag(refresh={"DATA"})
             undone, self._undone = self._undone, False
-            if (report := self._follower.catch_up(undone)) is not None:
+            animated, self._animated = self._animated, set()
+            if (report := self._follower.catch_up(undone, animated)) is not None:
                 self._tell(report)
         except GroundSnapError as cause:
             self._tell(Report(notes=[f"Props could not follow the ground: {cause}"]))
@@ -136,19 +155,19 @@ def _may_change_ground(update: Any) -> bool:
 
 
 class _Follower:
-    """Knows the ground as the props last stood on it."""
+    """Takes the props along with the ground."""
 
     def __init__(self) -> None:
-        self._surfaces = _surfaces_now()
+        self._ground = KnownGround()
         self._regions = np.empty((0, 2, 2))  # Of the latest edits, in plan.
         self._memory: Memory = {}
 
-    def catch_up(self, undone: bool) -> Report | None:
+    def catch_up(self, undone: bool, animated: set[int]) -> Report | None:
         """Take the props along with what has changed since. Returns None if no prop is over that."""
         family = Family()
         snapshot = Snapshot(family, None)
-        before, self._surfaces = self._surfaces, undropped_surfaces(snapshot)
-        changed, regions = changes(before, self._surfaces)
+        before, now, away = self._ground.look(snapshot, animated)
+        changed, regions = changes(before, now)
         self._regions = np.concatenate([regions, self._regions[:MOST_REGIONS]])
         if undone:  # It brings props back as they were saved, which is before they followed the edit of that step.
             regions = self._regions
@@ -158,27 +177,36 @@ class _Follower:
         near = set(objects_over(snapshot, regions[:, 0], regions[:, 1]))
         # A prop that was edited itself is where the user wants it, and is as much ground to the others as before.
         edited = {top for obj in family.objects if obj.session_uid in changed for top in (obj, *ancestors(obj))}
-        has_others = undone or len(self._surfaces) > len(changed & self._surfaces.keys())
-        undropped = set(adoptable(Census(family, snapshot))) if has_others else set()
+        has_others = undone or len(now) > len(changed & now.keys())
+        undropped = set(adoptable(Census(family, snapshot))).difference(away) if has_others else set()
         restored = {obj for obj in undropped & edited if undone and key_of(obj) in self._memory}
         adoption = Adoption(self._memory, before, (undropped - edited) | restored, undropped - edited)
 
         props = [obj for obj in family.objects if obj in adoption.props or storage.was_placed(obj)]
         props = [obj for obj in _with_what_touches(snapshot, family, props, near) if obj.mode == "OBJECT"]
+        props = not_waiting(props, away)
         if not props:
             return None
         poses = {obj: key_of(obj) for obj in props if obj in adoption.props}
-        report = finish(_following(props, adoption))
+        with _without_auto_keying():
+            report = finish(_following(props, adoption, [obj for obj in away if obj.visible_get()]))
         stayed = {obj for obj, pose in poses.items() if key_of(obj) == pose}
         report.placed = [obj for obj in report.placed if obj not in stayed]
         report.risen.clear()  # To rise with the ground is no surprise here.
         if report.carried or len(stayed) < len(poses):  # Our own moves are no edit of the ground.
-            self._surfaces = _surfaces_now()
+            self._ground.look(Snapshot(Family(), None), set())
         return report if report.placed or report.carried or report.skipped else None
 
 
-def _surfaces_now() -> Surfaces:
-    return undropped_surfaces(Snapshot(Family(), None))
+@contextmanager
+def _without_auto_keying() -> Iterator[None]:
+    """Nobody asked for these moves at this frame, so they must not become an animation."""
+    tools: Any = current.scene().tool_settings
+    was_on, tools.use_keyframe_insert_auto = tools.use_keyframe_insert_auto, False
+    try:
+        yield
+    finally:
+        tools.use_keyframe_insert_auto = was_on
 
 
 def _with_what_touches(snapshot: Snapshot, family: Family, props: list[Object], near: set[Object]) -> list[Object]:
@@ -193,8 +221,8 @@ def _with_what_touches(snapshot: Snapshot, family: Family, props: list[Object], 
     return [props[row] for row in np.flatnonzero(np.isin(cluster, cluster[is_near])).tolist()]
 
 
-def _following(props: list[Object], adoption: Adoption) -> Steps[Report]:
-    """A re-drop that keeps tweaks, and lays no row again."""
+def _following(props: list[Object], adoption: Adoption, passing: list[Object]) -> Steps[Report]:
+    """A re-drop that keeps tweaks, and lays no row again. What is only `passing` in its animation is not seen."""
     recorded = as_placed(on_new_terrain=False)
     adopted = [obj for obj in props if obj in adoption.props]
 
@@ -205,7 +233,7 @@ def _following(props: list[Object], adoption: Adoption) -> Steps[Report]:
                 lambda obj: AS_BUILT if obj in adoption.props else recorded(obj),
                 None,
                 scatters=True,
-                unseen=unseen,
+                unseen=unseen + passing,
             )
 
         chosen = placed + adopted

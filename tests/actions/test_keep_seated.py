@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from pytest import approx
-from scenery import TOUCH, cube, height, land, world
+from scenery import TOUCH, collection, cube, height, land, world
 
 import addon
 from addon.cli.sample_level import curve
@@ -158,3 +158,91 @@ def test_crossing_fences_both_stay_on_the_ground(options, where):
         for obj in panels:
             x, y, z = world(obj)[:3, 3]
             assert z - terrain.ray_cast((x, y, 9), (0, 0, -1))[1].z == approx(0.5, abs=0.2)
+
+
+def hide(obj, how, hidden):
+    if how == "eye":
+        obj.hide_set(hidden)
+    elif how == "screen":
+        obj.hide_viewport = hidden
+    else:
+        bpy.context.view_layer.layer_collection.children[0].exclude = hidden
+    bpy.context.view_layer.update()
+
+
+@pytest.mark.parametrize("how", ["eye", "screen", "excluded"])
+@pytest.mark.parametrize("hidden_at_first", [False, True])
+@pytest.mark.parametrize("dropped", [False, True])
+def test_props_wait_for_a_hidden_storey_while_the_ground_below_is_edited(how, hidden_at_first, dropped):
+    land()
+    collection("Storey", floor := cube("Upper Floor", (0, 0, 2.9), (8, 8, 0.2)))
+    crates = [cube(at=(0, 0, 3.5)), cube(at=(2, 2, 0.5))]
+    if dropped:
+        addon.drop(crates)
+    hide(floor, how, hidden_at_first)
+    addon.keep_seated(True)
+    hide(floor, how, True)
+    sculpt(lambda x, y: 0.5)
+    hide(floor, how, False)
+    assert list(map(height, crates)) == approx([3.5, 1], abs=TOUCH)
+    floor.location.z += 1
+    assert height(crates[0]) == approx(4.5, abs=TOUCH)
+
+
+def test_a_mug_waits_for_its_hidden_table():
+    land()
+    table, mug = cube("Table", (0, 0, 0.5), (2, 2, 1)), cube("Mug", (0, 0, 2), (0.2, 0.2, 0.2))
+    addon.drop([table, mug])
+    addon.keep_seated(True)
+    table.hide_set(True)
+    sculpt(lambda x, y: -0.1)
+    assert height(mug) == approx(1.1, abs=TOUCH)
+
+
+def test_a_storey_that_is_deleted_is_an_edit():
+    land()
+    floor, crate = cube("Upper Floor", (0, 0, 2.9), (8, 8, 0.2)), cube(at=(0, 0, 3.5))
+    addon.drop([crate])
+    addon.keep_seated(True)
+    bpy.data.objects.remove(floor)
+    assert height(crate) == approx(0.5, abs=TOUCH)
+
+
+@pytest.mark.parametrize("dropped", [[], ["Crate"], ["Lift", "Crate"]])
+@pytest.mark.parametrize("by_property", [False, True])
+def test_a_prop_waits_for_a_lift_that_its_animation_has_taken_away(dropped, by_property):
+    land()
+    lift, scene = cube("Lift", (0, 0, 0.1), (4, 4, 0.2)), bpy.context.scene
+    crates = [cube("Crate", (0, 0, 0.7)), cube("Chest", (6, 6, 0.5))]
+    addon.drop([bpy.data.objects[name] for name in dropped])
+    for frame, lift.location.z in [(10, 3), (1, 0.1)]:
+        lift.keyframe_insert("location", frame=frame)
+    addon.keep_seated(True)
+    if by_property:
+        scene.frame_current = 10
+        bpy.context.view_layer.update()
+    else:
+        scene.frame_set(10)
+    sculpt(lambda x, y: -0.3)
+    scene.frame_set(1)
+    assert list(map(height, crates)) == approx([0.7, 0.2], abs=TOUCH)
+
+
+def test_ground_whose_keys_do_not_move_it_is_followed_at_any_frame():
+    land().keyframe_insert("location")
+    crate = cube(at=(0, 0, 0.5))
+    addon.keep_seated(True)
+    bpy.context.scene.frame_set(20)
+    sculpt(lambda x, y: 1)
+    assert height(crate) == approx(1.5, abs=TOUCH)
+
+
+def test_auto_keying_keys_nothing_and_stays_on():
+    land()
+    crates, tools = [cube(at=(x, 0, 0.5)) for x in (0, 4)], bpy.context.scene.tool_settings
+    addon.drop(crates[:1])
+    tools.use_keyframe_insert_auto = True
+    addon.keep_seated(True)
+    sculpt(lambda x, y: 1)
+    assert list(map(height, crates)) == approx([1.5, 1.5], abs=TOUCH)
+    assert (len(bpy.data.actions), tools.use_keyframe_insert_auto) == (0, True)

@@ -17,7 +17,7 @@ STRETCH_SHARE = 1e-5  # A parent scaled more unevenly than this shears a child t
 LOCK_STEPS = 24
 LINKED = "it is linked from a library, which would put it back"
 UNKEYABLE = "its location has keyframes that Auto Keying cannot change: they are locked, shared or in an NLA strip"
-KEYED = "its location has keyframes, which would put it back. Turn on Auto Keying, or use Follow"
+KEYED = "its location has keyframes, which would put it back. Drop it with Auto Keying on, or use Follow"
 
 
 def is_linked(obj: Object) -> bool:

@@ -1,7 +1,5 @@
 """The parts of a snapshot that the props of a selection land on, and the worlds made of them."""
 
-import zlib
-
 import numpy as np
 from bpy.types import Object
 
@@ -10,6 +8,7 @@ from ...core.spatial.world import World
 from .. import storage
 from ..scene.terrain import Source
 from ..storage import TerrainName
+from ..store.records import tag_of
 from ..things.things import Census
 
 
@@ -64,4 +63,4 @@ class Grounds:
     def tags(self, parts: Array) -> Array:
         """A number (k,) that stands for the name of each part's object."""
         owners = self._census.snapshot.owners
-        return np.array([zlib.crc32(owners[part].name.encode()) for part in parts.tolist()], float)
+        return np.array([tag_of(owners[part]) for part in parts.tolist()], float)

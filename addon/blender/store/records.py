@@ -1,5 +1,7 @@
 """Reading the records of props' last drops from their objects, in any format."""
 
+import zlib
+
 import numpy as np
 from bpy.types import Object
 
@@ -11,6 +13,11 @@ from .. import storage
 from ..table import Table
 
 SAME_SHARE = 1e-5  # In formats 1 and 2, a position this near to the stored one, or this share of it, is the same.
+
+
+def tag_of(obj: Object) -> int:
+    """The number that stands for the name of a floor in a record."""
+    return zlib.crc32(obj.name.encode())
 
 
 def last_drops(objects: list[Object], matrices: Array, notes: list[str]) -> LastDrop:
