@@ -75,7 +75,7 @@ def _traits(selection: Selection, read: Read, bodies: Bodies, untouched: Array, 
         name=np.unique([unnumbered(obj.name) for obj in selection.models], return_inverse=True)[1]
         if guesses
         else np.arange(count),
-        named=np.array([guess.named for guess in guesses or ()], bool) if guesses else np.zeros(count, bool),
+        named=np.array([guess.nature > 1 for guess in guesses or ()], bool) if guesses else np.zeros(count, bool),
         auto=auto,
         careful=auto,
         chosen=selection.chosen,

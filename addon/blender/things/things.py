@@ -11,7 +11,7 @@ from ...core.arrays import Array, flagged
 from ...core.mesh.mesh import faces_inward
 from ...core.things.names import PIECE, kind_in_name, thing_in_name, unnumbered
 from ...core.things.terrain import likely_terrain
-from ...core.tolerances import GroundSnapError
+from ...core.tolerances import WALKABLE_METRES, GroundSnapError
 from .. import storage
 from ..report import some_names
 from ..scene.family import Family, ancestors
@@ -24,7 +24,6 @@ from .companions import find_companions
 from .helpers import WIDE_METRES, Said, Thing, guess_helpers, never_ground, said_by_user, shown_as_wire
 from .hierarchy import Hierarchy
 
-ROOM_METRES = 2.4  # A floor, a room or a cave is at least this wide.
 ROOM_TRIANGLES = 500_000  # A finer mesh is not searched for an inside.
 GROUND_NAMED = 8
 DROPPED = Said(Thing.PROP, "it was dropped, or has a rule")
@@ -142,7 +141,7 @@ class Census:
     def _rooms(self, outline: Hierarchy, asked: Array) -> Array:
         """Those that are wide enough to walk in, and are named as ground or are made to be seen from inside."""
         snapshot = self.snapshot
-        wide = asked & outline.own_surface & (outline.extent[:, :2].min(1) >= metres(ROOM_METRES))
+        wide = asked & outline.own_surface & (outline.extent[:, :2].min(1) >= metres(WALKABLE_METRES))
         found = []
         for part in np.flatnonzero(np.append(wide, False)[outline.part_row]).tolist():
             name, mesh = unnumbered(snapshot.owners[part].name), snapshot.meshes[snapshot.mesh[part]]

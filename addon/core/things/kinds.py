@@ -1,12 +1,13 @@
 """Kinds of prop, their presets, and what a prop's shape says of its kind."""
 
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, ratio
+from ..arrays import Array, length, ratio
 from ..mesh.base import STEM_SHARE, has_stem
-from ..mesh.mesh import Mesh, per_mesh
+from ..mesh.mesh import Mesh, area_vectors, per_mesh
 from ..mesh.wheels import TREAD_SHARE, find_wheels
 from ..place.options import Options
 
@@ -35,8 +36,29 @@ PRESETS = {
     "ROCK": Preset(12, "Follows the slope, sunk until no daylight shows. It may cut other rocks", Options("EMBED")),
     "RUG": Preset(13, "Lies on the floor, under what stands there", Options()),
     "BOAT": Preset(14, "Floats upright on water, or stands on dry ground", Options("REST", "UPRIGHT")),
-    "FLYING": Preset(15, "Belongs in the air, and only drops if nothing else is selected", Options("REST", "KEEP")),
+    "FLYING": Preset(15, "Belongs in the air, and stays there if the ground is selected too", Options("REST", "KEEP")),
 }
+
+
+class Nature(IntEnum):
+    """What a prop's own name, its mesh's or the user says of how it is held."""
+
+    UNTOLD = 0  # Nothing does, so it is a piece until it has been dropped by itself.
+    PIECE = 1  # It is a piece of something built, as a wall is.
+    WHOLE = 2  # It has a kind, but may be built onto, as a house or a pillar may.
+    FREE_STANDING = 3
+    FIXTURE = 4  # It is free-standing unless it hangs, as a shelf may.
+    SOFT = 5  # It is free-standing, and blocks and holds nothing.
+
+
+# For each row of words.toml that is no kind: the kind that it has, if its shape does not decide, and its nature.
+OTHER_ROWS = {
+    "PIECE": (None, Nature.PIECE),
+    "FURNITURE": (None, Nature.FREE_STANDING),
+    "FIXTURE": (None, Nature.FIXTURE),
+    "SOFT": ("TREE", Nature.SOFT),
+}
+FREE_STANDING_KINDS = ("PROP", "VEHICLE", "CHARACTER", "TREE", "ROCK", "FENCE", "BOAT", "RUG", "RUBBLE")
 
 
 class Guess(NamedTuple):
@@ -44,16 +66,23 @@ class Guess(NamedTuple):
 
     kind: str
     reason: str
-    named: bool = False  # A name or the user says so, which is surer than a shape.
+    nature: Nature = Nature.UNTOLD
 
 
-UNKNOWN = Guess("PROP", "nothing says what it is")
+def nature_of(kind: str) -> Nature:
+    """Of a prop that is named as this kind."""
+    return Nature.FREE_STANDING if kind in FREE_STANDING_KINDS else Nature.WHOLE
+
+
+UNKNOWN = Guess("PROP", "neither its name nor its shape tells a kind")
 
 TALL_RATIO = 1.6  # Of height to width: something taller looks wrong unless it is upright.
 VEHICLE_RATIO = 1.25  # A vehicle is this much longer than it is high.
 ROUND_SHARE = 0.25  # A wheel is as long as it is high to within this share...
 WHEEL_SHARE = 0.15  # ...and at least this share of the vehicle's height.
 LONG_RATIO = 3  # A beam or a log is this many times as long as it is wide or high.
+DECK_COSINE = 0.9  # A face that is tilted less than this can be stood on...
+DECK_SHARE = 0.5  # ...and a deck has such faces over this share of its plan.
 ROOTS_SHARES = (0.02, 0.3)  # A plant with this much of its height below its origin was modelled with roots.
 
 
@@ -81,8 +110,16 @@ def as_posed(guess: Guess, extent: tuple[float, ...]) -> Guess:
     """The guess for a prop of this width, length and height. Pose outranks name: a tree that lies is a log."""
     width, long, high = extent
     if guess.kind in ("TREE", "POLE") and long > TALL_RATIO * max(width, high) and high > width / TALL_RATIO:
-        return Guess("PROP", "it lies on its side", named=True)
+        return Guess("PROP", "it lies on its side", guess.nature)
     return guess
+
+
+@per_mesh
+def has_deck(mesh: Mesh) -> bool:
+    """Whether it has a level top to walk on, as a lawn has and a patch of tall grass has not."""
+    areas = area_vectors(mesh.corners()) / 2
+    level_area = areas[2, areas[2] > DECK_COSINE * length(areas, 0)].sum()
+    return bool(level_area > DECK_SHARE * np.ptp(mesh.bounds[:, :2], axis=0).prod())
 
 
 @per_mesh

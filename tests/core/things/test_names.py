@@ -2,7 +2,7 @@
 
 import pytest
 
-from addon.core.things.names import kind_in_name
+from addon.core.things.names import kind_in_name, unnumbered
 
 NAMES = {
     "SM_OakTree_02": "TREE",
@@ -18,9 +18,19 @@ NAMES = {
     "Carpet": "RUG",
     "Castle Door": "PIECE",
     "StoneHouse": "BUILDING",
+    "night_stand": "FURNITURE",
+    "Kühlschrank": "FURNITURE",
+    "Table Leg": "PIECE",
+    "Lamp": "FIXTURE",
+    "Street Lamp": "POLE",
+    "floor_lamp": "FURNITURE",
+    "Flowers": "SOFT",
+    "Flower Pot": "PROP",
+    "Box.001": "PROP",
+    "Box001": None,
 }
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_name_tells_the_kind_by_whole_words(name):
-    assert (kind_in_name(name) or [None])[0] == NAMES[name]
+    assert (kind_in_name(unnumbered(name)) or [None])[0] == NAMES[name]
