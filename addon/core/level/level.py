@@ -176,6 +176,7 @@ class Role(IntEnum):
     FREE = 0  # It is placed anew.
     RIDES = 1  # It goes to its start, and from there rigidly with its carrier, if it has one.
     FIXED = 2  # It stays, and is still a prop to the others.
+    YIELDS = 3  # It counts as fixed, unless Push Clear needs its room. It then gives way by less than its own size.
 
 
 @dataclass(frozen=True)
@@ -202,7 +203,11 @@ class Plan:
 
     @property
     def fixed(self) -> Array:
-        return self.roles == Role.FIXED.value
+        return self.roles >= Role.FIXED.value
+
+    @property
+    def yields(self) -> Array:
+        return self.roles == Role.YIELDS.value
 
     @property
     def carrier_of(self) -> dict[int, int]:
@@ -213,7 +218,7 @@ class Plan:
         """With another role for some props, given as a mask or as rows."""
         roles = self.roles.copy()
         roles[rows] = role
-        return replace(self, roles=roles, carriers=np.where(roles == Role.FIXED.value, NO_CARRIER, self.carriers))
+        return replace(self, roles=roles, carriers=np.where(roles >= Role.FIXED.value, NO_CARRIER, self.carriers))
 
     def carried(self, carrier_of: dict[int, int]) -> "Plan":
         carriers = self.carriers.copy()
