@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import NO_INDICES, Array, evenly_few, flagged, length, unit
 from ..mesh.mesh import area_vectors
-from ..mesh.triangles import cut_through, piercings
+from ..mesh.triangles import cut_through, only_graze, piercings
 from ..query.overlap import Near, faces_within, near_each_other, pair_margin
 from ..query.ray import DIRECTIONS, inside
 from ..spatial.bodies import Bodies
@@ -42,7 +42,9 @@ class RelationTest:
         """Takes in one batch, and hands it on."""
         if self.done.all():
             return near
-        crossing = near.row[cut_through(near.own, near.other, self.margin[near.row])]
+        margin = self.margin[near.row]
+        cut = np.flatnonzero(cut_through(near.own, near.other, margin))
+        crossing = near.row[cut[~only_graze(near.own[:, :, cut], near.other[:, :, cut], margin[cut])]]
         self.found[crossing], self.done[crossing], self.reach[crossing] = Relation.CROSSING, True, np.nan
         kept = np.flatnonzero(~self.done[near.row])
         row, triangles = near.row[kept], (near.own[:, :, kept], near.other[:, :, kept])

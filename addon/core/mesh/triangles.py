@@ -57,6 +57,18 @@ def cut_through(a: Array, b: Array, margin: Array) -> Array:
     return found
 
 
+def only_graze(a: Array, b: Array, margin: Array) -> Array:
+    """Which pairs (n,) a move of the margin (n,) would part, at right angles to an edge of each.
+
+    Two edges that meet at a shallow angle leave a cut that is far longer than it is deep.
+    """
+    edges_a, edges_b = (a[:, NEXT] - a)[:, :, None], (b[:, NEXT] - b)[:, None]
+    axes = cross(edges_a, edges_b).reshape(3, 1, 9, a.shape[2])
+    along_a, along_b = (dot((corners - a[:, :1])[:, :, None], axes) for corners in (a, b))  # (3 corners, 9 axes, n)
+    overlap = np.minimum(along_a.max(0) - along_b.min(0), along_b.max(0) - along_a.min(0))
+    return (overlap < margin * length(axes[:, 0], 0)).any(0)
+
+
 def _cutting_planes(own: Array, other: Array) -> tuple[Array, Array]:
     """Unit normals (3, n), and which triangles (n,) are collapsed to a line.
 
