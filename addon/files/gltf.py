@@ -16,7 +16,16 @@ from ..blender.scene.family import Family
 from ..core.arrays import Array
 from ..core.rotation import nearest_rotation
 from . import clips, disk
-from .gltf_copy import default_scene, importable, linked_file, parents_in, relocated, with_descendants, with_integers
+from .gltf_copy import (
+    default_scene,
+    importable,
+    linked_file,
+    parents_in,
+    relocated,
+    resolve_node_pointers,
+    with_descendants,
+    with_integers,
+)
 from .hierarchy import NODE, Hierarchy, hide, require_no_cycle
 from .source import OPS, Y_UP, Moves, Source, turns
 
@@ -32,6 +41,7 @@ class Gltf(Source):
         try:
             self._as_written, self._chunks = _split(self.path.read_bytes())
             self._document = with_integers(self._as_written)
+            resolve_node_pointers(self._document)
             parents = parents_in(self._document)
             require_no_cycle(parents)
             self._nodes = self._document.get("nodes", [])

@@ -1,5 +1,6 @@
 """The scratch copy of a glTF document, which is changed so that Blender's importer reads it as the format means it."""
 
+import re
 from collections.abc import Callable
 from copy import deepcopy
 from pathlib import Path
@@ -13,6 +14,7 @@ Document = dict[str, Any]
 LARGEST_INTEGER = 2**32  # No index, count or offset in a glTF is larger.
 # The importer refuses a file that requires an extension that it does not know. These change no shape, or are read here.
 OPTIONAL_EXTENSIONS = ("KHR_texture_", "EXT_texture_", "MSFT_texture_", "KHR_materials_", "KHR_node_", "MSFT_lod")
+NODE_POINTER = re.compile(r"/nodes/(\d+)/(translation|rotation|scale)")
 
 
 def importable(original: Document, path: Path) -> Document:
@@ -36,6 +38,15 @@ def with_integers(value: Any) -> Any:
     if isinstance(value, list):
         return [with_integers(each) for each in value]
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < LARGEST_INTEGER else value
+
+
+def resolve_node_pointers(document: Document) -> None:
+    """Make a plain channel of each that KHR_animation_pointer aims at a node's pose, which means the same."""
+    for clip in document.get("animations", ()):
+        for channel in clip["channels"]:
+            pointer = channel["target"].get("extensions", {}).get("KHR_animation_pointer", {}).get("pointer", "")
+            if found := NODE_POINTER.fullmatch(pointer):
+                channel["target"] = {"node": int(found[1]), "path": found[2]}
 
 
 def default_scene(document: Document) -> dict[str, Any]:

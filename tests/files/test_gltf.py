@@ -135,6 +135,22 @@ def test_a_node_that_any_clip_moves_is_skipped_in_a_dry_run_too(tmp_path):
     assert (dry | {"output": str(path)}, real["status"], json.loads(path.read_text())) == (real, 1, before)
 
 
+def test_a_clip_may_move_a_node_through_a_pointer(tmp_path):
+    def change(document, _):
+        for clip in document["animations"]:
+            (channel,) = clip["channels"]
+            pointer = {"pointer": "/nodes/{node}/{path}".format(**channel["target"])}
+            channel["target"] = {"path": "pointer", "extensions": {"KHR_animation_pointer": pointer}}
+        document["extensionsUsed"] = ["KHR_animation_pointer"]
+
+    cube("Crate", (5, 5, 3))
+    edit_gltf(path := carts(tmp_path / "level.gltf"), change)
+    clips = json.loads(path.read_text())["animations"]
+    done = result("drop", path, "--in-place")
+    assert [each["object"] for each in done["skipped"] if "animates" in each["reason"]] == ["A", "B"]
+    assert (list(done["moves"]), json.loads(path.read_text())["animations"]) == (["Crate"], clips)
+
+
 def test_a_node_that_a_later_clip_spins_is_dropped_but_not_turned(tmp_path):
     def change(document, nodes):
         add_clip(document, "Grow", nodes["Sign"], "scale", [[1, 1, 1], [2, 2, 2]])
