@@ -58,10 +58,11 @@ def test_a_level_that_was_moved_keeps_its_entries_and_a_copy_has_none(level, kno
     assert entries(known) == [(f"maps/{name}", "Old")]
 
 
-def test_another_level_does_not_inherit_the_entries_of_a_deleted_one(level, known):
+@pytest.mark.parametrize("name", ["levels/town.blend", "farm.blend"])
+def test_another_level_does_not_inherit_the_entries_of_a_deleted_one(level, known, name):
     level.unlink()
     bpy.data.objects["Old"].location.x = 5
-    assert new_in(save(level.with_name("town.blend")), known) == ["Old"]
+    assert new_in(save(known.parent / name), known) == ["Old"]
 
 
 def test_a_mended_entry_is_named_and_an_unchecked_one_is_not(level, known):

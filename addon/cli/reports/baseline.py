@@ -121,17 +121,22 @@ class Baseline:
         return disk.relative(level.resolve(), self._path.resolve().parent)
 
     def _recorded_name(self, level: Path, now: list[Entry]) -> str:
-        """A level that was moved or renamed is recorded under a path where there is no file any more."""
+        """A level that was moved or renamed is recorded under a path where there is no file any more.
+
+        Its findings tell which. A name does not, since a new level may take that of a deleted one.
+        """
         name = self._name(level)
         if name in self._levels:
             return name
-        likeness = {}
+        likeness, names = {}, {entry.names for entry in now}
         for old, known in self._levels.items():
             if (self._path.resolve().parent / old).exists():
                 continue
             unchanged = {entry for _, entry in _in_same_place(now, known)}
             same_tail = _common_tail(old, name)
-            if same_tail or 2 * len(unchanged) > len(known):
+            if same_tail:  # Entries of release 2.0 have only their names to go by.
+                unchanged |= {entry for entry in known if entry.place is None and entry.names in names}
+            if 2 * len(unchanged) > min(len(known), len(now)):
                 likeness[old] = len(unchanged), same_tail
         return max(likeness, key=likeness.__getitem__, default=name)
 
