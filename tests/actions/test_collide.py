@@ -5,6 +5,7 @@ import numpy as np
 import oracle
 import pytest
 from pytest import approx
+from running import save
 from scenery import add, bumps, collection, cube, faces, height, land, select, sheet, soup, world
 
 import addon
@@ -178,3 +179,34 @@ def test_a_corner_on_a_face_is_found_in_either_order_when_a_triangle_starts_at_z
     fan = soup("Fan", np.array([[(0, 0, 0), (-1, 0, -0.5), (0.5, 0.5, -0.5)], [(-1, 0, 0), (1, 0.2, 0), (1, 0, 0.3)]]))
     for pair in [(blade, fan), (fan, blade)]:
         assert oracle.furthest(np.array([(0.5, 0.5, -0.5)]), addon.collide(*pair).points) < 1e-9
+
+
+@pytest.mark.parametrize("depth", [-1e-6, 1e-6, 1e-3])
+def test_a_long_graze_along_a_ridge_collides_only_if_it_is_deep(depth):
+    squashed = add("Squashed", None)
+    squashed.scale.z = 0.01
+    ridge, beam = cube("Ridge", parent=squashed), cube("Beam", (0, 0, 2**0.5 - depth / 0.01), parent=squashed)
+    ridge.rotation_euler, beam.rotation_euler = (np.pi / 4, 0, 0), (np.pi / 4, 0, 0.5)
+    assert addon.collide(ridge, beam).colliding == (depth > 1e-4)
+
+
+@pytest.mark.parametrize("how", ["exclude", "hide_viewport"])
+def test_new_markers_are_in_view_though_the_last_ones_were_put_away(how):
+    pair = cube("A"), cube("B", (0.8, 0.7, 0.6))
+    addon.mark_collisions(*pair)
+    setattr(bpy.context.view_layer.layer_collection.children[0], how, True)
+    addon.mark_collisions(*pair)
+    assert [obj.visible_get() for obj in markers()] == [True] * 6
+    assert len(bpy.data.collections) == 1
+
+
+@pytest.mark.parametrize("excluded", [False, True])
+def test_a_marker_that_is_kept_stays_in_its_place_after_a_reload(excluded, tmp_path):
+    addon.mark_collisions(cube("A", (5, 0, 0)), cube("B", (5.8, 0.7, 0.6)))
+    kept = next(obj for obj in markers() if obj.parent)
+    kept.name, place = "Mine", world(kept)
+    bpy.context.view_layer.layer_collection.children[0].exclude = excluded
+    bpy.ops.wm.open_mainfile(filepath=str(save(tmp_path / "level.blend")))
+    addon.clear_markers()
+    bpy.context.view_layer.layer_collection.children[0].exclude = False
+    assert world(bpy.data.objects["Mine"]) == approx(place, abs=1e-6)

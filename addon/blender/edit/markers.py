@@ -1,6 +1,6 @@
 """The empties that show collisions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from mathutils import Matrix, Vector
 
 from ...core.arrays import Array
 from .. import current, storage
-from ..scene.family import Family
+from ..scene.family import Family, placed_matrix
 from ..store import fingerprint, ownership
 
 COLLECTION = "Ground Snap Collisions"
@@ -52,10 +52,13 @@ def replace(groups: Sequence[tuple[str, Sequence[Marker]]]) -> Replaced:
     collections = [each for each in current.scene().collection.children_recursive if each.library is None]
     homes = [each for each in collections if storage.has(each, storage.MARKER) or each.name == COLLECTION]
     removed, notes = _remove_from(homes)
+    in_view = set(_shown_collections(current.view_layer().layer_collection)) if groups else set()
+    home = next((each for each in homes if each in in_view), None)
+    if spare := [each for each in homes if each != home and _is_spare(each)]:
+        bpy.data.batch_remove(spare)
     if not groups:
-        bpy.data.batch_remove([home for home in homes if _is_spare(home)])
         return Replaced([], removed, notes)
-    home = homes[0] if homes else _new_home()
+    home = home or _new_home()
     made: list[Object] = []
     families: list[list[Object]] = []
     try:
@@ -75,6 +78,13 @@ def replace(groups: Sequence[tuple[str, Sequence[Marker]]]) -> Replaced:
     return Replaced(made, removed, notes)
 
 
+def _shown_collections(layer: Any) -> Iterator[Collection]:
+    if not (layer.exclude or layer.hide_viewport or layer.collection.hide_viewport):
+        yield layer.collection
+        for child in layer.children:
+            yield from _shown_collections(child)
+
+
 def _fold(head: Object, others: list[Object]) -> None:
     """The Outliner opens a new collection but not a parent, so this makes the group one row. No location changes."""
     inverse = head.matrix_basis.inverted()
@@ -86,7 +96,7 @@ def _fold(head: Object, others: list[Object]) -> None:
 
 def _unfold(obj: Any) -> Matrix:
     """Returns the move that the marker had from its head."""
-    shift = obj.parent.matrix_world @ obj.matrix_parent_inverse
+    shift = placed_matrix(obj.parent) @ obj.matrix_parent_inverse
     obj.parent = None
     return shift
 
@@ -108,7 +118,7 @@ def _remove_from(homes: list[Collection]) -> tuple[int, list[str]]:
     for obj in kept:
         went_with_its_head = obj in shifts and not np.allclose(np.array(shifts[obj]), np.eye(4), atol=STILL)
         if went_with_its_head:
-            obj.matrix_world = shifts[obj] @ obj.matrix_basis
+            obj.matrix_basis = shifts[obj] @ obj.matrix_basis
         if obj.pop(TITLE, None) is not None and obj.name in current.view_layer().objects:
             obj.hide_set(False)
     return len(tagged) - len(kept), ownership.release(kept)

@@ -5,6 +5,7 @@ from typing import Any
 
 import bpy
 from bpy.types import Object
+from mathutils import Matrix
 
 from ...core.tolerances import GroundSnapError
 from .. import current, storage
@@ -39,6 +40,15 @@ def ancestors(obj: Object) -> Iterator[Object]:
     while parent is not None:
         yield parent
         parent = parent.parent
+
+
+def placed_matrix(obj: Object) -> Matrix:
+    """Its world matrix. Blender does not work that out for an object that is excluded or disabled."""
+    if obj.visible_get():
+        return obj.matrix_world
+    if obj.parent is None:
+        return obj.matrix_basis
+    return placed_matrix(obj.parent) @ obj.matrix_parent_inverse @ obj.matrix_basis
 
 
 def _rig_or_self(obj: Object) -> Object:
