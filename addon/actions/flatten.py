@@ -12,7 +12,7 @@ from bpy.types import Object
 
 from ..blender import current, storage
 from ..blender.edit.modifiers import PADS, notes_on
-from ..blender.edit.pads import Layout, StoredPad, junction_boxes, read_pads, tidy_pads, write_pads
+from ..blender.edit.pads import Layout, StoredPad, junction_boxes, read_pads, tidy_pads, top_facing, write_pads
 from ..blender.edit.rollback import restored_on_error
 from ..blender.level.edit import Edit
 from ..blender.level.placing import loads_on, placing
@@ -83,10 +83,11 @@ def flatten(
         others = list(set(props).difference(riders))
         ground = _Ground(selection)
         changed: list[Object] = []
+        top_of = cache(top_facing)
         for owner, strip, radius in [*_footprints(selection, ground), *_roads(roads, ground, width)]:
             pad, tiles, facing = ground.fitted(owner, strip, radius, blend)
             for tile in tiles:
-                layout.setdefault(tile, []).append(StoredPad(owner, pad, facing))
+                layout.setdefault(tile, []).append(StoredPad(owner, pad, facing * top_of(tile)))
             changed += tiles
         write_pads(layout, changed)
         report.placed += roads

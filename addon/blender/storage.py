@@ -207,13 +207,17 @@ def _stamp(stored: Any) -> Stamp:
     return Stamp(stored["name"], stored["digest"], pose, stored.get("children", 0), stored.get("data"), known)
 
 
-def _pad(stored: Any) -> tuple[Object | None, Array, list[float], int]:
-    """The building or curve, the stations in the terrain's space, the three lengths, and the way the terrain faces."""
+def _pad(stored: Any) -> tuple[Object | None, Array, list[float], int, int | None]:
+    """The building or curve, the stations in the terrain's space, the three lengths, and which faces are levelled.
+
+    Older pads give the way in which those faced, and newer ones the side of the terrain that they are on.
+    """
     content = _json(stored["text"])
     stations, lengths = _finite(content["stations"], -1, 3), _finite(content["lengths"], 3).tolist()
     if len(stations) < 2 or not 0 <= lengths[1] < lengths[2]:
         raise ValueError("it has no area")
-    return _object(stored.get("owner")), stations, lengths, int(content["facing"])
+    facing, side = (0, int(content["side"])) if "side" in content else (int(content["facing"]), None)
+    return _object(stored.get("owner")), stations, lengths, facing, side
 
 
 def _action(stored: Any) -> bpy.types.Action:

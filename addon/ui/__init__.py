@@ -49,7 +49,7 @@ def install(undo: ExitStack) -> None:
         for kind in module.CLASSES:
             bpy.utils.register_class(kind)
             undo.callback(bpy.utils.unregister_class, kind)
-    for installer in (icons, settings, state, task, menus, slide, after_moving, overlay, watch):
+    for installer in (icons, settings, state, task, menus, slide, after_moving, landscape, overlay, watch):
         installer.install(undo)
     for installer in (brush_settings, brush, cursor):  # The brush goes after Slide in the toolbar.
         installer.install(undo)

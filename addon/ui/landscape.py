@@ -1,5 +1,6 @@
 """The operators for outdoor work: rows, pads and live re-drop."""
 
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -8,8 +9,10 @@ import bpy
 from ..actions.flatten import flatten, unflatten
 from ..actions.keep_seated import keep_seated
 from ..actions.place_along import placing_along
+from ..blender.edit import pad_duplicates
 from ..blender.report import Report
 from ..core.steps import Steps
+from .handlers import listen
 from .options import (
     PadOptions,
     PlacementOptions,
@@ -100,6 +103,11 @@ class GROUNDSNAP_OT_keep_seated(Toggle, Action):
 
 def _show(report: Report) -> None:
     show_report(bpy.context, report, report.summary("followed the ground"))
+
+
+def install(undo: ExitStack) -> None:
+    listen(undo, pad_duplicates.watch, "load_post")
+    undo.callback(pad_duplicates.stop)
 
 
 CLASSES = (GROUNDSNAP_OT_place_along, GROUNDSNAP_OT_flatten, GROUNDSNAP_OT_unflatten, GROUNDSNAP_OT_keep_seated)

@@ -18,7 +18,8 @@ from ...core.tolerances import GroundSnapError
 from ...core.tools.junctions import regrading
 from ...core.tools.pads import Pad, cells_of, lattice, same_pads
 from .. import current, storage
-from . import modifiers
+from ..table import read_array
+from . import modifiers, pad_duplicates
 from .modifiers import PADS
 from .nodes import Graph, helper_mesh
 
@@ -26,7 +27,7 @@ from .nodes import Graph, helper_mesh
 class StoredPad(NamedTuple):
     owner: Object | None  # The building or curve.
     pad: Pad  # In world space.
-    facing: int  # 1 if the terrain's faces point up, or -1.
+    side: int  # 1 if it is on the top of the terrain; -1 if it is on the bottom, as the floor of a cave is.
 
 
 Layout = dict[Object, list[StoredPad]]  # By terrain object.
@@ -34,20 +35,46 @@ Layout = dict[Object, list[StoredPad]]  # By terrain object.
 
 def read_pads() -> Layout:
     """Those that are in force: not where the modifier was removed, applied, disabled or edited."""
-    found = {}
+    found: Layout = {}
     for tile in storage.having(current.scene().objects, storage.PADS):
         if (modifier := modifiers.own(tile, PADS)) is None:
             continue
         world = np.array(tile.matrix_world @ _anchoring(modifier.node_group))
         scale = abs(np.linalg.det(world[:2, :2])) ** 0.5 if _helpers(modifier.node_group)[1] else 1.0
-        found[tile] = [
-            StoredPad(owner, Pad(stations @ world[:3, :3].T + world[:3, 3], *np.multiply(lengths, scale)), facing)
-            for owner, stations, lengths, facing in storage.read(tile, storage.PADS)
-        ]
+        found[tile] = []
+        records = storage.read(tile, storage.PADS)
+        top = top_facing(tile) if any(side is None for *_, side in records) else 0
+        for owner, stations, lengths, facing, side in records:
+            pad = Pad(stations @ world[:3, :3].T + world[:3, 3], *np.multiply(lengths, scale))
+            found[tile].append(StoredPad(owner, pad, side or facing * top))
     for duplicate, original in _duplicates(found).items():  # Its pads are its own, and belong to no building.
         owners = {each.owner for each in found[original]}
         found[duplicate] = [each._replace(owner=None) if each.owner in owners else each for each in found[duplicate]]
     return found
+
+
+def top_facing(tile: Object) -> int:
+    """1 if the faces on a terrain's top point up, or -1. Applying a mirror turns them over, so `_top_facing` asks anew.
+
+    Each face votes with its area in plan, and the higher it is the more it counts.
+    """
+    mesh: Any = tile.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+    world = np.array(tile.matrix_world)
+    normals, centres = (read_array(mesh.polygons, name, 3, np.float32) for name in ("normal", "center"))
+    areas, heights = read_array(mesh.polygons, "area", 1, np.float32)[:, 0], centres @ world[2, :3]
+    upward = normals @ np.linalg.pinv(world[:3, :3])[:, 2]
+    return -1 if (areas * upward) @ (heights - heights.min(initial=np.inf) + 1) < 0 else 1
+
+
+def _top_facing(graph: Graph, upward: Any, height: Any) -> Any:
+    """The same in nodes, as a number with that sign."""
+
+    def over_faces(value: Any) -> Any:
+        return graph.node("GeometryNodeAttributeStatistic", {0: graph.geometry, 2: value}, domain="FACE")
+
+    weight = graph.math("ADD", graph.math("SUBTRACT", height, over_faces(height)["Min"]), 1)
+    area_in_plan = graph.math("MULTIPLY", graph.node("GeometryNodeInputMeshFaceArea")[0], upward)
+    return graph.math("SIGN", over_faces(graph.math("MULTIPLY", area_in_plan, weight))["Sum"])
 
 
 def _helpers(group: Any) -> tuple[Any, Any]:
@@ -94,7 +121,7 @@ def write_pads(layout: Layout, changed: Iterable[Object]) -> None:
     for tile, (pads, cells) in rebuilt.items():
         origin = np.array(tile.matrix_world.translation)
         graph = Graph(PADS)
-        geometry = _levelling(graph, tile, pads, cells, layout[tile][0].facing) if pads else graph.geometry
+        geometry = _levelling(graph, tile, pads, cells, layout[tile][0].side) if pads else graph.geometry
         modifiers.install(tile, PADS, graph.finished(geometry), modifiers.own(tile, PADS))
         storage.store(tile, storage.PADS, [_record(each, origin) for each in layout[tile]] or None)
     current.update()
@@ -108,6 +135,7 @@ def tidy_pads(layout: Layout, changed: Iterable[Object]) -> list[str]:
             if not layout[tile] and (idle := modifiers.own(tile, PADS)):
                 tile.modifiers.remove(idle)
     current.update()
+    pad_duplicates.watch_new_pads()
     return modifiers.release(tiles, PADS)
 
 
@@ -150,13 +178,13 @@ def _shaped(layout: Layout, changed: set[Object]) -> dict[Object, tuple[list[Pad
 
 
 def _record(stored: StoredPad, origin: Array) -> dict[str, Any]:
-    owner, pad, facing = stored
+    owner, pad, side = stored
     stations = (pad.stations - origin).tolist()
-    text = json.dumps({"format": storage.FORMAT, "stations": stations, "lengths": pad[1:], "facing": facing})
+    text = json.dumps({"format": storage.FORMAT, "stations": stations, "lengths": pad[1:], "side": side})
     return {"text": text, "owner": owner} if owner else {"text": text}
 
 
-def _levelling(graph: Graph, tile: Object, pads: list[Pad], cells: list[float], facing: int) -> Any:
+def _levelling(graph: Graph, tile: Object, pads: list[Pad], cells: list[float], side: int) -> Any:
     """The lattice lies at the anchor's height, and each vertex reads it with a vertical ray."""
     origin = np.array(tile.matrix_world.translation)
     points, quads, pull, to = lattice(pads, cells)
@@ -187,9 +215,12 @@ def _levelling(graph: Graph, tile: Object, pads: list[Pad], cells: list[float], 
     height = graph.node("ShaderNodeSeparateXYZ", {0: position})[2]
     rise = graph.math("SUBTRACT", pulled, graph.math("MULTIPLY", share, height))
     upward = graph.vector_math("DOT_PRODUCT", graph.node("GeometryNodeInputNormal")[0], up)
-    on_top = graph.math("GREATER_THAN" if facing > 0 else "LESS_THAN", upward, 0)
+    like_the_top = graph.math("MULTIPLY", upward, _top_facing(graph, upward, height))
+    is_floor = graph.math("GREATER_THAN" if side > 0 else "LESS_THAN", like_the_top, 0)
     offset = graph.vector_math("MULTIPLY", up, rise)
-    return graph.node("GeometryNodeSetPosition", {"Geometry": graph.geometry, "Selection": on_top, "Offset": offset})[0]
+    return graph.node("GeometryNodeSetPosition", {"Geometry": graph.geometry, "Selection": is_floor, "Offset": offset})[
+        0
+    ]
 
 
 def _anchor(tile: Object) -> Object:

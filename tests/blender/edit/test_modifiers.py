@@ -117,6 +117,62 @@ def test_pads_move_with_the_terrain_and_stay_when_its_transform_is_applied(appli
     assert around(terrain, 1, 2) == approx(padded, abs=0.01)  # The lattice is laid out anew.
 
 
+@pytest.mark.parametrize("shape", ["sheet", "flipped", "slab"])
+def test_pads_stay_when_a_mirror_is_applied_and_when_normals_are_flipped(shape):
+    terrain = land(bumps, 40, 40)
+    terrain.scale.x = -1
+    select(terrain)
+    if shape == "slab":
+        terrain.modifiers.new("Solidify", "SOLIDIFY").thickness = 3
+        on(terrain, bpy.ops.object.modifier_apply)
+    elif shape == "flipped":
+        terrain.data.flip_normals()
+    addon.flatten([house := cube("House", (0, 0, 5), (4, 4, 3))])
+    padded = np.sort(around(terrain))
+    assert addon.ground_at([(1, 1), (-2, 1)], terrain).heights == approx([house.location.z - 1.5] * 2, abs=TOUCH)
+    select(terrain)
+    for edit in (bpy.ops.object.transform_apply, terrain.data.flip_normals, terrain.data.flip_normals):
+        edit()
+        assert np.sort(around(terrain)) == approx(padded, abs=TOUCH)
+    addon.flatten([cube("Hut", (15, 15, 9), (2, 2, 2))], blend=3)
+    assert np.sort(around(terrain)) == approx(padded, abs=0.01)  # The lattice is laid out anew.
+
+
+def test_a_pad_in_a_cave_levels_its_floor_and_not_its_ceiling():
+    def heights():
+        return np.array([each.co.z for each in cave.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices])
+
+    cave = land(bumps, 40, 40)
+    cave.modifiers.new("Solidify", "SOLIDIFY").thickness = -9
+    on(cave, bpy.ops.object.modifier_apply)
+    if cave.data.polygons[0].normal.z * (cave.data.polygons[0].center.z - 4) > 0:
+        cave.data.flip_normals()
+    before = heights()
+    addon.flatten([cube("Hut", (0, 0, 2), (4, 4, 2))], cave, blend=6)
+    moved = np.abs(heights() - before) > TOUCH
+    assert (moved[before < 4].any(), moved[before > 4].any()) == (True, False)
+
+
+@pytest.mark.parametrize("applied", ["Terrain", "Terrain.001"])
+@pytest.mark.parametrize("reloaded", [False, True])
+def test_both_keep_their_pads_when_the_transform_of_a_terrain_or_its_duplicate_is_applied(applied, reloaded, tmp_path):
+    terrain, _ = levelled()
+    terrain.location = 1, 2, 3
+    if reloaded:
+        bpy.ops.wm.open_mainfile(filepath=str(save(tmp_path / "level.blend")))
+    select(bpy.data.objects["Terrain"])
+    bpy.ops.object.duplicate()
+    tiles = [bpy.data.objects[name] for name in ("Terrain", "Terrain.001")]
+    tiles[1].location.x += 100
+    before = faces(tiles[0])
+    select(bpy.data.objects[applied])
+    bpy.ops.object.transform_apply()
+    assert faces(tiles[0]) == approx(before, abs=TOUCH)
+    assert faces(tiles[1]) == approx(before + np.array([100, 0, 0]), abs=TOUCH)
+    addon.unflatten([bpy.data.objects["House"]])
+    assert [len(tile.modifiers) for tile in tiles] == [0, 1]
+
+
 def test_pads_of_format_2_stay_when_one_is_added():
     bpy.ops.wm.open_mainfile(filepath=FORMAT_2)
     terrain = bpy.data.objects["Terrain"]
