@@ -8,8 +8,9 @@ import numpy as np
 from bpy.types import Object
 
 from ..blender import current, storage
-from ..blender.level.inspection import ChildInspection, Inspection, selection_for
-from ..blender.level.selection import Selection
+from ..blender.level.inspection import object_of, parented_props, pick_for_check, read_for_check, weighed
+from ..blender.level.reading import Reading
+from ..blender.level.scope import Scope
 from ..blender.report import Skipped, counted
 from ..blender.scene.family import as_objects
 from ..blender.scene.terrain import Source, find_terrain
@@ -105,20 +106,20 @@ class Criteria:
     def standard(self) -> Standard:
         return Standard(self.buried, self.clearance)
 
-    def selection(self, objects: list[Object], notes: list[str]) -> Selection:
-        return selection_for(objects, self.terrain, self.options, notes)
+    def pick(self, objects: list[Object], notes: list[str]) -> Scope:
+        return pick_for_check(objects, self.terrain, self.options, notes)
 
-    def inspections(self, selection: Selection, notes: list[str]) -> Iterator[Inspection]:
-        """That of the props and then, as the scene is by then, that of the props that are parented to those."""
-        if not selection.groups:
+    def readings(self, scope: Scope, notes: list[str]) -> Iterator[tuple[Reading, bool]]:
+        """That of the props and then, as the scene is by then, that of their children; each with which it is."""
+        if not scope.groups:
             return
         tolerance = metres(TOLERANCE_METRES) if self.tolerance is None else self.tolerance
-        inspection = Inspection(selection, tolerance)
-        children = inspection.parented_props()
-        yield inspection
+        reading = read_for_check(scope, tolerance)
+        children = parented_props(reading)
+        yield reading, False
         # With a terrain named, their parents would not be there for them to stand on.
-        if children and (parented := selection_for(children, None, Options(carry=True), notes)).groups:
-            yield ChildInspection(parented, tolerance)
+        if children and (parented := pick_for_check(children, None, Options(carry=True), notes)).groups:
+            yield read_for_check(parented, tolerance), True
 
 
 def check(
@@ -148,37 +149,40 @@ def checking(objects: list[Object], whole_level: bool, criteria: Criteria) -> St
     found = Findings()
     if whole_level:
         objects, found.notes, found.partial = criteria.props_among(objects)
-    selection = criteria.selection(objects, found.notes)
-    found.skipped = selection.unusable
-    found.props = [obj for group in selection.groups for obj in group]
-    found.checked = len(found.props) + int((selection.instance >= 0).sum())
-    found.props += [each.owner for each in selection.scatters]
+    scope = criteria.pick(objects, found.notes)
+    found.skipped = scope.unusable
+    found.props = [obj for group in scope.groups for obj in group]
+    found.checked = len(found.props) + int((scope.instance >= 0).sum())
+    found.props += [each.owner for each in scope.scatters]
     found.partial |= bool(found.skipped)
 
     findings: list[Finding] = []
     yield 0.0
-    for inspection in criteria.inspections(selection, found.notes):
-        faults = yield from stretch(find_faults(inspection.level, criteria.standard), 0.1, 1)
+    for reading, are_children in criteria.readings(scope, found.notes):
+        faults = yield from stretch(find_faults(reading.level, criteria.standard), 0.1, 1)
         first_group = max((each.group + 1 for each in findings), default=0)
-        findings += _findings(inspection, inspection.weighed(faults), first_group)
+        findings += _findings(reading, weighed(reading, faults, are_children), first_group)
     for finding in sorted(findings, key=lambda each: (each.severity, each.kind != "NO_GROUND", -each.amount)):
         holders = [each for each in (finding.object, finding.other) if each is not None]
         (found.ignored if is_ignored(finding.kind, holders, found.notes) else found).append(finding)
-    found.notes = list(dict.fromkeys(found.notes + selection.notes))
+    found.notes = list(dict.fromkeys(found.notes + scope.notes))
     return found
 
 
-def _findings(inspection: Inspection, faults: list[Fault], first_group: int) -> Iterator[Finding]:
-    props, (low, high) = inspection.props, inspection.level.solids.parts.boxes
-    boxes, selection = props.in_world(props.shown).box_edges(), inspection.selection
+def _findings(reading: Reading, faults: list[Fault], first_group: int) -> Iterator[Finding]:
+    props, (low, high) = reading.props, reading.level.solids.parts.boxes
+    boxes, scope = props.in_world(props.shown).box_edges(), reading.scope
 
     def instance_of(thing: int | None) -> int | None:
-        is_instance = thing is not None and thing >= 0 and selection.chosen[thing] and selection.instance[thing] >= 0
-        return int(selection.instance[thing]) if is_instance else None
+        is_instance = thing is not None and thing >= 0 and scope.chosen[thing] and scope.instance[thing] >= 0
+        return int(scope.instance[thing]) if is_instance else None
 
-    for fault, group in zip(faults, groups_of(inspection.level, faults).tolist()):
+    for fault, group in zip(faults, groups_of(reading.level, faults).tolist()):
         subject = fault.subject
-        obj, other = inspection.object_of(subject), None if fault.other is None else inspection.object_of(fault.other)
+        obj, other = (
+            object_of(reading.scope, subject),
+            None if fault.other is None else object_of(reading.scope, fault.other),
+        )
         if subject < 0 and other == obj:  # Two instances in one piece of ground.
             continue
         yield Finding(

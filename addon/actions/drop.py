@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from bpy.types import Object
 
 from ..blender.edit.freedom import LINKED, is_linked
-from ..blender.level.edit import Edit
 from ..blender.level.outcome import report_of
+from ..blender.level.picking import pick_with_options
 from ..blender.level.placing import placing
+from ..blender.level.reading import read_level, reasons_by_prop
 from ..blender.level.remember import remember_axes
-from ..blender.level.selection import Selection
+from ..blender.level.surroundings import in_its_surroundings
+from ..blender.level.writing import write_what_stays
 from ..blender.report import Report
 from ..blender.scene.family import as_objects
 from ..blender.scene.terrain import Source
@@ -37,30 +40,29 @@ def align(objects: Iterable[Object], terrain: Source | str | None = None, **opti
 
 
 def dropping(objects: Iterable[Object], terrain: Source | str | None, options: Options) -> Steps[Report]:
-    def select(some: list[Object]) -> Selection:
-        return Selection.of(some, terrain, options, recall=True, scatters=True)
-
+    pick = partial(pick_with_options, terrain=terrain, options=options, recall=True, scatters=True)
     chosen = as_objects(objects) if options.together else without_folders(as_objects(objects))
-    return (yield from placing(select, chosen, plans.drop))
+    return (yield from placing(pick, chosen, plans.drop))
 
 
 def aligning(objects: Iterable[Object], terrain: Source | str | None, options: Options) -> Steps[Report]:
-    selection = Selection.of(objects, terrain, options)
-    if not selection.groups:
-        return Report([], selection.skipped, selection.notes)
-    edit = Edit(selection.in_its_surroundings())
-    edit.held = {int(prop): LINKED for prop, obj in zip(edit.selection.prop, edit.objects) if is_linked(obj)}
-    for row in np.flatnonzero(edit.transforms.rotation_locks[:, :2].all(1)).tolist():
-        edit.hold(row, "its rotation is locked or animated")
+    scope = pick_with_options(objects, terrain, options)
+    if not scope.groups:
+        return Report([], scope.skipped, scope.notes)
+    reading = read_level(in_its_surroundings(scope))
+    # Only what keeps a prop from turning holds it here.
+    scope, unturnable = reading.scope, np.flatnonzero(reading.transforms.rotation_locks[:, :2].all(1)).tolist()
+    locked = reasons_by_prop(scope, dict.fromkeys(unturnable, "its rotation is locked or animated"))
+    linked = {int(prop): LINKED for prop, obj in zip(scope.prop, scope.objects) if is_linked(obj)}
+    reading = replace(reading, held=locked | linked)
 
-    level, rows = edit.level, np.flatnonzero(edit.selection.chosen)
+    level, rows = reading.level, np.flatnonzero(reading.scope.chosen)
     plan = Plan.freeing(level, level.traits.chosen)
-    by_origin = np.flatnonzero(edit.props.each(lambda own: not own.mode.has_base))
-    props = edit.props.with_options(by_origin, lambda own: replace(own, contact="REST"))
+    by_origin = np.flatnonzero(reading.props.each(lambda own: not own.mode.has_base))
+    props = reading.props.with_options(by_origin, lambda own: replace(own, contact="REST"))
     placements = Placements.unplaced(props.shown)
     placements.put(rows, (yield from place(level.among_neighbours(plan), props, props.start[rows], turn_only=True)))
-    while True:
-        placements.leave(np.array(list(edit.held), int), props.shown)
-        if edit.write(placements):
-            remember_axes(edit, placements)
-            return report_of(edit, Dropped(plan, placements, np.zeros(len(level), bool)))
+    placements.leave(np.array(list(reading.held), int), props.shown)
+    reading, written = write_what_stays(reading, placements)
+    remember_axes(reading, placements, written)
+    return report_of(reading, Dropped(plan, placements, np.zeros(len(level), bool)), written)

@@ -1,16 +1,17 @@
 """Seating what the user has just moved, duplicated or brought in."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from bpy.types import Object
 
 from ..blender import current, storage
+from ..blender.level.picking import pick_props
 from ..blender.level.placing import placing
-from ..blender.level.selection import Selection
 from ..blender.report import Report
 from ..blender.scene.terrain import Source, find_terrain
 from ..blender.storage import Settings
+from ..blender.store.records import Record
 from ..blender.table import Table
 from ..blender.things.things import whole_scene
 from ..core.drop import plans
@@ -27,25 +28,26 @@ def drop_moved(moved: list[Object], terrain: Source | str | None, options: Optio
         return Report()
     default = Settings(options)
 
-    def settings_of(obj: Object) -> Settings:
-        record = storage.record_of(obj)
-        mounted = record if record is not None and record.options.mounts else None
+    def settings_of(obj: Object, _: Record | None) -> Settings:
+        placed = storage.record_of(obj)
+        mounted = placed if placed is not None and placed.options.mounts else None
         return without_yaw(storage.rule_of(obj) or mounted or default)
 
     @cache
     def without_yaw(own: Settings) -> Settings:
         return replace(own, options=replace(own.options, random_yaw=0.0))
 
-    return finish(placing(lambda some: Selection(some, settings_of, source, options.together), props, plans.drop))
+    pick = partial(pick_props, settings_of=settings_of, ground=source, together=options.together)
+    return finish(placing(pick, props, plans.drop))
 
 
 def _props_among(moved: list[Object], terrain: Source | None) -> list[Object]:
     """Nobody asked for this drop, so it takes only whole, solid props; and none that went along with their ground."""
-    census = whole_scene()
-    for division in (census.division(terrain), census.division(None)):
+    things = whole_scene()
+    for division in (things.division(terrain), things.division(None)):
         if (division.outline.mask(moved) & division.ground & division.outline.own_surface).any():
             return []
-    division = census.division(terrain)
+    division = things.division(terrain)
     outline = division.outline
     dropped_children = outline.mask(filter(storage.is_known_prop, moved)) & outline.solid & ~division.passed
     return outline.chosen(outline.mask(moved) & (division.props | dropped_children))

@@ -8,7 +8,7 @@ from ..blender.report import some_names
 from ..blender.scene.family import Family, require_object_mode
 from ..blender.scene.snapshot import Snapshot
 from ..blender.store import ownership
-from ..blender.things.things import Census
+from ..blender.things.things import Things
 from ..blender.tools.copies import is_painted
 from ..blender.tools.paint.site import NO_PROP, Spot
 from ..core.arrays import TINY, Array, length, unit
@@ -23,11 +23,11 @@ class Eraser:
         require_object_mode()
         self._radius, self._family = radius, Family()
         snapshot = Snapshot(self._family, None)
-        census = Census(self._family, snapshot)
+        things = Things(self._family, snapshot)
         made = storage.having(self._family.objects, storage.MADE)
         self._copies = self._family.roots(filter(is_painted, made))
         self._siblings: dict[Object, list[Object]] = {}
-        for obj, prop in census.companions.items():
+        for obj, prop in things.companions.items():
             if obj.parent != prop:
                 self._siblings.setdefault(prop, []).append(obj)
 
@@ -36,7 +36,7 @@ class Eraser:
         self._waiting = length(high - low) > 0  # A hidden copy has no box, and is out of the brush's reach.
         self._feet = np.column_stack([(low + high)[:, :2] / 2, low[:, 2]])
         self._heights = (high - low)[:, 2]
-        parts = np.flatnonzero(census.surfaces(None, ~snapshot.broken))
+        parts = np.flatnonzero(things.surfaces(None, ~snapshot.broken))
         self._copy_of_part, self._world = holder[parts], World(snapshot.forest, snapshot.parts(parts))
         self._ground = self._world.narrowed(lambda _, part: self._copy_of_part[part] < 0)
         self.stride = radius / 2 + TINY  # How far a drag goes from one dab to the next.

@@ -6,12 +6,15 @@ from dataclasses import dataclass, field
 from bpy.types import Object
 
 from ..blender import current
-from ..blender.level.inspection import Inspection
+from ..blender.level.inspection import object_of, weighed
 from ..blender.level.outcome import describe_moves, moved_companions, objects_of, reason_for
+from ..blender.level.reading import Reading
 from ..blender.level.remember import remember
+from ..blender.level.writing import holding, write
 from ..blender.report import Report, Skipped
 from ..blender.scene.family import as_objects
 from ..blender.scene.terrain import Source
+from ..core.arrays import Array
 from ..core.check.findings import find_faults
 from ..core.check.mending import Mending, Trial
 from ..core.level.faults import Fault, Standard
@@ -37,23 +40,25 @@ def fixing(
     report = FixReport()
     if whole_level:
         objects, report.notes, _ = criteria.props_among(objects)
-    selection = criteria.selection(objects, report.notes)
-    report.skipped += selection.unusable
+    scope = criteria.pick(objects, report.notes)
+    report.skipped += scope.unusable
     yield 0.0
-    for number, inspection in enumerate(criteria.inspections(selection, report.notes)):
-        steps = _mending(inspection, criteria.standard, only)
+    for reading, are_children in criteria.readings(scope, report.notes):
+        steps = _mending(reading, are_children, criteria.standard, only)
         # Once the scene has changed, the rest cannot be cancelled.
-        report.add(finish(steps) if number else (yield from steps))
+        report.add(finish(steps) if are_children else (yield from steps))
     report.findings = finish(checking(objects, False, criteria))
     return report
 
 
-def _mending(inspection: Inspection, standard: Standard, only: set[tuple[Object, str]] | None) -> Steps[Report]:
-    level = inspection.level
+def _mending(
+    reading: Reading, are_children: bool, standard: Standard, only: set[tuple[Object, str]] | None
+) -> Steps[Report]:
+    level = reading.level
 
     def is_wanted(fault: Fault) -> bool:
-        pair = [inspection.object_of(each) for each in (fault.subject, fault.other) if each is not None]
-        if fault.subject < 0 or not inspection.weighed([fault]):
+        pair = [object_of(reading.scope, each) for each in (fault.subject, fault.other) if each is not None]
+        if fault.subject < 0 or not weighed(reading, [fault], are_children):
             return False
         if only is not None:
             return (pair[0], str(fault.problem)) in only
@@ -63,23 +68,25 @@ def _mending(inspection: Inspection, standard: Standard, only: set[tuple[Object,
     if not any(map(is_wanted, faults)):
         return Report()
     while True:  # A prop that turns out to be put back is held, and the others are mended around it.
-        mending = Mending(level, standard, faults, is_wanted, inspection.immovable)
+        mending = Mending(level, standard, faults, is_wanted, reading.immovable)
         mended = yield from stretch(mending.run(), 0.3, 1)
-        if inspection.write(mended.placements):
+        written, put_back = write(reading, mended.placements)
+        if not put_back:
             break
+        reading = holding(reading, put_back)
     # A prop that was placed by hand stays so, and gets no record.
     recorded = mended.moved & (level.history.last.exists | ~level.traits.is_object)
-    remember(inspection, mended.plan, mended.placements, recorded)
-    return _report(inspection, mended, mending.unmended(mended))
+    remember(reading, mended.plan, mended.placements, written, recorded)
+    return _report(reading, mended, written, mending.unmended(mended))
 
 
-def _report(inspection: Inspection, mended: Trial, unmended: dict[int, str | None]) -> Report:
-    selection, moved, is_load = inspection.selection, mended.moved, mended.plan.carriers >= 0
+def _report(reading: Reading, mended: Trial, written: Array, unmended: dict[int, str | None]) -> Report:
+    scope, moved, is_load = reading.scope, mended.moved, mended.plan.carriers >= 0
     report = Report()
-    report.placed = objects_of(inspection, moved & ~is_load)
-    report.placed += [each.owner for each in selection.scatters if moved[selection.rows_of(each)].any()]
-    report.carried = objects_of(inspection, moved & is_load) + moved_companions(inspection, moved)
-    describe_moves(inspection, mended.placements, report)
+    report.placed = objects_of(reading, moved & ~is_load)
+    report.placed += [each.owner for each in scope.scatters if moved[scope.rows_of(each)].any()]
+    report.carried = objects_of(reading, moved & is_load) + moved_companions(reading, moved)
+    describe_moves(reading, mended.placements, written, report)
     for row, reason in unmended.items():
-        report.skipped.append(Skipped(selection.leaders[row], reason or reason_for(inspection, mended.placements, row)))
+        report.skipped.append(Skipped(scope.leaders[row], reason or reason_for(reading, mended.placements, row)))
     return report

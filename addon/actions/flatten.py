@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -14,16 +13,16 @@ from ..blender import current, storage
 from ..blender.edit.modifiers import PADS, notes_on
 from ..blender.edit.pads import Layout, StoredPad, junction_boxes, read_pads, tidy_pads, top_facing, write_pads
 from ..blender.edit.rollback import restored_on_error
-from ..blender.level.edit import Edit
+from ..blender.level.picking import pick_props
 from ..blender.level.placing import loads_on, placing
-from ..blender.level.selection import Selection
+from ..blender.level.reading import read_level
+from ..blender.level.scope import Scope
 from ..blender.report import Report, Skipped, some_names
 from ..blender.scene.family import Family, as_objects, require_object_mode
 from ..blender.scene.lines import lines_of
 from ..blender.scene.snapshot import Snapshot
 from ..blender.scene.terrain import Source, find_terrain, name_of
 from ..blender.storage import Settings
-from ..blender.table import Table
 from ..blender.things.things import level_props
 from ..blender.units import distance_text, metres
 from ..core.arrays import UP, Array, length
@@ -73,26 +72,26 @@ def flatten(
         def standing(rule: Settings | None) -> Settings:
             return Settings(replace(rule.options if rule else STANDING, carry=True), name_of(source))
 
-        def select(some: list[Object]) -> Selection:
-            return Selection(some, lambda obj: standing(storage.rule_of(obj)), source, unseen=others)
+        def pick(some: list[Object]) -> Scope:
+            return pick_props(some, lambda obj, _: standing(storage.rule_of(obj)), source, unseen=others)
 
         plain = Settings(Options(), name_of(source))
-        selection = Selection(buildings, lambda _: plain, source, unseen=props + roads)
-        riders = loads_on(Selection(selection.objects, lambda _: standing(None), source))
+        scope = pick_props(buildings, lambda *_: plain, source, unseen=props + roads)
+        riders = loads_on(pick_props(scope.objects, lambda *_: standing(None), source))
         # What else is nearby is still where the old ground had it, so it is nothing to stand on.
         others = list(set(props).difference(riders))
-        ground = _Ground(selection)
+        ground = _Ground(scope)
         changed: list[Object] = []
         top_of = cache(top_facing)
-        for owner, strip, radius in [*_footprints(selection, ground), *_roads(roads, ground, width)]:
+        for owner, strip, radius in [*_footprints(scope, ground), *_roads(roads, ground, width)]:
             pad, tiles, facing = ground.fitted(owner, strip, radius, blend)
             for tile in tiles:
                 layout.setdefault(tile, []).append(StoredPad(owner, pad, facing * top_of(tile)))
             changed += tiles
         write_pads(layout, changed)
         report.placed += roads
-        report.skipped += selection.skipped
-        report.add(finish(placing(select, selection.objects)))
+        report.skipped += scope.skipped
+        report.add(finish(placing(pick, scope.objects)))
     return report
 
 
@@ -143,12 +142,8 @@ def _changing_pads(before: Layout, gone: set[Object], props: Iterable[Object] = 
 
 
 def _seat_again(near: list[Object], chosen: set[Object], props: set[Object], report: Report) -> None:
-    everything = list(current.scene().objects)
-    before = Table(everything).matrices()
     reseated = finish(redropping(filter(storage.was_placed, near), None, keep_tweaks=True, laying=False))
-    moved = set(compress(everything, (Table(everything).matrices() != before).any((1, 2))))
-    moved.update(storage.having(reseated.placed, storage.SCATTERED))  # A scatter stays while its instances move.
-    reseated.carried = [obj for obj in reseated.carried + reseated.placed if obj in moved and obj not in chosen]
+    reseated.carried = [obj for obj in reseated.moved if obj not in chosen]
     reseated.placed = []
     report.add(reseated)
     left = props.difference(report.carried)
@@ -159,10 +154,10 @@ def _seat_again(near: list[Object], chosen: set[Object], props: set[Object], rep
 class _Ground:
     """The terrain that pads are cut into."""
 
-    def __init__(self, selection: Selection) -> None:
-        self._snapshot = snapshot = selection.snapshot
+    def __init__(self, scope: Scope) -> None:
+        self._snapshot = snapshot = scope.snapshot
         scattered = [part for own in snapshot.node_instances.values() for part, _, _ in own]
-        self._parts = np.setdiff1d(selection.ground, scattered).astype(np.intp)
+        self._parts = np.setdiff1d(scope.ground, scattered).astype(np.intp)
         self._world = World(snapshot.forest, snapshot.parts(self._parts))
 
     def floors(self, owner: Object, points: Array) -> Floors:
@@ -213,15 +208,15 @@ class _Ground:
         return tiles
 
 
-def _footprints(selection: Selection, ground: _Ground) -> Iterator[tuple[Object, Pad, float]]:
+def _footprints(scope: Scope, ground: _Ground) -> Iterator[tuple[Object, Pad, float]]:
     """The rectangle around each building's base, at the mean height of the ground in it."""
-    if not selection.groups:
+    if not scope.groups:
         return
-    bodies = Edit(selection).props.shown
+    bodies = read_level(scope).props.shown
     bodies = bodies.turned(tilted_to(bodies.linear, np.tile(UP, (len(bodies), 1))), bodies.base_centres)
     halves = bodies.linear[:, :, :2] * bodies.shapes.base.half[bodies.shape, None]
     steps = (2 * np.arange(SAMPLES) + 1) / SAMPLES - 1
-    for obj, centre, half, top in zip(selection.leaders, bodies.bases, halves, bodies.boxes[1][:, 2]):
+    for obj, centre, half, top in zip(scope.leaders, bodies.bases, halves, bodies.boxes[1][:, 2]):
         if not length(half, 0).min() > 0:
             raise GroundSnapError(f"'{obj.name}' has no base to make a pad for")
         points = centre + np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2) @ half.T

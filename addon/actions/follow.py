@@ -9,7 +9,7 @@ from bpy.types import Object
 from ..blender import current, storage
 from ..blender.edit import bake
 from ..blender.edit.bake import Unbaking
-from ..blender.level.selection import Selection
+from ..blender.level.picking import pick_with_options
 from ..blender.report import Report
 from ..blender.scene.family import Family, as_objects
 from ..blender.scene.terrain import Source
@@ -83,10 +83,10 @@ def following(
     require_number("frame_end", last, first, MAX_FRAME)
     require_number("step_height", step, 0, MAX_COORDINATE)
     require_number("smoothing", smoothing, 0, MAX_SMOOTHING)
-    selection = Selection.of(objects, terrain, options)
-    if not selection.groups:
-        return FollowReport([], selection.skipped, selection.notes)
-    frames, movers = np.arange(int(first), int(last) + 1), selection.objects
+    scope = pick_with_options(objects, terrain, options)
+    if not scope.groups:
+        return FollowReport([], scope.skipped, scope.notes)
+    frames, movers = np.arange(int(first), int(last) + 1), scope.objects
     refuse_above(len(frames) * len(movers), MAX_POSES, "poses (frames times objects)")
 
     for obj in movers:
@@ -97,7 +97,7 @@ def following(
             ways_back = {obj: Unbaking(obj) for obj in movers}
             for obj, way_back in ways_back.items():
                 way_back.unbaked.play_on(obj)
-            walk = Walk(selection, terrain, options, frames, step)
+            walk = Walk(scope, terrain, options, frames, step)
             yield from stretch(walk.run(), 0, 0.5 if smoothing else 0.95)
             if smoothing:
                 yield from stretch(walk.smooth(int(smoothing)), 0.5, 0.95)

@@ -7,7 +7,7 @@ import numpy as np
 from ..blender.scene.family import Family
 from ..blender.scene.snapshot import Snapshot
 from ..blender.scene.terrain import Source, find_terrain, objects_of, require_surface
-from ..blender.things.things import Census
+from ..blender.things.things import Things
 from ..core.arrays import Array, chunks
 from ..core.place.floors import Columns
 from ..core.spatial.world import World
@@ -25,7 +25,7 @@ def ground_at(points: Any, terrain: Source | str | None = None) -> GroundSamples
     source, family = find_terrain(terrain), Family()
     objects = None if source is None else objects_of(family, source)
     snapshot = Snapshot(family, None if objects is None else set(objects), [source] if source else [])
-    parts = Census(family, snapshot).surfaces(source, np.ones(len(snapshot.mesh), bool))
+    parts = Things(family, snapshot).surfaces(source, np.ones(len(snapshot.mesh), bool))
     if source is not None:
         require_surface(snapshot, source, parts)
     heights, normals = np.empty(len(points)), np.empty((len(points), 3))

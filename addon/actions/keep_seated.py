@@ -5,6 +5,7 @@ It pushes no undo step. An undo changes the ground like any edit, and the props 
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import bpy
@@ -12,12 +13,14 @@ import numpy as np
 from bpy.types import Object
 
 from ..blender import current, storage
+from ..blender.level.picking import pick_props
 from ..blender.level.placing import placing
-from ..blender.level.selection import Selection
 from ..blender.report import Report
 from ..blender.scene.family import Family, ancestors
 from ..blender.scene.snapshot import Snapshot
-from ..blender.things.things import Census
+from ..blender.storage import Settings
+from ..blender.store.records import Record
+from ..blender.things.things import Things
 from ..blender.tools.keep_seated.adoption import AS_BUILT, Adoption, Memory, adoptable, key_of
 from ..blender.tools.keep_seated.changes import changes, is_undropped
 from ..blender.tools.keep_seated.known_ground import KnownGround, not_waiting
@@ -178,7 +181,7 @@ class _Follower:
         # A prop that was edited itself is where the user wants it, and is as much ground to the others as before.
         edited = {top for obj in family.objects if obj.session_uid in changed for top in (obj, *ancestors(obj))}
         has_others = undone or len(now) > len(changed & now.keys())
-        undropped = set(adoptable(Census(family, snapshot))).difference(away) if has_others else set()
+        undropped = set(adoptable(Things(family, snapshot))).difference(away) if has_others else set()
         restored = {obj for obj in undropped & edited if undone and key_of(obj) in self._memory}
         adoption = Adoption(self._memory, before, (undropped - edited) | restored, undropped - edited)
 
@@ -226,18 +229,13 @@ def _following(props: list[Object], adoption: Adoption, passing: list[Object]) -
     recorded = as_placed(on_new_terrain=False)
     adopted = [obj for obj in props if obj in adoption.props]
 
-    def seating(placed: list[Object], unseen: list[Object]) -> Steps[Report]:
-        def select(some: list[Object]) -> Selection:
-            return Selection(
-                some,
-                lambda obj: AS_BUILT if obj in adoption.props else recorded(obj),
-                None,
-                scatters=True,
-                unseen=unseen + passing,
-            )
+    def settings_of(obj: Object, record: Record | None) -> Settings:
+        return AS_BUILT if obj in adoption.props else recorded(obj, record)
 
+    def seating(placed: list[Object], unseen: list[Object]) -> Steps[Report]:
+        pick = partial(pick_props, settings_of=settings_of, ground=None, scatters=True, unseen=unseen + passing)
         chosen = placed + adopted
         adopted.clear()  # What stands on a row is seated a second time, when these have followed already.
-        return placing(select, chosen, adoption.dropping, adoption.read)
+        return placing(pick, chosen, adoption.dropping, adoption.read)
 
     return seating_with_rows(props, None, seating, laying=False)

@@ -71,7 +71,7 @@ class Stroke:
     def __init__(self, models: Models, terrain: Source | str | None, brush: Brush, options: Options) -> None:
         self.brush, self._seed = brush, options.seed % 2**32
         self._palette = palette = Palette(models, terrain, replace(options, spacing=0.0, seed=0))
-        self.models = palette.edit.unaimed.shown
+        self.models = palette.reading.unaimed.props.shown
         self._size = float(self.models.size[palette.usable].max() * brush.scale[1])
         smallest = float(self.models.extent[palette.usable, 0].min() * brush.scale[0])
         self.stride = max(brush.radius, smallest, self._size / 100) / 2  # How far a drag goes from one dab to the next.
@@ -142,7 +142,7 @@ class Stroke:
 
         if self._site is None:
             way = direction / np.linalg.norm(direction)
-            hit = ray(self._palette.edit.level.solids.turned(None), start[None], way[None], np.array([model]))
+            hit = ray(self._palette.reading.level.solids.turned(None), start[None], way[None], np.array([model]))
             if hit.part[0] < 0:
                 return None
             self._site = around(start + way * hit.distance[0])
@@ -161,7 +161,7 @@ class Stroke:
         palette = self._palette
         which, scale, yaw = self._random("models").random((count, 3)).T
         model = palette.usable[(which * len(palette.usable)).astype(int)]
-        limit = palette.edit.unaimed.each(lambda own: float(own.random_yaw))[model]
+        limit = palette.reading.unaimed.props.each(lambda own: float(own.random_yaw))[model]
         factor = np.interp(scale, (0, 1), self.brush.scale)
         change = np.tile(np.eye(4), (count, 1, 1))
         change[:, :3, :3] = axis_angle(UP, (2 * yaw - 1) * limit) * factor[:, None, None]

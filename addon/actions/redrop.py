@@ -1,20 +1,21 @@
 """Seating props again as they were placed."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from bpy.types import Object
 
 from ..blender import current, storage
+from ..blender.level.picking import SettingsOf, pick_props
 from ..blender.level.placing import placing
-from ..blender.level.selection import Selection
 from ..blender.report import Report
 from ..blender.scene.family import ancestors, as_objects, require_object_mode
 from ..blender.scene.snapshot import Snapshot
 from ..blender.scene.terrain import Source, find_terrain
 from ..blender.storage import Settings
+from ..blender.store.records import Record
 from ..blender.tools.rows.again import seating_with_rows
 from ..core.arrays import Array
 from ..core.drop import plans
@@ -42,17 +43,15 @@ def redropping(
     settings_of = as_placed(on_new_terrain=bool(terrain))
 
     def seating(props: list[Object], unseen: list[Object]) -> Steps[Report]:
-        def select(some: list[Object]) -> Selection:
-            return Selection(some, settings_of, source, scatters=True, unseen=unseen)
-
-        return placing(select, props, plans.redrop_keeping_tweaks if keep_tweaks else plans.redrop)
+        pick = partial(pick_props, settings_of=settings_of, ground=source, scatters=True, unseen=unseen)
+        return placing(pick, props, plans.redrop_keeping_tweaks if keep_tweaks else plans.redrop)
 
     chosen = as_objects(current.scene().objects if objects is None else objects)
     current.update()
     return (yield from seating_with_rows(chosen, source, seating, laying))
 
 
-def as_placed(on_new_terrain: bool) -> Callable[[Object], Settings]:
+def as_placed(on_new_terrain: bool) -> SettingsOf:
     """What gives each prop the settings of its last drop, or those of its rule."""
     unplaced = Settings(Options())
 
@@ -65,7 +64,7 @@ def as_placed(on_new_terrain: bool) -> Callable[[Object], Settings]:
         options = replace(options, stack=True) if record.terrain is None else options
         return Settings(options, None if on_new_terrain else own.terrain or record.terrain, own.kind)
 
-    def settings_of(obj: Object) -> Settings:
+    def settings_of(obj: Object, _: Record | None) -> Settings:
         return again(storage.record_of(obj) or unplaced, storage.rule_of(obj))
 
     return settings_of

@@ -6,11 +6,13 @@ from typing import NoReturn
 import numpy as np
 from bpy.types import Object
 
-from ..blender.level.edit import Edit
 from ..blender.level.outcome import report_of
+from ..blender.level.picking import pick_with_options
+from ..blender.level.reading import Reading, read_level
 from ..blender.level.remember import remember, store_records
-from ..blender.level.selection import Selection
-from ..blender.level.surroundings import REACH_SIZES
+from ..blender.level.surroundings import REACH_SIZES, in_its_surroundings
+from ..blender.level.writing import take_back, worlds_for, write_what_stays
+from ..blender.level.yaw import yawed
 from ..blender.report import Report, Skipped
 from ..blender.scene.terrain import Source
 from ..blender.tools.copies import Stamps
@@ -38,15 +40,15 @@ class Drag:
 
     def __init__(self, objects: Iterable[Object], terrain: Source | str | None, options: Options) -> None:
         objects = list(objects)
-        self._selection = Selection.of(objects, terrain, options, recall=True)
-        if not self._selection.groups:
-            _refuse(self._selection.skipped)
+        self._scope = pick_with_options(objects, terrain, options, recall=True)
+        if not self._scope.groups:
+            _refuse(self._scope.skipped)
         self._read_surroundings(metres(FIRST_RANGE_METRES))
         convoy = self._convoy
         if not len(convoy.free):
-            _refuse(self._report().skipped)
+            _refuse(self._report(convoy.reading, convoy.reading.transforms.world).skipped)
         if not len(convoy.ground.parts):
-            raise GroundSnapError(f"There is no ground for '{convoy.edit.leaders[0].name}' to slide on")
+            raise GroundSnapError(f"There is no ground for '{convoy.reading.scope.leaders[0].name}' to slide on")
 
         self._lead = convoy.lead_for(objects[0])
         self._home = convoy.home(self._lead)
@@ -60,18 +62,18 @@ class Drag:
         self._pivot = self.start  # Of the leading prop, where it ended.
         self._is_hidden = True  # The cursor has not yet been over the floor that the pivot is on.
         self._hindered = NO_INDICES  # Which of the free props obstacles stopped at the last move.
-        self._stamps = Stamps(self._selection.family)
+        self._stamps = Stamps(self._scope.things.family)
         self._last_stamp: Bodies | None = None
 
     def _read_surroundings(self, distance: float) -> None:
         """Read the props within a distance of the dragged ones. Those beyond count as ground meanwhile."""
-        selection = self._selection
-        low, high = selection.snapshot.boxes_around(selection.holder, len(selection.groups))
-        largest, span = length(high - low).max(), length(np.ptp(selection.matrices[:, :3, 3], axis=0))
+        scope = self._scope
+        low, high = scope.snapshot.boxes_around(scope.holder, len(scope.groups))
+        largest, span = length(high - low).max(), length(np.ptp(scope.matrices[:, :3, 3], axis=0))
         # A turn about the leading prop can take another twice their span from the largest.
         reach = REACH_SIZES + (distance + 2 * span) / largest if largest else np.inf
-        self._range = distance if selection.looks_around and largest else np.inf
-        self._convoy = Convoy(Edit(selection.in_its_surroundings(reach)))
+        self._range = distance if scope.looks_around and largest else np.inf
+        self._convoy = Convoy(read_level(in_its_surroundings(scope, reach)))
 
     @property
     def is_placed(self) -> bool:
@@ -85,7 +87,7 @@ class Drag:
     @property
     def lead(self) -> tuple[Array, Array, float]:
         """The pivot (3,), ground normal (3,) and slope of the leading prop."""
-        frames, placements = self._convoy.edit.props.frames, self._convoy.placements
+        frames, placements = self._convoy.reading.props.frames, self._convoy.placements
         normal = placements.normal[self._lead]
         return self._pivot, normal if frames is None else normal @ frames[self._lead], placements.slope[self._lead]
 
@@ -93,7 +95,7 @@ class Drag:
         """The points (k, 3) at which the props touch."""
         if self.is_sketched:
             return np.empty((0, 3))
-        convoy, props = self._convoy, self._convoy.edit.props
+        convoy, props = self._convoy, self._convoy.reading.props
         bodies = convoy.bodies[convoy.free[:MOST_CONTACTS_SHOWN]]
         band = SHOWN_CONTACT_SHARE * bodies.size + bodies.margin
         held = find_supports(convoy.ground.turned(props.frames), props, bodies, band)
@@ -157,7 +159,7 @@ class Drag:
         distance = float(length((point - self.start)[:2]))
         if distance > self._range:
             was_placed = self.is_placed
-            self._convoy.edit.take_back()
+            take_back(self._convoy.reading)
             self._read_surroundings(RANGE_GROWTH * distance)
             if was_placed:
                 self._go(self._place)
@@ -188,7 +190,7 @@ class Drag:
         if abs(yaw - self.yaw) <= EXACTLY_UP:
             return stop.step, yaw
         obstacles, body = self._convoy.on_floors()
-        turned = self._convoy.edit.yawed(body.moved(stop.step), np.array([yaw - self.yaw]))
+        turned = yawed(self._convoy.reading, body.moved(stop.step), np.array([yaw - self.yaw]))
         return stop.step + out_and_on(obstacles, turned, step - stop.step), yaw
 
     def _go(self, place: Place) -> bool:
@@ -211,7 +213,7 @@ class Drag:
             self._put(self._seated_at, roughly=False)
 
     def _free_bodies(self) -> Bodies:
-        return self._convoy.edit.props.in_world(self._convoy.bodies[self._convoy.free])
+        return self._convoy.reading.props.in_world(self._convoy.bodies[self._convoy.free])
 
     def _is_on_last_stamp(self) -> bool:
         if self._last_stamp is None:
@@ -224,12 +226,12 @@ class Drag:
         self.seat()
         if not self.is_placed or self._is_on_last_stamp():
             return
-        edit, placements = self._convoy.edit, self._convoy.placements
-        rows = np.flatnonzero(placements.placed[edit.selection.prop]).tolist()
-        copies = self._stamps.add(list(dict.fromkeys(edit.objects[row] for row in rows)))
+        reading, placements = self._convoy.reading, self._convoy.placements
+        rows = np.flatnonzero(placements.placed[reading.scope.prop]).tolist()
+        copies = self._stamps.add(list(dict.fromkeys(reading.scope.objects[row] for row in rows)))
         self._last_stamp = self._free_bodies()
-        groups = [[copies.get(obj, obj) for obj in group] for group in edit.selection.groups]
-        store_records(edit, self._convoy.plan, placements, edit.worlds(placements), groups)
+        groups = [[copies.get(obj, obj) for obj in group] for group in reading.scope.groups]
+        store_records(reading, self._convoy.plan, placements, worlds_for(reading, placements), groups)
 
     def confirm(self) -> Report:
         """The props end where they are. A stamp in that very place would be a duplicate, and is removed."""
@@ -238,21 +240,20 @@ class Drag:
             return Report()
         if self._is_on_last_stamp():
             self._stamps.take_back_last()
-        edit, placements = self._convoy.edit, self._convoy.placements
-        edit.take_back()
-        while not edit.write(placements):
-            placements.leave(np.array(list(edit.held), int), edit.props.shown)
-        remember(edit, self._convoy.plan, placements)
+        reading, placements = self._convoy.reading, self._convoy.placements
+        take_back(reading)
+        reading, written = write_what_stays(reading, placements)
+        remember(reading, self._convoy.plan, placements, written)
         self._stamps.keep()
-        return self._report()
+        return self._report(reading, written)
 
     def cancel(self) -> None:
-        self._convoy.edit.transforms.restore()
+        self._convoy.reading.transforms.restore()
         self._stamps.cancel()
 
-    def _report(self) -> Report:
+    def _report(self, reading: Reading, written: Array) -> Report:
         convoy = self._convoy
-        return report_of(convoy.edit, Dropped(convoy.plan, convoy.placements, np.zeros(len(convoy.plan.roles), bool)))
+        return report_of(reading, Dropped(convoy.plan, convoy.placements, np.zeros(len(reading.level), bool)), written)
 
 
 def _refuse(skipped: list[Skipped]) -> NoReturn:

@@ -11,8 +11,8 @@ from bpy.types import ID, Object
 
 from ..blender import current, storage
 from ..blender.edit.rollback import restored_on_error
-from ..blender.level.edit import AIMED_TYPES
-from ..blender.level.selection import Selection
+from ..blender.level.picking import pick_with_options
+from ..blender.level.reading import AIMED_TYPES
 from ..blender.report import Report, Skipped, some_names
 from ..blender.scene.family import as_objects
 from ..blender.scene.terrain import Source, find_terrain
@@ -63,12 +63,12 @@ def _planned(
 ) -> tuple[list[Swap], Report]:
     """The swaps that can be tried, and a report of the props that cannot be replaced."""
     family = palette.family
-    selection = Selection.of(chosen, ground, options)
-    report = Report([], palette.skipped + selection.skipped, palette.notes + selection.notes)
-    roots, asked, found = [obj for group in selection.groups for obj in group], set(chosen), {}
+    scope = pick_with_options(chosen, ground, options)
+    report = Report([], palette.skipped + scope.skipped, palette.notes + scope.notes)
+    roots, asked, found = [obj for group in scope.groups for obj in group], set(chosen), {}
     siblings: dict[Object, list[Object]] = {}
-    for obj in selection.companions:
-        siblings.setdefault(selection.census.companions[obj], []).append(obj)
+    for obj in scope.companions:
+        siblings.setdefault(scope.things.companions[obj], []).append(obj)
     for root in roots:
         parts, lodgers = old_props.parts_and_lodgers(root, family)
         found[root] = parts + family.with_descendants(siblings.get(root, [])), lodgers

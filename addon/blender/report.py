@@ -33,6 +33,7 @@ class Report:
     pushed: dict[Object, float] = field(default_factory=dict)  # How far each went sideways to be clear.
     risen: dict[Object, Object] = field(default_factory=dict)  # What each rose out of, by more than its height.
     left: list[Object] = field(default_factory=list)  # As they were built.
+    moved: list[Object] = field(default_factory=list)  # Those placed or carried that are not where they were.
 
     def summary(self, verb: str = "placed") -> str:
         others: dict[str, Sized] = {"carried": self.carried, "left as built": self.left, "skipped": self.skipped}
@@ -61,6 +62,7 @@ class Report:
         self.pushed |= other.pushed
         self.risen |= other.risen
         self.left += other.left
+        self.moved = list(dict.fromkeys(self.moved + other.moved))
         placed = set(self.placed) if self.carried or other.carried else ()
         self.carried = [obj for obj in dict.fromkeys(self.carried + other.carried) if obj not in placed]
 

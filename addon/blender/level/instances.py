@@ -1,4 +1,4 @@
-"""The way from the instances of a selection's scatters to their modifiers."""
+"""The way from the instances of a scope's scatters to their modifiers."""
 
 from functools import cached_property
 
@@ -10,26 +10,26 @@ from ..edit.freedom import LINKED, is_linked
 from ..edit.modifiers import SEATS, notes_on
 from ..edit.seats import Instances, instances_of, set_seats
 from ..scene.scatters import Scatter
-from .selection import Selection
+from .scope import Scope
 
 
 class InstanceSeats:
-    def __init__(self, selection: Selection) -> None:
-        self._selection = selection
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
         self.held: dict[int, str] = {}  # Why props must stay.
-        for scatter in selection.scatters:
+        for scatter in scope.scatters:
             if is_linked(scatter.owner):
-                self.held |= dict.fromkeys(selection.rows_of(scatter).tolist(), LINKED)
+                self.held |= dict.fromkeys(scope.rows_of(scatter).tolist(), LINKED)
 
     @cached_property
     def _read(self) -> list[tuple[Scatter, Instances, Array, Array]]:
         """Each scatter that can be changed, its instances, its props (k,), and which instances (k,) those are."""
         found = []
-        scatters = [scatter for scatter in self._selection.scatters if not is_linked(scatter.owner)]
+        scatters = [scatter for scatter in self._scope.scatters if not is_linked(scatter.owner)]
         read = instances_of([scatter.owner for scatter in scatters])
-        self._selection.notes += notes_on(read, SEATS)
+        self._scope.notes.extend(notes_on(read, SEATS))
         for scatter in scatters:
-            rows = self._selection.rows_of(scatter)
+            rows = self._scope.rows_of(scatter)
             instances, index = read[scatter.owner], np.arange(len(rows))
             if len(instances.ids) != len(rows):  # Some have no faces, so go by their ids.
                 ids, first, counts = np.unique(instances.ids, return_index=True, return_counts=True)
@@ -56,7 +56,7 @@ class InstanceSeats:
                 world, seated = np.array(scatter.owner.matrix_world, float), instances.shown.copy()
                 seated[index] = np.linalg.solve(world, changes[rows] @ world @ seated[index])
                 seats[scatter.owner] = instances, seated
-                records[scatter.owner] = self._selection.settings[rows[0]].text
+                records[scatter.owner] = self._scope.settings[rows[0]].text
         set_seats(seats)
         if recorded:
             storage.store_each(storage.SCATTERED, records.items())

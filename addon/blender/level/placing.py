@@ -1,7 +1,8 @@
-"""From a selection to its report: the steps that Drop, Re-drop, rows and pads share."""
+"""From some objects to a report: the steps that Drop, Re-drop, rows and pads share."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
+from dataclasses import replace
 
 import numpy as np
 from bpy.types import Object
@@ -15,76 +16,83 @@ from ...core.steps import Steps, finish
 from ..edit.physics import tumbled
 from ..edit.rollback import restored_on_error
 from ..report import Report
-from .edit import Edit
 from .outcome import objects_of, report_of
+from .reading import Reading, read_level
 from .remember import remember
-from .selection import Selection
+from .scope import Scope, without
+from .surroundings import in_its_surroundings, with_neighbours
+from .writing import holding, take_back, write
+from .yaw import yawed_at_random
 
-Select = Callable[[list[Object]], Selection]
+Pick = Callable[[list[Object]], Scope]
+Reader = Callable[[Scope], Reading]
 
 
-def placing(
-    select: Select, objects: list[Object], dropping: Dropping = redrop, read: Callable[[Selection], Edit] = Edit
-) -> Steps[Report]:
+def placing(pick: Pick, objects: list[Object], dropping: Dropping = redrop, read: Reader = read_level) -> Steps[Report]:
     """Place the props among some objects as `dropping` plans it. Nothing is written until the last step."""
-
-    def place(selection: Selection) -> Steps[Report]:
-        if not selection.groups:
-            return Report([], selection.skipped, selection.notes)
-        yield 0.0
-        edit = read(selection.in_its_surroundings())
-        later = _going_second(edit)
-        waiting = [obj for row in later.tolist() for obj in edit.selection.groups[row] or [edit.leaders[row]]]
-        if waiting:
-            edit = read(selection.without(waiting).in_its_surroundings())
-        edit.yaw_at_random()
-        yield 0.0
-
-        while True:  # A prop that turns out to be put back is held, and those on top of it land on it there.
-            dropped = yield from dropping(edit.level, edit.immovable, tumbled)
-            if edit.write(dropped.placements):
-                break
-        report = report_of(edit, dropped)
-        if waiting:
-            try:
-                second = select(list(dict.fromkeys(waiting)))
-                second.is_whole = False
-                second.dropped_before = selection.dropped_before + report.placed
-                report.add(finish(place(second)))
-            except BaseException:
-                edit.take_back()
-                raise
-        remember(edit, dropped.plan, dropped.placements)
-        return report
-
-    selection = select(objects)
-    with restored_on_error() if selection.scatters else nullcontext():  # Seats are written after the props are.
-        return (yield from place(selection))
+    scope = pick(objects)
+    with restored_on_error() if scope.scatters else nullcontext():  # Seats are written after the props are.
+        return (yield from _placing(scope, pick, dropping, read))
 
 
-def loads_on(selection: Selection) -> list[Object]:
+def _placing(scope: Scope, pick: Pick, dropping: Dropping, read: Reader) -> Steps[Report]:
+    if not scope.groups:
+        return Report([], scope.skipped, scope.notes)
+    yield 0.0
+    reading = read(in_its_surroundings(scope))
+    if waiting := _waiting(reading):
+        reading = read(in_its_surroundings(without(scope, waiting)))
+    reading = yawed_at_random(reading)
+    yield 0.0
+
+    while True:  # A prop that turns out to be put back is held, and those on top of it land on it there.
+        dropped = yield from dropping(reading.level, reading.immovable, tumbled)
+        written, put_back = write(reading, dropped.placements)
+        if not put_back:
+            break
+        reading = holding(reading, put_back)
+    report = report_of(reading, dropped, written)
+
+    if waiting:
+        try:
+            second = replace(pick(waiting), is_whole=False, dropped_before=scope.dropped_before + report.placed)
+            report.add(finish(_placing(second, pick, dropping, read)))
+        except BaseException:
+            take_back(reading)
+            raise
+    remember(reading, dropped.plan, dropped.placements, written)
+    return report
+
+
+def loads_on(scope: Scope) -> list[Object]:
     """The unselected props that would go along with the selected ones."""
-    if not selection.groups:
+    if not scope.groups:
         return []
-    edit = Edit(selection.with_neighbours())
-    chosen = edit.selection.chosen
-    return objects_of(edit, with_loads(edit.level, Plan.freeing(edit.level, chosen), chosen, edit.immovable).rides)
+    reading = read_level(with_neighbours(scope))
+    level, chosen = reading.level, reading.scope.chosen
+    return objects_of(reading, with_loads(level, Plan.freeing(level, chosen), chosen, reading.immovable).rides)
 
 
-def _going_second(edit: Edit) -> Array:
+def _waiting(reading: Reading) -> list[Object]:
+    """The roots and the scatters of the props that go second."""
+    scope, rows = reading.scope, _going_second(reading).tolist()
+    return list(dict.fromkeys(obj for row in rows for obj in scope.groups[row] or [scope.leaders[row]]))
+
+
+def _going_second(reading: Reading) -> Array:
     """The props (k,) that wait until the others are written, since only then is there a surface for them.
 
     An echo is a prop that instances another, and so changes shape with that. A prop that is mounted may go onto
     another's wall. Its load goes with it, and what is falling onto it waits once more.
     """
-    selection, level = edit.selection, edit.level
-    chosen = selection.chosen
-    echoing = chosen & flagged(selection.echoing, len(chosen))
+    scope, level = reading.scope, reading.level
+    chosen = scope.chosen
+    echoing = chosen & _echoing(scope)
     mounted = chosen & level.traits.any_ground & level.props.each(lambda options: options.mounts)
     loads = falling = np.zeros(len(chosen), bool)
     if mounted.any() and not mounted[chosen].all():
         shelves = mounted & level.history.last.exists
-        loads = chosen & (with_loads(level, Plan.freeing(level, chosen), shelves, edit.immovable).carriers >= 0)
+        loads = chosen & (with_loads(level, Plan.freeing(level, chosen), shelves, reading.immovable).carriers >= 0)
         falling = chosen & ~mounted & ~loads & _over(level, mounted)
     after_the_hosts = echoing | mounted | loads | falling
     after_the_mounted = echoing | falling  # In the second pass, the mounted ones are those that go first.
@@ -92,6 +100,14 @@ def _going_second(edit: Edit) -> Array:
         if not later[chosen].all():
             return np.flatnonzero(later)
     return NO_INDICES
+
+
+def _echoing(scope: Scope) -> Array:
+    """The props (n,) that instance other props. A scatter counts whole."""
+    echoes = scope.echoes.copy()
+    for scatter in scope.scatters:
+        echoes[scatter.parts] = echoes[scatter.parts].any()
+    return flagged(scope.holder[echoes & (scope.holder >= 0)], len(scope.groups))
 
 
 def _over(level: Level, lower: Array) -> Array:

@@ -1,37 +1,95 @@
 """The unselected props around the selected ones. They stay, but are props to those, and neither ground nor walls."""
 
+from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Array, Boxes, flagged, length
 from ...core.level.level import PLATFORM_SHARE
+from ...core.place.options import Options
 from ...core.place.push import NEIGHBOUR_RATIO
 from ...core.spatial.tree import meeting_boxes
 from .. import storage
 from ..scene.family import ancestors
+from ..scene.terrain import objects_of
+from ..storage import Settings
+from ..store.records import last_drops, read_records
 from ..things.kinds import named_kind
-from ..things.things import Census
+from ..things.things import Things
 from ..units import metres
+from .groups import grouped, unusable_among
+from .scope import Scope
 
 REACH_SIZES = 4  # A prop's surroundings reach this many of its sizes around it in plan.
 TALLEST_TREE_METRES = 60
 HEAVY_TRIANGLES = 100_000  # A finer prop of many parts is slow to make a body of, so it is one only where it must be.
 
 
-class Surroundings(NamedTuple):
-    objects: list[Object]
-    instances: Array  # (k,) parts that a scatter or the ground instances, each a prop by itself
+def in_its_surroundings(scope: Scope, reach: float = REACH_SIZES) -> Scope:
+    """With its neighbours, if any prop's options make other props more to it than ground."""
+    return with_neighbours(scope, reach) if scope.looks_around else scope
 
 
-def surroundings(census: Census, parts: Array, boxes: Boxes, barred: set[Object], reach: float) -> Surroundings:
-    """The props that some parts (k,) belong to, within `reach` of the sizes of some boxes (n, 3) in plan.
+def with_neighbours(scope: Scope, reach: float = REACH_SIZES, boxes: Boxes | None = None) -> Scope:
+    """With the props within `reach` of the sizes of the picked ones, where they are or were dropped, or of `boxes`."""
+    things = scope.things
+    roots, parts = _props_near(things, scope.solid, boxes or _boxes_of(scope), _barred(scope), reach)
+    unusable = {obj for obj, _ in unusable_among(things, roots)}  # Those stay ground.
+    roots = [obj for obj in roots if obj not in unusable]
+    if not roots and not len(parts):
+        return scope
+    records = read_records(roots, scope.notes)
+
+    @cache
+    def standing(before: Settings | None) -> Settings:
+        """Each has the options that it was dropped with, if it fell: as a load, it may have to land again."""
+        fell = before is not None and before.options.toward == "DOWN" and not before.options.mode.simulated
+        options = replace(before.options, random_yaw=0.0) if before and fell else Options()
+        return Settings(options, next(iter(scope.terrains)), before.kind if before else None)
+
+    asked = {obj: standing(records[obj].settings if obj in records else None) for obj in roots}
+    return replace(
+        scope,
+        neighbours=grouped(things, asked, []),
+        neighbour_parts=parts,
+        asked=scope.asked | asked,
+        records=scope.records | records,
+        alone=scope,
+    )
+
+
+def _boxes_of(scope: Scope) -> Boxes:
+    """The boxes (k, 3) of the props, and those in which they were dropped."""
+    matrices = scope.matrices
+    low, high = scope.snapshot.boxes_around(scope.holder, len(matrices))
+    points = np.flatnonzero((low == high).all(1))
+    low[points] = high[points] = matrices[points, :3, 3]
+    last = last_drops(scope.records, scope.leaders[: len(scope.leader)], len(matrices))
+    moved = np.flatnonzero(last.exists & ~last.is_pose(matrices))
+    back = last.matrix[moved, :, 3] - matrices[moved, :3, 3]
+    return np.concatenate([low, low[moved] + back]), np.concatenate([high, high[moved] + back])
+
+
+def _barred(scope: Scope) -> set[Object]:
+    """What is no neighbour: the props' ancestors, their scatters, and their terrains but for the props in those."""
+    barred = {ancestor for obj in scope.objects for ancestor in ancestors(obj)}
+    barred.update(each.owner for each in scope.scatters)
+    for terrain in filter(None, scope.terrains.values()):
+        members = objects_of(scope.things.family, terrain)
+        barred.update(obj for obj in members if obj == terrain or not storage.is_known_prop(obj))
+    return barred
+
+
+def _props_near(
+    things: Things, parts: Array, boxes: Boxes, barred: set[Object], reach: float
+) -> tuple[list[Object], Array]:
+    """The roots and the instances (parts) among some parts (k,), within `reach` of the sizes of boxes (n, 3) in plan.
 
     Something far larger that was never dropped stays ground, as it would act anyway, unless it is a plant.
     """
-    snapshot = census.snapshot
+    snapshot = things.snapshot
     low, high = (side[parts] for side in snapshot.boxes)
     size = length(boxes[1] - boxes[0])
     near = _in_plan((low, high), boxes, reach * size[:, None]) if reach < np.inf else np.ones(len(parts), bool)
@@ -55,12 +113,12 @@ def surroundings(census: Census, parts: Array, boxes: Boxes, barred: set[Object]
         is_known = any(map(storage.is_known_prop, (owner, *ancestors(owner))))
         if not (is_known or is_small[row] or (may_be_tree[row] and (is_plant(source) or is_plant(owner)))):
             continue
-        prop = None if owner in barred else census.prop_of(owner)
+        prop = None if owner in barred else things.prop_of(owner)
         if prop is not None and prop not in barred and (part not in scattered or is_known):
             found[prop] = found.get(prop, False) or bool(touching[row])
         elif (source != owner or part in scattered) and stands[row] and (owner not in barred or is_plant(source)):
             instances.append(part)
-    return Surroundings(_affordable(census, found, size.max()), np.array(instances, np.intp))
+    return _affordable(things, found, size.max()), np.array(instances, np.intp)
 
 
 def _in_plan(boxes: Boxes, others: Boxes, reach: Array | float) -> Array:
@@ -70,9 +128,9 @@ def _in_plan(boxes: Boxes, others: Boxes, reach: Array | float) -> Array:
     return flagged(met, len(boxes[0]))
 
 
-def _affordable(census: Census, touching: dict[Object, bool], size: float) -> list[Object]:
-    snapshot, roots = census.snapshot, census.family.roots(touching)
-    holder = snapshot.holders(census.family, roots)
+def _affordable(things: Things, touching: dict[Object, bool], size: float) -> list[Object]:
+    snapshot, roots = things.snapshot, things.family.roots(touching)
+    holder = snapshot.holders(things.family, roots)
     parts = np.flatnonzero(holder >= 0)
     triangles = np.array([len(mesh) for mesh in snapshot.meshes])[snapshot.mesh[parts]]
     is_light = np.bincount(holder[parts], triangles, len(roots)) <= HEAVY_TRIANGLES

@@ -1,6 +1,7 @@
 """Reading the records of props' last drops from their objects, in any format."""
 
 import zlib
+from typing import NamedTuple
 
 import numpy as np
 from bpy.types import Object
@@ -10,9 +11,18 @@ from ...core.level.last_drop import GOES_BY_FLOOR, NEVER_THE_SAME, NUMBERS, Last
 from ...core.mesh.upright import AXES, EXACTLY_UP
 from ...core.rotation import tilt_of, turn_between
 from .. import storage
+from ..storage import Settings
 from ..table import Table
 
 SAME_SHARE = 1e-5  # In formats 1 and 2, a position this near to the stored one, or this share of it, is the same.
+
+
+class Record(NamedTuple):
+    """What an object remembers of its last drop."""
+
+    settings: Settings | None  # None if it was only aligned, or they are damaged.
+    numbers: Array  # (NUMBERS,) its row of a `LastDrop`
+    untouched: bool  # It is as that drop left it.
 
 
 def tag_of(obj: Object) -> int:
@@ -20,19 +30,36 @@ def tag_of(obj: Object) -> int:
     return zlib.crc32(obj.name.encode())
 
 
-def last_drops(objects: list[Object], matrices: Array, notes: list[str]) -> LastDrop:
-    """The records of props with world matrices (n, 4, 4). The first of them are these objects; instances have none."""
-    last = LastDrop.none(len(matrices))
+def read_records(objects: list[Object], notes: list[str]) -> dict[Object, Record]:
+    """For those of the objects that have one."""
+    objects = [obj for obj in objects if storage.has(obj, storage.POSE) or storage.has(obj, storage.PLACED)]
+    if not objects:
+        return {}
+    matrices, last = Table(objects).matrices(), LastDrop.none(len(objects))
     by_length: dict[int, dict[int, list[float]]] = {}
     for row, obj in enumerate(objects):
-        if storage.has(obj, storage.POSE) and (numbers := storage.read(obj, storage.POSE, notes)):
+        if numbers := storage.read(obj, storage.POSE, notes):
             by_length.setdefault(len(numbers), {})[row] = numbers
-    for count, records in by_length.items():
-        rows, stored = list(records), np.array(list(records.values()))
+    for count, poses in by_length.items():
+        rows, stored = list(poses), np.array(list(poses.values()))
         last.numbers[rows] = stored if count == NUMBERS else _migrated(stored, matrices[rows]).numbers
-        # One that was only aligned remembers its up axis, and nothing else.
-        last.matrix[[row for row in rows if not storage.has(objects[row], storage.PLACED)]] = 0
+    # One that was only aligned remembers its up axis, and nothing else.
+    last.matrix[[not storage.has(obj, storage.PLACED) for obj in objects]] = 0
+    settings = [storage.read(obj, storage.PLACED, []) for obj in objects]
+    return dict(zip(objects, map(Record, settings, last.numbers, last.is_pose(matrices).tolist())))
+
+
+def last_drops(records: dict[Object, Record], objects: list[Object], count: int) -> LastDrop:
+    """A row for each of `count` props. The first of them are these objects; instances have no record."""
+    last = LastDrop.none(count)
+    if found := {row: records[obj].numbers for row, obj in enumerate(objects) if obj in records}:
+        last.numbers[list(found)] = list(found.values())
     return last
+
+
+def is_where_placed(obj: Object, record: Record | None) -> bool:
+    """Whether the object, or each of its instances, is as its last drop left it."""
+    return (record is not None and record.untouched) or storage.has(obj, storage.SCATTERED)
 
 
 def _migrated(stored: Array, matrices: Array) -> LastDrop:
@@ -65,21 +92,3 @@ def _tilted(up: Array, tilt: Array) -> Array:
 
 def _is_same(now: Array, then: Array) -> Array:
     return length(now - then) <= SAME_SHARE * (1 + length(then))
-
-
-def are_where_placed(objects: list[Object]) -> dict[Object, bool]:
-    """Whether each object, or each of its instances, is as its last drop left it."""
-    matrices = Table(objects).matrices()
-    untouched = last_drops(objects, matrices, []).is_pose(matrices).tolist()
-    return {obj: same or storage.has(obj, storage.SCATTERED) for obj, same in zip(objects, untouched)}
-
-
-def is_where_placed(obj: Object) -> bool:
-    return are_where_placed([obj])[obj]
-
-
-def deliberate_record(obj: Object) -> storage.Settings | None:
-    """How a prop was placed, if Auto would not have placed it so and it has not been moved since."""
-    record = storage.read(obj, storage.PLACED, []) if storage.has(obj, storage.PLACED) else None
-    is_deliberate = record and (record.options.toward != "DOWN" or record.options.contact == "PILE")
-    return record if (is_deliberate or storage.has(obj, storage.ROW_PLACE)) and is_where_placed(obj) else None

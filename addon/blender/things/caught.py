@@ -8,19 +8,19 @@ from ...core.things.terrain import DWARFING_RATIO
 from .. import storage
 from ..scene.family import ancestors
 from ..scene.terrain import Source, objects_of
-from .things import Census
+from .things import Things
 
 
-def caught_ground(census: Census, chosen: list[Object], terrains: list[Source | None]) -> list[Object]:
+def caught_ground(things: Things, chosen: list[Object], terrains: list[Source | None]) -> list[Object]:
     """The chosen objects that are ground, or carry it. With only named terrains, it is a part of those, or a room.
 
     It is meant to be dropped if nothing else is chosen, or if it is about as small as the rest and has ground under it.
     """
     if None not in terrains:
-        inside = {obj for terrain in terrains if terrain is not None for obj in objects_of(census.family, terrain)}
+        inside = {obj for terrain in terrains if terrain is not None for obj in objects_of(things.family, terrain)}
         if inside.isdisjoint(chosen):
             return []
-    division = census.division(None)
+    division = things.division(None)
     outline = division.outline
     given = outline.mask(chosen)
     ground = given & division.ground
@@ -41,12 +41,12 @@ def caught_ground(census: Census, chosen: list[Object], terrains: list[Source | 
     return outline.chosen(ground) + outline.chosen(given & ~ground & outline.mask(above))
 
 
-def caught_with_ground(census: Census, roots: list[Object]) -> list[Object]:
+def caught_with_ground(things: Things, roots: list[Object]) -> list[Object]:
     """The roots that are no props: helpers, water, lights, cameras, empties, and floors, rooms and caves."""
-    holder = census.snapshot.holders(census.family, roots)
+    holder = things.snapshot.holders(things.family, roots)
     has_surface = flagged(holder[holder >= 0], len(roots)).tolist()
-    unseen = {*census.helpers, *census.flagged(roots)}
-    division = census.division(None)
+    unseen = {*things.helpers, *things.flagged(roots)}
+    division = things.division(None)
     fixtures = set(division.outline.chosen(division.fixtures))
     return [
         obj

@@ -11,11 +11,11 @@ from ..scene.scatters import scatters_among
 from ..scene.shapes import bodies_of
 from ..scene.snapshot import Snapshot
 from ..scene.terrain import find_terrain
-from ..store.records import last_drops
+from ..store.records import last_drops, read_records
 from ..table import Table
 from .helpers import Said
 from .kinds import kinds_of
-from .things import DROPPED, Census, whole_scene
+from .things import DROPPED, Things, whole_scene
 
 
 def kind_of(obj: Object) -> str:
@@ -26,7 +26,7 @@ def kind_of(obj: Object) -> str:
 def explained_kind(obj: Object) -> Guess:
     (obj,), family = as_objects([obj]), Family()
     snapshot = Snapshot(family, set(family.with_descendants([obj])), [obj])
-    Census(family, snapshot)  # Leaves its companions out of its shape.
+    Things(family, snapshot)  # Leaves its companions out of its shape.
     world = Table([obj]).matrices()
     if snapshot.broken.any() or not abs(np.linalg.det(world[0])) > 0:
         return Guess("PROP", "it has no usable shape")
@@ -34,7 +34,7 @@ def explained_kind(obj: Object) -> Guess:
     for scatter in scatters_among(snapshot, [obj]):  # Its first instance speaks for it.
         holder = flagged(scatter.parts[scatter.instance == 0], len(holder)) - 1
         model, world = scatter.models(snapshot)[0], snapshot.matrices[scatter.parts[:1]]
-    axis = last_drops([obj], world, []).up_axes(world)
+    axis = last_drops(read_records([obj], []), [obj], 1).up_axes(world)
     return kinds_of([model], bodies_of(snapshot, holder, world, axis), family)[0]
 
 

@@ -41,7 +41,9 @@ class Division(NamedTuple):
     area: Array  # In plan. Tiles of ground count together.
 
 
-class Census:
+class Things:
+    """What each object of the scene is, worked out as it is asked."""
+
     def __init__(self, family: Family, snapshot: Snapshot, companions: dict[Object, Object] | None = None) -> None:
         """Companions have no surface, so this takes their parts out of the snapshot's count."""
         self.family, self.snapshot = family, snapshot
@@ -121,17 +123,17 @@ class Census:
 
         area = outline.area.copy()
         while True:  # The children of what turns out to be ground are things of their own, and may be ground too.
-            things = outline.tops(~opened & ~passed & ~ground & outline.solid)
-            rooms = self._rooms(outline, things & ~known)
+            tops = outline.tops(~opened & ~passed & ~ground & outline.solid)
+            rooms = self._rooms(outline, tops & ~known)
             found = rooms.copy()
             if terrain is None:
-                rows = np.flatnonzero(things | ((opened | ground) & outline.own_surface))
-                asked = (things & ~known)[rows]
+                rows = np.flatnonzero(tops | ((opened | ground) & outline.own_surface))
+                asked = (tops & ~known)[rows]
                 likely, area[rows] = likely_terrain((outline.low[rows], outline.high[rows]), asked, metres(WIDE_METRES))
                 found[rows[likely & asked]] = True
             if not (found & outline.has_children).any():
                 ground = ground | found | (opened & outline.own_surface)
-                return Division(outline, things & ~found, ground, fixtures | rooms, passed, opened, area)
+                return Division(outline, tops & ~found, ground, fixtures | rooms, passed, opened, area)
             fixtures = fixtures | (rooms & outline.has_children)
             opened |= found & outline.has_children
 
@@ -183,9 +185,9 @@ class Census:
         return Said(Thing.PROP, "it is nothing else")
 
 
-def whole_scene() -> Census:
+def whole_scene() -> Things:
     family = Family()
-    return Census(family, Snapshot(family, None))
+    return Things(family, Snapshot(family, None))
 
 
 def level_props(
@@ -195,8 +197,8 @@ def level_props(
 
     Scatters whose `instances` are props, or were placed as such, are always among them.
     """
-    census = whole_scene()
-    snapshot, division = census.snapshot, census.division(terrain, instances)
+    things = whole_scene()
+    snapshot, division = things.snapshot, things.division(terrain, instances)
     outline, passed = division.outline, division.passed
     given = outline.mask(objects)
     props = outline.tops(given & (division.props | outline.below(division.props)) & ~passed & outline.solid)
@@ -209,14 +211,14 @@ def level_props(
         largest_first = [outline.objects[row] for row in rows[np.argsort(-outline.area[rows], kind="stable")]]
         notes.append(f"No terrain was named, so {some_names(largest_first, GROUND_NAMED)} counted as ground")
     if isinstance(terrain, Object) and (outline.mask([terrain]) & outline.own_surface).any():
-        children = outline.mask(census.family.children.get(terrain, [])) & outline.solid & division.ground
+        children = outline.mask(things.family.children.get(terrain, [])) & outline.solid & division.ground
         if children.any():
             notes.append(f"As children of the terrain, {some_names(outline.chosen(children))} counted as ground")
     unseen = outline.chosen(given & ~passed & ~division.ground & ~outline.solid)
     hidden = [obj for obj in unseen if is_hidden_shape(obj) and not is_collision_model(obj)]
     if hidden:
         notes.append(f"Hidden or excluded objects were left out: {some_names(hidden)}")
-    helpers = outline.tops(passed & (outline.solid | outline.mask(census.helpers))) & ~outline.mask(census.companions)
+    helpers = outline.tops(passed & (outline.solid | outline.mask(things.helpers))) & ~outline.mask(things.companions)
     if (given & helpers).any():
         names = some_names(outline.chosen(given & helpers))
         notes.append(f"Helpers, water, and objects that are never ground or are shown as wire were left out: {names}")

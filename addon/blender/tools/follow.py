@@ -6,7 +6,6 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Array, length, unit
-from ...core.level.last_drop import LastDrop
 from ...core.place.options import Options
 from ...core.place.pipeline import place
 from ...core.place.props import Placements
@@ -16,9 +15,11 @@ from ...core.steps import Steps, finish
 from ...core.tolerances import WALL_COSINE, GroundSnapError, noise
 from .. import current
 from ..edit.bake import Channel
-from ..edit.freedom import lock_animated, what_put_back
-from ..level.edit import Edit
-from ..level.selection import Selection
+from ..edit.freedom import what_put_back
+from ..level.picking import pick_with_options
+from ..level.reading import Reading, never_mounts, read_level
+from ..level.scope import Scope
+from ..level.writing import worlds_for
 from ..report import Report, Skipped
 from ..scene.fcurves import rotation_path
 from ..scene.terrain import Source
@@ -32,82 +33,66 @@ class FollowReport(Report):
     frames_without_ground: dict[Object, list[int]] = field(default_factory=dict)
 
 
-class _FrameEdit(Edit):
-    """One frame. The keys are about to be replaced, so they lock nothing, and every prop keeps its first up axis."""
-
-    def __init__(self, selection: Selection, axis: Array | None) -> None:
-        self._axis = axis
-        super().__init__(selection)
-
-    def up_axes(self, last: LastDrop) -> Array:
-        return super().up_axes(last) if self._axis is None else self._axis
-
-    def may_mount(self, row: int) -> bool:
-        return False
-
-    def lock_channels(self) -> dict[tuple[int, int], str]:
-        return lock_animated(self.transforms, baking=True)
-
-
 class Walk:
     """The props' poses on every frame. Arrays are (frames, props, ...), or (frames, objects, ...)."""
 
     def __init__(
-        self, selection: Selection, terrain: Source | str | None, options: Options, frames: Array, step: float
+        self, scope: Scope, terrain: Source | str | None, options: Options, frames: Array, step: float
     ) -> None:
-        self._selection, self._terrain, self._options, self._frames, self._step = (
-            selection,
+        self._scope, self._terrain, self._options, self._frames, self._step = (
+            scope,
             terrain,
             options,
             frames,
             step,
         )
-        self._objects = selection.objects
-        shape = len(frames), len(selection.groups)
+        self._objects = scope.objects
+        shape = len(frames), len(scope.groups)
         self.placed, self.level, self.up = np.zeros(shape, bool), np.zeros(shape), np.zeros((*shape, 3))
         shape = len(frames), len(self._objects)
         self.location, self.rotation, self.lift = np.zeros((*shape, 3)), np.zeros((*shape, 4)), np.zeros((*shape, 3))
         self.place, self.changed = np.zeros((*shape, 3)), np.zeros((len(self._objects), 4), bool)
         self.linear = np.zeros((*shape, 3, 3), np.float32)
-        self._first: Edit | None = None
+        self._first: Reading | None = None
         self._held: dict[int, str] = {}
 
-    def _edit(self, index: int) -> Edit:
+    def _read(self, index: int) -> Reading:
         current.scene().frame_set(int(self._frames[index]))
-        selection = Selection.of(self._objects, self._terrain, self._options, guess_terrain=False)
-        if selection.skipped:
-            skipped = selection.skipped[0]
+        scope = pick_with_options(self._objects, self._terrain, self._options, guess_terrain=False)
+        if scope.skipped:
+            skipped = scope.skipped[0]
             raise GroundSnapError(
                 f"On frame {self._frames[index]}, '{skipped.object.name}' cannot be placed: {skipped.reason}"
             )
-        selection.regroup(self._selection)
-        edit = _FrameEdit(selection, self._first.axis if self._first else None)
-        if edit.props.frames is not None:
-            other = edit.leaders[(edit.props.frames[:, 2, 2] < 1).argmax()]
+        # The props keep the groups and the up axes that they had at first.
+        scope, axis = replace(scope, picked=self._scope.picked), self._first.axis if self._first else None
+        reading = read_level(scope, may_mount=never_mounts, axis=axis, baking=True)
+        if reading.props.frames is not None:
+            other = reading.scope.leaders[(reading.props.frames[:, 2, 2] < 1).argmax()]
             raise GroundSnapError(f"Follow only goes down, and '{other.name}' is set to go another way")
-        self._first = self._first or edit
-        self._held |= edit.held
-        return edit
+        self._first = self._first or reading
+        self._held |= reading.held
+        return reading
 
     def run(self) -> Steps[None]:
-        count = len(self._selection.groups)
+        count = len(self._scope.groups)
         floor, plan, grade = np.full(count, np.nan), np.zeros((count, 2)), np.zeros(count)
         for index in range(len(self._frames)):
-            edit = self._edit(index)
-            pivot = edit.props.shown.to_world(edit.props.pivots(edit.props.shown))
+            reading = self._read(index)
+            pivot = reading.props.shown.to_world(reading.props.pivots(reading.props.shown))
             # On a slope the floor may have risen by more than a step since the last frame.
             self.level[index] = floor + self._step + grade * length(pivot[:, :2] - plan)
-            placements = self._place(index, edit)
-            ended = edit.props.shown.posed(placements.linear, placements.origin)
-            reached = ended.to_world(edit.props.pivots(edit.props.shown))[:, 2] - edit.props.offset
+            placements = self._place(index, reading)
+            ended = reading.props.shown.posed(placements.linear, placements.origin)
+            reached = ended.to_world(reading.props.pivots(reading.props.shown))[:, 2] - reading.props.offset
             floor = np.where(placements.placed, np.fmax(placements.floor, reached), floor)
             plan = np.where(placements.placed[:, None], pivot[:, :2], plan)
             grade = np.where(placements.placed & (np.cos(placements.slope) >= WALL_COSINE), np.tan(placements.slope), 0)
             yield index / len(self._frames)
 
-    def _place(self, index: int, edit: Edit, up: Array | None = None) -> Placements:
+    def _place(self, index: int, reading: Reading, up: Array | None = None) -> Placements:
         """Place the props from their starting levels, tilted to `up` (n, 3) if that is given."""
-        props, bodies, level = edit.props, edit.props.shown, self.level[index]
+        props, bodies, level = reading.props, reading.props.shown, self.level[index]
         pivots = props.pivots(bodies)
         if up is not None:
             rows = np.flatnonzero(props.each(lambda options: options.align != "KEEP") & ~props.tumbles)
@@ -117,18 +102,20 @@ class Walk:
             bodies = bodies.replaced(rows, tilted[rows])
             props = props.with_options(rows, lambda options: replace(options, align="KEEP"))
         bodies = bodies.raised(np.nan_to_num(level - bodies.to_world(pivots)[:, 2]))
-        placements = finish(place(edit.level.ground, props, bodies, np.where(np.isnan(level), np.nan, bodies.margin)))
-        placements.leave(np.flatnonzero(~placements.placed), edit.props.shown)
+        placements = finish(
+            place(reading.level.ground, props, bodies, np.where(np.isnan(level), np.nan, bodies.margin))
+        )
+        placements.leave(np.flatnonzero(~placements.placed), reading.props.shown)
         self.placed[index], self.up[index] = placements.placed, up_of(placements.linear)
-        self._record(index, edit, edit.worlds(placements))
+        self._record(index, reading, worlds_for(reading, placements))
         return placements
 
-    def _record(self, index: int, edit: Edit, world: Array) -> None:
-        transforms = edit.transforms
+    def _record(self, index: int, reading: Reading, world: Array) -> None:
+        transforms = reading.transforms
         near = self.rotation[index - 1] if index else None
         self.location[index], self.rotation[index], turned = transforms.channels(np.arange(len(world)), world, near)
         moved = (
-            np.abs(self.location[index] - transforms.location) > edit.props.shown.noise[edit.selection.prop, None] / 8
+            np.abs(self.location[index] - transforms.location) > reading.props.shown.noise[reading.scope.prop, None] / 8
         )
         self.changed |= np.column_stack([moved, turned])
         self.lift[index], self.place[index] = transforms.inverse_frame[:, :, 2], world[:, :3, 3]
@@ -140,10 +127,10 @@ class Walk:
         if self.changed[:, 3].any():
             up = unit(blurred(self.up, radius))
             for index in range(len(self._frames)):
-                self._place(index, self._edit(index), up[index])
+                self._place(index, self._read(index), up[index])
                 yield index / len(self._frames)
         for prop, placed in enumerate(self.placed.T):
-            rows = np.flatnonzero(self._selection.prop == prop)
+            rows = np.flatnonzero(self._scope.prop == prop)
             for run in _runs(np.flatnonzero(placed)):
                 rise = draped(self.place[run, rows[0], 2], radius) - self.place[run, rows[0], 2]
                 self.place[run[:, None], rows, 2] += rise[:, None]
@@ -153,7 +140,7 @@ class Walk:
     def verify(self) -> Steps[None]:
         """Play the baked keys, and hold the props that something else has the last word on."""
         assert self._first is not None
-        size = self._first.props.shown.size[self._selection.prop]
+        size = self._first.props.shown.size[self._scope.prop]
         for index, frame in enumerate(self._frames.tolist()):
             current.scene().frame_set(frame)
             world = Table(self._objects).matrices()
@@ -163,7 +150,7 @@ class Walk:
                 np.maximum(np.abs(self.place[index]), np.abs(self.location[index])), size + 1
             )
             for row in np.flatnonzero(error > allowed).tolist():
-                self._held.setdefault(int(self._selection.prop[row]), what_put_back(self._objects[row]))
+                self._held.setdefault(int(self._scope.prop[row]), what_put_back(self._objects[row]))
             yield index / len(self._frames)
 
     def channels(self) -> dict[Object, dict[Channel, Array]]:
@@ -181,8 +168,8 @@ class Walk:
         return channels
 
     def report(self) -> FollowReport:
-        report = FollowReport([], list(self._selection.skipped), list(self._selection.notes))
-        for prop, group in enumerate(self._selection.groups):
+        report = FollowReport([], list(self._scope.skipped), list(self._scope.notes))
+        for prop, group in enumerate(self._scope.groups):
             missed = self._frames[~self.placed[:, prop]]
             reason = self._held.get(
                 prop, "it has no usable ground on any frame" if len(missed) == len(self._frames) else ""

@@ -14,13 +14,16 @@ from ...core.arrays import Array, Boxes
 from ...core.place.options import Options
 from ...core.tolerances import GroundSnapError
 from .. import current, storage
-from ..level.edit import Edit
-from ..level.selection import Selection
+from ..level.picking import pick_props
+from ..level.reading import Reading, never_mounts, read_level
+from ..level.scope import Scope
+from ..level.surroundings import with_neighbours
 from ..report import Skipped
 from ..scene.family import Family, as_objects, require_object_mode
 from ..scene.fcurves import all_curves, is_transform_curve
 from ..scene.terrain import Source, find_terrain
 from ..storage import Settings
+from ..store.records import Record
 from ..things.companions import find_companions, loose_companions
 from ..things.things import without_folders
 from .copies import Homes, finish_copies, free_copies
@@ -28,15 +31,13 @@ from .copies import Homes, finish_copies, free_copies
 Models = Collection | Object | Iterable[Object]
 
 
-class Standing(Edit):
+def read_standing(scope: Scope) -> Reading:
     """Whether a copy goes to a wall depends on where the copy is, so no model does."""
-
-    def may_mount(self, row: int) -> bool:
-        return False
+    return read_level(scope, may_mount=never_mounts)
 
 
 class Palette:
-    """The models are the first props of every edit that this gives, and are in the same order in each."""
+    """The models are the first props of every reading that this gives, and are in the same order in each."""
 
     def __init__(self, models: Models, terrain: Source | str | None, options: Options) -> None:
         require_object_mode()
@@ -48,19 +49,21 @@ class Palette:
             current.update()
             may_have_ground = not isinstance(models, Collection)  # A selection may have caught the terrain.
             ground, objects = find_terrain(terrain), without_folders(shown)
-            self.selection = Selection(objects, self._settings_of, ground, options.together, may_have_ground)
-            self.notes = self.selection.notes
-            self.skipped = [Skipped(self._original.get(obj, obj), reason) for obj, reason in self.selection.skipped]
-            if not self.selection.groups:
+            self.scope = pick_props(
+                objects, self._settings_of, ground, together=options.together, guess_terrain=may_have_ground
+            )
+            self.notes = self.scope.notes
+            self.skipped = [Skipped(self._original.get(obj, obj), reason) for obj, reason in self.scope.skipped]
+            if not self.scope.groups:
                 self._refuse()
-            self.edit = Standing(self.selection)
+            self.reading = read_standing(self.scope)
             self._read_models()
             # Stand-ins are gone after this, so with any, all of the level is read now.
-            self.whole_level = Standing(self.selection.with_neighbours(np.inf)) if self._original else None
+            self.whole_level = read_standing(with_neighbours(self.scope, np.inf)) if self._original else None
         if self._original:
             current.update()
 
-    def _settings_of(self, obj: Object) -> Settings:
+    def _settings_of(self, obj: Object, _: Record | None) -> Settings:
         return _for_copies(storage.rule_of(obj) or self._default)
 
     def _shown(self, chosen: list[Object], undo: ExitStack) -> tuple[list[Object], dict[Object, Object]]:
@@ -85,19 +88,19 @@ class Palette:
         return shown, {made: obj for obj, made in copies.items()}
 
     def _read_models(self) -> None:
-        edit, selection = self.edit, self.selection
+        reading, scope = self.reading, self.scope
         self.roots: list[list[Object]] = []  # Of each model: its group with the leader first, and then its companions.
         self.worlds: list[Array] = []  # Their matrices (k, 4, 4).
-        self.group_sizes = [len(group) for group in selection.groups]
+        self.group_sizes = [len(group) for group in scope.groups]
         # A model that is not shown is no obstacle.
-        self.is_shown = np.array([obj not in self._original for obj in selection.leaders])
+        self.is_shown = np.array([obj not in self._original for obj in scope.leaders])
         usable = []
-        for model in range(len(selection.groups)):
-            rows = np.flatnonzero(selection.prop == model)
-            roots = [self._original.get(obj, obj) for obj in map(selection.objects.__getitem__, rows.tolist())]
+        for model in range(len(scope.groups)):
+            rows = np.flatnonzero(scope.prop == model)
+            roots = [self._original.get(obj, obj) for obj in map(scope.objects.__getitem__, rows.tolist())]
             self.roots.append(roots)
-            self.worlds.append(edit.transforms.world[rows])
-            if not edit.unaimed.shown.size[model]:
+            self.worlds.append(reading.transforms.world[rows])
+            if not reading.unaimed.props.shown.size[model]:
                 self.skipped.append(Skipped(roots[0], "it has no faces"))
             elif any(map(_is_steered, roots[: self.group_sizes[model]])):
                 self.skipped.append(Skipped(roots[0], "its constraints, drivers or NLA tracks would move every copy"))
@@ -111,9 +114,9 @@ class Palette:
         reasons = [f"'{obj.name}' cannot be a model: {reason}" for obj, reason in self.skipped]
         raise GroundSnapError(reasons[0] if reasons else "There are no models to copy")
 
-    def among_neighbours(self, places: Boxes, reach: float) -> Edit:
+    def among_neighbours(self, places: Boxes, reach: float) -> Reading:
         """The models, and the props within `reach` of the sizes of some boxes (k, 3)."""
-        return self.whole_level or Standing(self.selection.with_neighbours(reach, places))
+        return self.whole_level or read_standing(with_neighbours(self.scope, reach, places))
 
 
 def _objects_of(models: Models) -> list[Object]:

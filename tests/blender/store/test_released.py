@@ -10,7 +10,7 @@ from released import format_1, format_2, format_3
 from scenery import TOUCH, faces, height, world
 
 import addon
-from addon.blender.store.records import is_where_placed
+from addon.blender.store.records import read_records
 
 FOLDER = Path(format_1.__file__).parent
 HEIGHTS = {"Post": 1.275, "Crate": 0.625, "Upper": 1.625, "Left": -1.125, "Right": -1.125}
@@ -95,4 +95,4 @@ def test_an_old_record_tells_whether_its_prop_was_edited(number, name, edit):
     if edit:
         getattr(prop, edit).x += 0.1
     bpy.context.view_layer.update()
-    assert is_where_placed(prop) == (edit is None)
+    assert read_records([prop], [])[prop].untouched == (edit is None)

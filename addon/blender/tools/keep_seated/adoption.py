@@ -14,12 +14,13 @@ from ....core.place.options import Options
 from ....core.spatial.world import Parts, World
 from ....core.steps import Steps
 from ... import storage
-from ...level.edit import Edit
-from ...level.selection import Selection
+from ...level.ground import tags_of
+from ...level.reading import Reading, read_level
+from ...level.scope import Scope
 from ...scene.family import ancestors
 from ...scene.scatters import scatters_among
 from ...storage import Settings
-from ...things.things import Census
+from ...things.things import Things
 from .changes import Surfaces
 
 AS_BUILT = Settings(Options(align="KEEP", carry=True))
@@ -28,11 +29,11 @@ Key = tuple[int, bytes]  # A prop's session id and its pose. An undo brings back
 Memory = dict[Key, Array]  # Rows of a `LastDrop`.
 
 
-def adoptable(census: Census) -> list[Object]:
+def adoptable(things: Things) -> list[Object]:
     """The props that were never dropped, other than scatters and the parents of dropped ones."""
-    snapshot, division = census.snapshot, census.division(None, False)
+    snapshot, division = things.snapshot, things.division(None, False)
     barred = {each.owner for each in scatters_among(snapshot, list(snapshot.node_instances))}
-    for obj in filter(storage.was_placed, census.family.objects):
+    for obj in filter(storage.was_placed, things.family.objects):
         barred.update((obj, *ancestors(obj)))
     return [obj for obj in division.outline.chosen(division.props) if obj not in barred]
 
@@ -50,43 +51,38 @@ class Adoption:
     def __init__(self, memory: Memory, before: Surfaces, props: set[Object], unmoved: set[Object]) -> None:
         self._memory, self._before, self.props, self._unmoved = memory, before, props, unmoved
 
-    def read(self, selection: Selection) -> Edit:
-        """The edit, with the records filled in."""
-        self._adopted = selection.chosen & np.array([obj in self.props for obj in selection.leaders], bool)
+    def read(self, scope: Scope) -> Reading:
+        """The reading, with the records filled in."""
+        self._adopted = scope.chosen & np.array([obj in self.props for obj in scope.leaders], bool)
         if not self._adopted.any():
-            return Edit(selection)
-        edit, rows = _EditWithKinds(selection), np.flatnonzero(self._adopted)
-        edit.unrecorded = self._adopted
-        self._measure(edit, np.array([row for row in rows if edit.leaders[row] in self._unmoved], int))
-        edit.level.history.last.numbers[rows] = [self._memory[key_of(edit.leaders[row])] for row in rows.tolist()]
+            return read_level(scope)
+        # Only their kinds tell trees whose crowns mingle from planks that are nailed together.
+        reading, rows = read_level(scope, guess_kinds=True), np.flatnonzero(self._adopted)
+        self._measure(reading, np.array([row for row in rows if reading.scope.leaders[row] in self._unmoved], int))
+        reading.level.history.last.numbers[rows] = [
+            self._memory[key_of(reading.scope.leaders[row])] for row in rows.tolist()
+        ]
         # A new comparison has worked nothing out from the empty records.
-        edit.level = replace(edit.level, history=replace(edit.level.history))
-        return edit
+        level = replace(reading.level, history=replace(reading.level.history))
+        return replace(reading, level=level, unrecorded=self._adopted)
 
     def dropping(self, level: Level, held: Array, simulate: Simulation) -> Steps[Dropped]:
         """For the level that was read last."""
         plan = Plan.freeing(level, level.traits.chosen & ~held)
         return redrop_from(level, following_as_built(level, plan, self._adopted), held, simulate)
 
-    def _measure(self, edit: Edit, rows: Array) -> None:
+    def _measure(self, reading: Reading, rows: Array) -> None:
         if len(rows):
-            records = records_on(edit.level, *self._ground_before(edit.selection), rows)
-            records.set_poses(edit.matrices[rows], edit.axis[rows])
-            self._memory.update(zip((key_of(edit.leaders[row]) for row in rows.tolist()), records.numbers))
+            records = records_on(reading.level, *self._ground_before(reading.scope), rows)
+            records.set_poses(reading.matrices[rows], reading.axis[rows])
+            self._memory.update(zip((key_of(reading.scope.leaders[row]) for row in rows.tolist()), records.numbers))
 
-    def _ground_before(self, selection: Selection) -> tuple[World, Array]:
+    def _ground_before(self, scope: Scope) -> tuple[World, Array]:
         """The objects that are ground now, with the surfaces that they had then; and their tags (parts,)."""
-        snapshot, grounds = selection.snapshot, selection.grounds
-        parts = grounds.parts
-        tag_of = {snapshot.owners[part].session_uid: tag for part, tag in zip(parts.tolist(), grounds.tags(parts))}
+        snapshot, parts = scope.snapshot, scope.ground
+        tag_of = {snapshot.owners[part].session_uid: tag for part, tag in zip(parts.tolist(), tags_of(snapshot, parts))}
         tagged = [(tag, surface) for uid, tag in tag_of.items() for surface in self._before.get(uid, ())]
         meshes = [surface.mesh for _, surface in tagged]
         matrices = np.reshape([surface.matrix for _, surface in tagged], (-1, 4, 4))
         world = World(snapshot.forest, Parts(meshes, np.arange(len(meshes)), matrices))
         return world, np.array([tag for tag, _ in tagged], float)
-
-
-class _EditWithKinds(Edit):
-    def guesses_kinds(self) -> bool:
-        """Only their kinds tell trees whose crowns mingle from planks that are nailed together."""
-        return True

@@ -70,7 +70,7 @@ class Painted:
     def _store_records(self, groups: list[list[Object]]) -> None:
         leaders = [group[0] for group in groups]
         records = LastDrop(np.concatenate([each.numbers for each in self._records]))
-        records.set_poses(Table(leaders).matrices("matrix_basis"), self._palette.edit.axis[self.copies.model])
+        records.set_poses(Table(leaders).matrices("matrix_basis"), self._palette.reading.axis[self.copies.model])
         storage.store_each(storage.POSE, zip(leaders, records.numbers))
         for group, own in zip(groups, self._settings):
             storage.store_each(storage.PLACED, ((obj, _record_text(own, len(group) > 1)) for obj in group))

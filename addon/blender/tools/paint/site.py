@@ -59,16 +59,16 @@ class Site:
         """It has all that copies of up to a `size` can meet, within a `radius` in plan of some points (k, 3)."""
         self._points, self._radius = points, np.inf if palette.whole_level else radius
         half = size / np.sqrt(3) / 2
-        mounts = np.isin(palette.edit.level.traits.kind, ("WALL", "CEILING")).any()
-        mounts |= any(own.options.toward != "DOWN" for own in palette.edit.settings)
+        mounts = np.isin(palette.reading.level.traits.kind, ("WALL", "CEILING")).any()
+        mounts |= any(own.options.toward != "DOWN" for own in palette.reading.settings)
         self._reach = size * (NEAR_SIZES if mounts else REACH_SIZES)
-        self.edit = palette.among_neighbours((points - half, points + half), (radius + self._reach) / size)
-        self._bodies = self.edit.unaimed.shown
-        self._painted = self.edit.selection.chosen.copy()  # A model that is flat is no floor to its own copies.
+        self.reading = palette.among_neighbours((points - half, points + half), (radius + self._reach) / size)
+        self._bodies = self.reading.unaimed.props.shown
+        self._painted = self.reading.scope.chosen.copy()  # A model that is flat is no floor to its own copies.
         self._is_there = np.append(palette.is_shown, np.ones(len(self._bodies) - len(palette.is_shown), bool))
-        for row in np.flatnonzero(~self._painted & (self.edit.selection.instance < 0)).tolist():
-            self._painted[row] = is_painted(self.edit.leaders[row])
-        self._is_floor = floor_props(self._bodies, self._painted) | self.edit.level.rugs
+        for row in np.flatnonzero(~self._painted & (self.reading.scope.instance < 0)).tolist():
+            self._painted[row] = is_painted(self.reading.scope.leaders[row])
+        self._is_floor = floor_props(self._bodies, self._painted) | self.reading.level.rugs
 
     def covers(self, point: Array, radius: float) -> bool:
         return bool((length(self._points[:, :2] - point[:2]) + radius <= self._radius).any())
@@ -76,8 +76,10 @@ class Site:
     @cached_property
     def _surfaces(self) -> World:
         """The ground, and the props that each prop may land on."""
-        level = self.edit.level
-        level = replace(level, traits=level.traits._replace(chosen=np.zeros(len(level), bool)), props=self.edit.unaimed)
+        level = self.reading.level
+        level = replace(
+            level, traits=level.traits._replace(chosen=np.zeros(len(level), bool)), props=self.reading.unaimed.props
+        )
         there = self._bodies[np.flatnonzero(self._is_there & level.bears)]
 
         def holds(prop: Array, other: Array) -> Array:
@@ -115,9 +117,13 @@ class Site:
         """The number that a prop of another site has in this one, or NO_PROP."""
         if other is self or prop < 0:
             return prop
-        same = (self.edit.matrices == other.edit.matrices[prop]).all((1, 2))
+        same = (self.reading.matrices == other.reading.matrices[prop]).all((1, 2))
         return next(
-            (row for row in np.flatnonzero(same).tolist() if self.edit.leaders[row] == other.edit.leaders[prop]),
+            (
+                row
+                for row in np.flatnonzero(same).tolist()
+                if self.reading.scope.leaders[row] == other.reading.scope.leaders[prop]
+            ),
             NO_PROP,
         )
 
@@ -128,7 +134,7 @@ class Site:
         """
         bodies = replace(wanted.bodies(self._bodies), ids=wanted.model)  # Each sees what its model does.
         heights, holder = floors_under(self.surfaces(prop), self._is_floor, bodies, points)
-        pivots, by_height = self.edit.unaimed.pivot_points(bodies), np.isfinite(points[:, 2])
+        pivots, by_height = self.reading.unaimed.props.pivot_points(bodies), np.isfinite(points[:, 2])
         level_points = np.column_stack([points[:, :2], np.where(by_height, points[:, 2], np.nan_to_num(heights))])
         present, painted = self._near(level_points, earlier, spacing)
         rows = len(present.model) + np.arange(len(points))
@@ -165,21 +171,21 @@ class Site:
 
     def _settings(self, copies: Copies, rows: Array) -> list[Settings]:
         """For each of the copies. Auto sends those of the rows (k,) to a wall or a ceiling that belong on one."""
-        edit, models = self.edit, copies.model.tolist()
-        settings, asked = [edit.settings[each] for each in models], [edit.selection.settings[each] for each in models]
-        kinds = edit.level.traits.kind[copies.model]
+        reading, models = self.reading, copies.model.tolist()
+        settings, asked = [reading.settings[each] for each in models], [reading.scope.settings[each] for each in models]
+        kinds = reading.level.traits.kind[copies.model]
         rows = rows[np.isin(kinds[rows], ("WALL", "CEILING"))]
         by_kind = [(asked[row].options.contact, asked[row].options.toward) == (AUTO, "DOWN") for row in rows]
         rows = rows[np.array(by_kind, bool)]
         if not len(rows):
             return settings
-        ground = edit.level.ground.for_rows(copies.model)
+        ground = reading.level.ground.for_rows(copies.model)
         return mounted(settings, asked, kinds, rows, copies.bodies(self._bodies), ground)
 
     def _level(self, copies: Copies, rows: Array, settings: list[Settings]) -> Level:
         """With the rows (k,) chosen. All else counts as standing, as the neighbours of a drop do."""
         chosen = flagged(rows, len(settings))
-        level = level_of(self.edit.level, self.edit.unaimed, copies, chosen)
+        level = level_of(self.reading.level, self.reading.unaimed.props, copies, chosen)
         numbers: dict[Settings, int] = {}
         listed = (own if is_chosen else _standing(own) for own, is_chosen in zip(settings, chosen.tolist()))
         rule = np.array([numbers.setdefault(own, len(numbers)) for own in listed])

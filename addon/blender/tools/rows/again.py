@@ -136,6 +136,7 @@ def _merged(first: Report, last: Report, gone: set[Object]) -> Report:
         placed=[obj for obj in first.placed if obj not in outdated],
         skipped=[each for each in first.skipped if each.object not in outdated],
         carried=[obj for obj in first.carried if obj not in outdated],
+        moved=[obj for obj in first.moved if obj not in gone],
         kinds={obj: kind for obj, kind in first.kinds.items() if obj not in outdated},
     )
     merged.add(last)

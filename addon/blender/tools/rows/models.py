@@ -8,14 +8,17 @@ import numpy as np
 from bpy.types import Object
 
 from ....core.arrays import Array
+from ....core.level.level import Plan
 from ....core.place.floors import Columns
 from ....core.place.options import UP_AXES
 from ....core.steps import Steps
 from ....core.tools.row import distances_along
 from ... import storage
-from ...level.edit import Edit
+from ...level.picking import pick_props
 from ...level.placing import placing
-from ...level.selection import Selection
+from ...level.reading import read_level
+from ...level.scope import Scope
+from ...level.surroundings import in_its_surroundings
 from ...report import Report
 from ...storage import Settings
 
@@ -46,19 +49,20 @@ class Site:
             self._read(samples)
 
     def _read(self, samples: dict[Object, Settings]) -> None:
-        selection = Selection(list(samples), samples.__getitem__, None, guess_terrain=False, unseen=self._unseen)
-        self._family = selection.family
-        self.skipped = dict(selection.skipped)  # Why samples cannot be used.
+        scope = self._pick(list(samples), samples)
+        self._family = scope.things.family
+        self.skipped = dict(scope.skipped)  # Why samples cannot be used.
         self.models: dict[Object, Model] = {}
-        if not selection.groups:
+        if not scope.groups:
             return
-        edit = Edit(selection.in_its_surroundings(np.inf))
-        self._world = edit.open_ground
-        shown = edit.unaimed.shown
-        shapes = zip(selection.matrices[:, :3, :3], shown.linear, shown.base_centres, shown.bounds, shown.margin)
-        for prop, (obj, shape) in enumerate(zip(selection.leaders, shapes)):
+        reading = read_level(in_its_surroundings(scope, np.inf))
+        level = reading.unaimed
+        self._world = level.among_neighbours(Plan.freeing(level, level.traits.chosen))
+        shown = level.props.shown
+        shapes = zip(scope.matrices[:, :3, :3], shown.linear, shown.base_centres, shown.bounds, shown.margin)
+        for prop, (obj, shape) in enumerate(zip(scope.leaders, shapes)):
             objects = len(self._family.with_descendants([obj]))
-            self.models[obj] = Model(prop, edit.settings[prop], edit.axis[prop], *shape, objects)
+            self.models[obj] = Model(prop, reading.settings[prop], reading.axis[prop], *shape, objects)
 
     def _other_fences(self) -> list[Object]:
         unseen = set(self._unseen)
@@ -83,10 +87,10 @@ class Site:
         return found
 
     def seating(self, copies: dict[Object, Settings]) -> Steps[Report]:
-        def select(some: list[Object]) -> Selection:
-            return Selection(some, copies.__getitem__, None, guess_terrain=False, unseen=self._unseen)
+        return placing(lambda some: self._pick(some, copies), list(copies))
 
-        return placing(select, list(copies))
+    def _pick(self, objects: list[Object], settings: dict[Object, Settings]) -> Scope:
+        return pick_props(objects, lambda obj, _: settings[obj], None, guess_terrain=False, unseen=self._unseen)
 
 
 def settings_of_copies(model: Model, end_to_end: bool) -> Settings:

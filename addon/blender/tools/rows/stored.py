@@ -13,7 +13,7 @@ from ... import current, storage
 from ...scene.family import Family
 from ...storage import Row, RowSource
 from ...store import fingerprint, ownership
-from ...store.records import is_where_placed
+from ...store.records import is_where_placed, read_records
 from ...table import read_array
 
 FORMAT_2_SLACK = 1e-3  # In any number of a world matrix. A copy that differs by less is as it was laid.
@@ -114,5 +114,5 @@ def _is_as_laid(obj: Object) -> bool:
         return False
     pose = storage.read(obj, storage.ROW_POSE, [])
     if pose is None:  # The first rows of that format have only the record of their drop.
-        return is_where_placed(obj)
+        return is_where_placed(obj, read_records([obj], []).get(obj))
     return bool(np.abs(np.array(obj.matrix_world)[:3].ravel() - pose).max() <= FORMAT_2_SLACK)

@@ -23,7 +23,8 @@ from ....core.spatial.bodies import Bodies
 from ....core.spatial.world import FACE_BITS
 from ....core.steps import finish
 from ....core.tolerances import WALL_COSINE
-from ...level.edit import Edit
+from ...level.reading import Reading, aimed_level
+from ...level.writing import worlds_for
 
 HOVER_SHARE = 0.05  # Props start this share of their height over their floor.
 
@@ -37,27 +38,29 @@ class Place(NamedTuple):
 
 
 class Convoy:
-    def __init__(self, edit: Edit) -> None:
-        self.edit, self.plan = edit, _plan_of(edit)
-        level, props = edit.level, edit.props
+    def __init__(self, reading: Reading) -> None:
+        self.reading, self.plan = reading, _plan_of(reading)
+        level, props = reading.level, reading.props
         self.free = np.flatnonzero(self.plan.free)  # (k,) the props that are seated. Their loads ride.
         self.placements = Placements.unplaced(props.shown)
         self.aims = props.frames is not None  # Some go to a wall, a ceiling or a planet.
 
-        self._props = replace(edit.unaimed, front=props.front).with_options(np.arange(len(level)), _for_dragging)
+        self._props = replace(reading.unaimed.props, front=props.front).with_options(
+            np.arange(len(level)), _for_dragging
+        )
         self._riders = self.plan.start[np.flatnonzero(self.plan.rides)]
         self.at_first = props.in_world(props.shown)
         self.pivots = self.at_first.to_world(props.pivots(self.at_first))  # (n, 3) at first
         self._ups = props.ups
 
-        staying = props.shown[np.flatnonzero(self.plan.fixed & ~edit.selection.chosen)]
+        staying = props.shown[np.flatnonzero(self.plan.fixed & ~reading.scope.chosen)]
         allowed = may_cut(level, props.shown)
         self.ground = level.among_neighbours(self.plan).turned(None)
         self.solids = level.with_ground(level.solids, staying, lambda prop, other: ~allowed(prop, other)).turned(None)
 
     def lead_for(self, obj: Object) -> int:
         """The free prop that an object is a part of or rides on, or else the first."""
-        groups = self.edit.selection.groups
+        groups = self.reading.scope.groups
         own = next((row for row, group in enumerate(groups) if obj in group), int(self.free[0]))
         lowest = chain(self.plan.carrier_of, own)[-1]
         return lowest if self.plan.free[lowest] else int(self.free[0])
@@ -68,17 +71,17 @@ class Convoy:
 
     def heading(self, lead: int) -> float:
         """Of the leading object's own X at first, or of its Y if X is up."""
-        x, y, _ = self.edit.selection.matrices[lead, :3, int(self.edit.axis[lead] % 3 == 0)]
+        x, y, _ = self.reading.scope.matrices[lead, :3, int(self.reading.axis[lead] % 3 == 0)]
         return math.atan2(y, x)
 
     @property
     def bodies(self) -> Bodies:
         """All the props where they are now, each in its frame."""
-        return self.placements.of(self.edit.props.shown)
+        return self.placements.of(self.reading.props.shown)
 
     def pivot(self, lead: int) -> Array:
         """Where (3,) a prop's pivot is now, but for its offset and embedding."""
-        props = self.edit.props
+        props = self.reading.props
         body = props.in_world(self.bodies[[lead]].raised(-self.placements.shift[lead]))
         return props.pivot_points(body)[0]
 
@@ -93,34 +96,35 @@ class Convoy:
 
     def owner_of(self, part: int) -> Object:
         """The object that a part of the solids belongs to."""
-        selection, prop = self.edit.selection, self.solids.owner[part]
-        return selection.leaders[prop] if prop >= 0 else selection.snapshot.owners[selection.grounds.solid[part]]
+        scope, prop = self.reading.scope, self.solids.owner[part]
+        return scope.leaders[prop] if prop >= 0 else scope.snapshot.owners[scope.solid[part]]
 
     def put(self, lead: int, wanted: Place, roughly: bool) -> bool:
         """Seat the props and show them there. If any would have no ground, none moves."""
-        edit, level_before = self.edit, self.edit.level
+        reading = self.reading
         if (turn := self._turn(lead, wanted)) is None:
             return False
-        edit.aim(replace(self._props, start=self._starts(lead, wanted, turn)), self.ground)
-        props = edit.props
+        starting = replace(self._props, start=self._starts(lead, wanted, turn))
+        level = aimed_level(reading.unaimed, starting, self.ground, reading.transforms, reading.scope)
+        props = level.props
         ground, starts = self.ground.turned(props.frames), props.start[self.free]
         seats = sketch(ground, props, starts) if roughly else finish(place(ground, props, starts))
         if not seats.placed.all():
-            edit.level = level_before
             return False
 
+        self.reading = reading = replace(reading, level=level)
         self.placements = Placements.unplaced(props.shown)
         self.placements.put(self.free, seats)
         plan = replace(self.plan, start=props.shown.replaced(self._riders.ids, self._riders))
         carry_riders(props, plan, self.placements)
-        moving = np.flatnonzero(self.placements.placed[edit.selection.prop])
-        edit.transforms.write(moving, edit.worlds(self.placements)[moving])
+        moving = np.flatnonzero(self.placements.placed[reading.scope.prop])
+        reading.transforms.write(moving, worlds_for(reading, self.placements)[moving])
         return True
 
     def _turn(self, lead: int, wanted: Place) -> Array | None:
         """The turn (3, 3) of the whole layout, which goes round with a wall or a planet. None off the wall."""
         options, up = self._props.options[self._props.rule[lead]], self._ups[lead]
-        yaw = 0.0 if self.edit.freedom.heading_locked[lead] else wanted.yaw
+        yaw = 0.0 if self.reading.freedom.heading_locked[lead] else wanted.yaw
         turn = axis_angle(up, np.array([yaw]))[0]
         if options.toward == "WALL":
             if abs(wanted.normal[2]) >= WALL_COSINE:
@@ -149,9 +153,9 @@ def _for_dragging(options: Options) -> Options:
     return replace(options.unturned() if options.mode.simulated else options, push_clear=False, stack=False)
 
 
-def _plan_of(edit: Edit) -> Plan:
+def _plan_of(reading: Reading) -> Plan:
     """Whatever selected prop stands on a dragged one rides on it, and with Carry so does any other."""
-    level, held = edit.level, edit.immovable
+    level, held = reading.level, reading.immovable
     chosen = level.traits.chosen
     plan = Plan.freeing(level, chosen & ~held)
     if not level.props.each(lambda options: options.carry)[chosen].any():

@@ -15,14 +15,16 @@ from ....core.place.options import AUTO, Options
 from ....core.steps import finish
 from ....core.tools.swapping import headings, onto, steps_of_loads
 from ... import current, storage
+from ...level.picking import pick_props
 from ...level.placing import placing
-from ...level.selection import Selection
+from ...level.scope import Scope
+from ...level.surroundings import with_neighbours
 from ...report import Report
 from ...scene.terrain import Source
 from ...storage import Settings
 from ...store.anchors import store_anchors
 from ..copies import finish_copies, free_copies, pose
-from ..palette import Palette, Standing
+from ..palette import Palette, read_standing
 from . import old_props
 
 
@@ -56,28 +58,32 @@ class Attempt:
         self._swaps = swaps
         current.update()
         carrying = Settings(replace(options, carry=True))  # So that all that may be a load is read.
-        selection = Selection([each.old for each in swaps], lambda _: carrying, ground, guess_terrain=False)
+        scope = pick_props([each.old for each in swaps], lambda *_: carrying, ground, guess_terrain=False)
         by_old = {each.old: each for each in swaps}
-        if selection.skipped:
-            raise MisfitError({by_old[obj]: reason for obj, reason in selection.skipped})
-        self._edit = edit = Standing(selection.with_neighbours())
-        self._swap_of = {row: by_old[edit.leaders[row]] for row in np.flatnonzero(edit.selection.chosen).tolist()}
-        if held := {each: edit.held[row] for row, each in self._swap_of.items() if row in edit.held}:
+        if scope.skipped:
+            raise MisfitError({by_old[obj]: reason for obj, reason in scope.skipped})
+        self._reading = reading = read_standing(with_neighbours(scope))
+        self._swap_of = {
+            row: by_old[reading.scope.leaders[row]] for row in np.flatnonzero(reading.scope.chosen).tolist()
+        }
+        if held := {each: reading.held[row] for row, each in self._swap_of.items() if row in reading.held}:
             raise MisfitError(held)
-        chosen = edit.selection.chosen
-        self._carrier_of = with_loads(edit.level, Plan.freeing(edit.level, chosen), chosen, edit.immovable).carrier_of
+        chosen = reading.scope.chosen
+        self._carrier_of = with_loads(
+            reading.level, Plan.freeing(reading.level, chosen), chosen, reading.immovable
+        ).carrier_of
         self._settings: dict[Object, Settings] = {}
         self._row_of: dict[Object, int] = {}  # For the leaders of the new props and the loads.
 
     def placed(self) -> Report:
-        edit, palette = self._edit, self._palette
+        reading, palette = self._reading, self._palette
         rows = np.array(list(self._swap_of))
         model = np.array([each.model for each in self._swap_of.values()])
-        models, old = palette.edit.unaimed.shown[model], edit.unaimed.shown
-        turn = headings(edit.matrices[rows], edit.axis[rows])
-        turn -= headings(palette.edit.matrices[model], palette.edit.axis[model])
+        models, old = palette.reading.unaimed.props.shown[model], reading.unaimed.props.shown
+        turn = headings(reading.matrices[rows], reading.axis[rows])
+        turn -= headings(palette.reading.matrices[model], palette.reading.axis[model])
         hanging = np.array([_way_of(each.old) != "DOWN" for each in self._swap_of.values()])
-        on_floors = old[rows].raised(-edit.level.history.shift[rows] * ~hanging)
+        on_floors = old[rows].raised(-reading.level.history.shift[rows] * ~hanging)
         changes = onto(models, turn, on_floors, hanging)
         new = models.transformed(changes)
         steps = steps_of_loads(old, {row: new[[index]] for index, row in enumerate(rows.tolist())}, self._carrier_of)
@@ -88,13 +94,17 @@ class Attempt:
         current.update()
         unseen = [obj for each in self._swaps for obj in each.parts]
 
-        def select(some: list[Object]) -> Selection:
-            return Selection(some, self._settings.__getitem__, self._ground, guess_terrain=False, unseen=unseen)
+        def pick(some: list[Object]) -> Scope:
+            return pick_props(
+                some, lambda obj, _: self._settings[obj], self._ground, guess_terrain=False, unseen=unseen
+            )
 
-        report = finish(placing(select, list(self._settings)))
+        report = finish(placing(pick, list(self._settings)))
         self._require_fit(report, dict(zip(rows.tolist(), new.base_radii.tolist())))
         made = set(self._ledger)
         report.carried = [obj for obj in report.placed + report.carried if obj not in made]
+        before = dict(zip(reading.scope.objects, reading.transforms.world))
+        report.moved = [obj for obj in report.carried if obj not in before or (before[obj] != obj.matrix_world).any()]
         report.placed = [obj for each in self._swaps for obj in each.new[: palette.group_sizes[each.model]]]
         return report
 
@@ -120,15 +130,15 @@ class Attempt:
         finish_copies(made)
 
     def _move_loads(self, steps: Array) -> None:
-        edit = self._edit
+        reading = self._reading
         loads = [row for row in self._carrier_of if row not in self._swap_of]
         for row in loads:
-            self._settings |= dict.fromkeys(edit.selection.groups[row], _for_load(edit.selection.settings[row]))
-            self._row_of[edit.leaders[row]] = row
-        rows = np.flatnonzero(np.isin(edit.selection.prop, loads))
-        worlds = edit.transforms.world[rows]
-        worlds[:, :3, 3] += steps[edit.selection.prop[rows]]
-        edit.transforms.write(rows, worlds)
+            self._settings |= dict.fromkeys(reading.scope.groups[row], _for_load(reading.scope.settings[row]))
+            self._row_of[reading.scope.leaders[row]] = row
+        rows = np.flatnonzero(np.isin(reading.scope.prop, loads))
+        worlds = reading.transforms.world[rows]
+        worlds[:, :3, 3] += steps[reading.scope.prop[rows]]
+        reading.transforms.write(rows, worlds)
 
     def _require_fit(self, report: Report, radii: dict[int, float]) -> None:
         """A new prop may be pushed clear, but not off its spot: by no more than the radius of its base."""
