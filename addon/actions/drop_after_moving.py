@@ -44,13 +44,13 @@ def drop_moved(moved: list[Object], terrain: Source | str | None, options: Optio
 def _props_among(moved: list[Object], terrain: Source | None) -> list[Object]:
     """Nobody asked for this drop, so it takes only whole, solid props; and none that went along with their ground."""
     things = whole_scene()
-    for division in (things.division(terrain), things.division(None)):
-        if (division.outline.mask(moved) & division.ground & division.outline.own_surface).any():
+    for sorting in (things.sorting(terrain), things.sorting(None)):
+        if (sorting.hierarchy.mask(moved) & sorting.ground & sorting.hierarchy.own_surface).any():
             return []
-    division = things.division(terrain)
-    outline = division.outline
-    dropped_children = outline.mask(filter(storage.is_known_prop, moved)) & outline.solid & ~division.passed
-    return outline.chosen(outline.mask(moved) & (division.props | dropped_children))
+    sorting = things.sorting(terrain)
+    hierarchy = sorting.hierarchy
+    dropped_children = hierarchy.mask(filter(storage.is_known_prop, moved)) & hierarchy.solid & ~sorting.passed
+    return hierarchy.chosen(hierarchy.mask(moved) & (sorting.props | dropped_children))
 
 
 def lie_on_their_originals(copies: list[Object]) -> bool:

@@ -20,25 +20,25 @@ def caught_ground(things: Things, chosen: list[Object], terrains: list[Source | 
         inside = {obj for terrain in terrains if terrain is not None for obj in objects_of(things.family, terrain)}
         if inside.isdisjoint(chosen):
             return []
-    division = things.division(None)
-    outline = division.outline
-    given = outline.mask(chosen)
-    ground = given & division.ground
+    sorting = things.sorting(None)
+    hierarchy = sorting.hierarchy
+    given = hierarchy.mask(chosen)
+    ground = given & sorting.ground
     if None not in terrains:
-        ground &= outline.mask(inside) | division.fixtures
-    others = given & ~ground & ~division.opened
-    is_whole_level = not (outline.own_surface & ~given & ~division.passed).any()
+        ground &= hierarchy.mask(inside) | sorting.fixtures
+    others = given & ~ground & ~sorting.opened
+    is_whole_level = not (hierarchy.own_surface & ~given & ~sorting.passed).any()
     if not ground.any() or not (others.any() or is_whole_level):
         return []
 
-    areas = np.sort(outline.area[others & (outline.area > 0)])
+    areas = np.sort(hierarchy.area[others & (hierarchy.area > 0)])
     typical = areas[(len(areas) - 1) // 2] if len(areas) else 0
-    dwarfs = (division.area[ground] >= DWARFING_RATIO * typical).any()
-    is_all_ground = not (division.ground & ~given & outline.own_surface).any()
+    dwarfs = (sorting.area[ground] >= DWARFING_RATIO * typical).any()
+    is_all_ground = not (sorting.ground & ~given & hierarchy.own_surface).any()
     if not (dwarfs or is_all_ground):
         return []
-    above = {ancestor for obj in outline.chosen(ground) for ancestor in ancestors(obj)}
-    return outline.chosen(ground) + outline.chosen(given & ~ground & outline.mask(above))
+    above = {ancestor for obj in hierarchy.chosen(ground) for ancestor in ancestors(obj)}
+    return hierarchy.chosen(ground) + hierarchy.chosen(given & ~ground & hierarchy.mask(above))
 
 
 def caught_with_ground(things: Things, roots: list[Object]) -> list[Object]:
@@ -46,8 +46,8 @@ def caught_with_ground(things: Things, roots: list[Object]) -> list[Object]:
     holder = things.snapshot.holders(things.family, roots)
     has_surface = flagged(holder[holder >= 0], len(roots)).tolist()
     unseen = {*things.helpers, *things.flagged(roots)}
-    division = things.division(None)
-    fixtures = set(division.outline.chosen(division.fixtures))
+    sorting = things.sorting(None)
+    fixtures = set(sorting.hierarchy.chosen(sorting.fixtures))
     return [
         obj
         for obj, is_solid in zip(roots, has_surface)

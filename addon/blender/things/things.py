@@ -29,10 +29,10 @@ GROUND_NAMED = 8
 DROPPED = Said(Thing.PROP, "it was dropped, or has a rule")
 
 
-class Division(NamedTuple):
-    """The things of a level. The masks are of an outline."""
+class Sorting(NamedTuple):
+    """The things of a level. The masks are of the hierarchy."""
 
-    outline: Hierarchy
+    hierarchy: Hierarchy
     props: Array  # The top of each.
     ground: Array
     fixtures: Array  # The ground that is so whichever terrain is named: floors, rooms and caves.
@@ -50,7 +50,7 @@ class Things:
         self.companions = find_companions(family) if companions is None else companions  # With their props.
         if surplus := {obj for obj in self.companions if not is_collision_model(obj)}:
             snapshot.counts &= ~self.parts_of(surplus)
-        self.division = cache(self._division)
+        self.sorting = cache(self._sorting)
 
     def parts_of(self, objects: set[Object]) -> Array:
         """The parts (n,) that these objects show, themselves or as instances."""
@@ -99,68 +99,70 @@ class Things:
             raise GroundSnapError(f"The ground '{snapshot.owners[broken[0]].name}' {NOT_FINITE}")
         return parts
 
-    def _division(self, terrain: Source | None, instances: bool = True) -> Division:
+    def _sorting(self, terrain: Source | None, instances: bool = True) -> Sorting:
         """With no terrain, the ground is guessed. With `instances`, those of scatters are no part of their owners."""
         snapshot, family = self.snapshot, self.family
         counts = snapshot.counts.copy()
         owners = [obj for obj in snapshot.node_instances if instances or storage.has(obj, storage.SCATTERED)]
         for scatter in scatters_among(snapshot, owners):
             counts[scatter.parts] = False
-        outline = Hierarchy(snapshot, counts & ~self.parts_of(set(self.helpers) - {terrain}))
+        hierarchy = Hierarchy(snapshot, counts & ~self.parts_of(set(self.helpers) - {terrain}))
 
-        known = outline.mask(filter(storage.is_known_prop, outline.objects))
-        known = (known & ~outline.mask(self._said)) | outline.mask(self._called(Thing.PROP))
-        leaves = [obj for obj in outline.objects if obj not in family.children]
-        passed = outline.mask(self.flagged(leaves, terrain)) & ~known
-        passed |= outline.mask([*self.helpers, *self.companions]) & ~outline.has_children
-        opened = outline.folders() & ~known
-        ground = fixtures = outline.mask(self._called(Thing.GROUND))
+        known = hierarchy.mask(filter(storage.is_known_prop, hierarchy.objects))
+        known = (known & ~hierarchy.mask(self._said)) | hierarchy.mask(self._called(Thing.PROP))
+        leaves = [obj for obj in hierarchy.objects if obj not in family.children]
+        passed = hierarchy.mask(self.flagged(leaves, terrain)) & ~known
+        passed |= hierarchy.mask([*self.helpers, *self.companions]) & ~hierarchy.has_children
+        opened = hierarchy.folders() & ~known
+        ground = fixtures = hierarchy.mask(self._called(Thing.GROUND))
         if terrain is not None:
             named = [terrain] if isinstance(terrain, Object) else list(terrain.all_objects)
-            opened |= outline.mask(ancestor for obj in named for ancestor in ancestors(obj))
-            ground = ground | (outline.mask(family.with_descendants(named)) & ~known)
-            ground |= outline.mask(named if isinstance(terrain, Object) else [])
+            opened |= hierarchy.mask(ancestor for obj in named for ancestor in ancestors(obj))
+            ground = ground | (hierarchy.mask(family.with_descendants(named)) & ~known)
+            ground |= hierarchy.mask(named if isinstance(terrain, Object) else [])
 
-        area = outline.area.copy()
+        area = hierarchy.area.copy()
         while True:  # The children of what turns out to be ground are things of their own, and may be ground too.
-            tops = outline.tops(~opened & ~passed & ~ground & outline.solid)
-            rooms = self._rooms(outline, tops & ~known)
+            tops = hierarchy.tops(~opened & ~passed & ~ground & hierarchy.solid)
+            rooms = self._rooms(hierarchy, tops & ~known)
             found = rooms.copy()
             if terrain is None:
-                rows = np.flatnonzero(tops | ((opened | ground) & outline.own_surface))
+                rows = np.flatnonzero(tops | ((opened | ground) & hierarchy.own_surface))
                 asked = (tops & ~known)[rows]
-                likely, area[rows] = likely_terrain((outline.low[rows], outline.high[rows]), asked, metres(WIDE_METRES))
+                likely, area[rows] = likely_terrain(
+                    (hierarchy.low[rows], hierarchy.high[rows]), asked, metres(WIDE_METRES)
+                )
                 found[rows[likely & asked]] = True
-            if not (found & outline.has_children).any():
-                ground = ground | found | (opened & outline.own_surface)
-                return Division(outline, tops & ~found, ground, fixtures | rooms, passed, opened, area)
-            fixtures = fixtures | (rooms & outline.has_children)
-            opened |= found & outline.has_children
+            if not (found & hierarchy.has_children).any():
+                ground = ground | found | (opened & hierarchy.own_surface)
+                return Sorting(hierarchy, tops & ~found, ground, fixtures | rooms, passed, opened, area)
+            fixtures = fixtures | (rooms & hierarchy.has_children)
+            opened |= found & hierarchy.has_children
 
     def _called(self, thing: Thing) -> list[Object]:
         return [obj for obj, said in self._said.items() if said.thing is thing]
 
-    def _rooms(self, outline: Hierarchy, asked: Array) -> Array:
+    def _rooms(self, hierarchy: Hierarchy, asked: Array) -> Array:
         """Those that are wide enough to walk in, and are named as ground or are made to be seen from inside."""
         snapshot = self.snapshot
-        wide = asked & outline.own_surface & (outline.extent[:, :2].min(1) >= metres(WALKABLE_METRES))
+        wide = asked & hierarchy.own_surface & (hierarchy.extent[:, :2].min(1) >= metres(WALKABLE_METRES))
         found = []
-        for part in np.flatnonzero(np.append(wide, False)[outline.part_row]).tolist():
+        for part in np.flatnonzero(np.append(wide, False)[hierarchy.part_row]).tolist():
             name, mesh = unnumbered(snapshot.owners[part].name), snapshot.meshes[snapshot.mesh[part]]
             kind, word = kind_in_name(name), thing_in_name(name)
             if kind is None or kind.meaning in (PIECE, "ROCK"):
                 is_named = word is not None and word.meaning == "GROUND" and (kind is None or kind.meaning == PIECE)
                 is_own = snapshot.owners[part] == snapshot.sources[part]
                 if is_named or (is_own and kind is None and len(mesh) <= ROOM_TRIANGLES and faces_inward(mesh)):
-                    found.append(outline.part_row[part])
+                    found.append(hierarchy.part_row[part])
         return flagged(found, len(asked))
 
     def prop_of(self, obj: Object) -> Object | None:
         """The prop that an object is, or is a part of. With no terrain named, that is."""
         if obj.parent is None and storage.is_known_prop(obj) and not storage.has(obj, storage.THING):
             return obj
-        line, division = [obj, *ancestors(obj)], self.division(None)
-        return next(compress(line, np.append(division.props, False)[division.outline.rows(line)]), None)
+        line, sorting = [obj, *ancestors(obj)], self.sorting(None)
+        return next(compress(line, np.append(sorting.props, False)[sorting.hierarchy.rows(line)]), None)
 
     def explain(self, obj: Object, terrain: Source | None) -> Said:
         """What an object is, and why."""
@@ -176,11 +178,11 @@ class Things:
             return DROPPED
         if said := self.flagged([obj], terrain).get(obj):
             return said
-        division = self.division(terrain)
-        (row,) = division.outline.rows([obj])
-        if row >= 0 and division.fixtures[row]:
+        sorting = self.sorting(terrain)
+        (row,) = sorting.hierarchy.rows([obj])
+        if row >= 0 and sorting.fixtures[row]:
             return Said(Thing.GROUND, "it is a floor, a room or a cave")
-        if row >= 0 and division.ground[row]:
+        if row >= 0 and sorting.ground[row]:
             return Said(Thing.GROUND, "it is wide beside the props" if terrain is None else "it is in the terrain")
         return Said(Thing.PROP, "it is nothing else")
 
@@ -198,31 +200,33 @@ def level_props(
     Scatters whose `instances` are props, or were placed as such, are always among them.
     """
     things = whole_scene()
-    snapshot, division = things.snapshot, things.division(terrain, instances)
-    outline, passed = division.outline, division.passed
-    given = outline.mask(objects)
-    props = outline.tops(given & (division.props | outline.below(division.props)) & ~passed & outline.solid)
+    snapshot, sorting = things.snapshot, things.sorting(terrain, instances)
+    hierarchy, passed = sorting.hierarchy, sorting.passed
+    given = hierarchy.mask(objects)
+    props = hierarchy.tops(given & (sorting.props | hierarchy.below(sorting.props)) & ~passed & hierarchy.solid)
     owners = [obj for obj in snapshot.node_instances if instances or storage.has(obj, storage.SCATTERED)]
-    props |= given & outline.mask(each.owner for each in scatters_among(snapshot, owners)) & ~passed
+    props |= given & hierarchy.mask(each.owner for each in scatters_among(snapshot, owners)) & ~passed
 
     notes = []
-    if terrain is None and division.ground.any():
-        rows = np.flatnonzero(division.ground & outline.own_surface)
-        largest_first = [outline.objects[row] for row in rows[np.argsort(-outline.area[rows], kind="stable")]]
+    if terrain is None and sorting.ground.any():
+        rows = np.flatnonzero(sorting.ground & hierarchy.own_surface)
+        largest_first = [hierarchy.objects[row] for row in rows[np.argsort(-hierarchy.area[rows], kind="stable")]]
         notes.append(f"No terrain was named, so {some_names(largest_first, GROUND_NAMED)} counted as ground")
-    if isinstance(terrain, Object) and (outline.mask([terrain]) & outline.own_surface).any():
-        children = outline.mask(things.family.children.get(terrain, [])) & outline.solid & division.ground
+    if isinstance(terrain, Object) and (hierarchy.mask([terrain]) & hierarchy.own_surface).any():
+        children = hierarchy.mask(things.family.children.get(terrain, [])) & hierarchy.solid & sorting.ground
         if children.any():
-            notes.append(f"As children of the terrain, {some_names(outline.chosen(children))} counted as ground")
-    unseen = outline.chosen(given & ~passed & ~division.ground & ~outline.solid)
+            notes.append(f"As children of the terrain, {some_names(hierarchy.chosen(children))} counted as ground")
+    unseen = hierarchy.chosen(given & ~passed & ~sorting.ground & ~hierarchy.solid)
     hidden = [obj for obj in unseen if is_hidden_shape(obj) and not is_collision_model(obj)]
     if hidden:
         notes.append(f"Hidden or excluded objects were left out: {some_names(hidden)}")
-    helpers = outline.tops(passed & (outline.solid | outline.mask(things.helpers))) & ~outline.mask(things.companions)
+    helpers = hierarchy.tops(passed & (hierarchy.solid | hierarchy.mask(things.helpers))) & ~hierarchy.mask(
+        things.companions
+    )
     if (given & helpers).any():
-        names = some_names(outline.chosen(given & helpers))
+        names = some_names(hierarchy.chosen(given & helpers))
         notes.append(f"Helpers, water, and objects that are never ground or are shown as wire were left out: {names}")
-    return outline.chosen(props), notes, bool(hidden)
+    return hierarchy.chosen(props), notes, bool(hidden)
 
 
 def without_folders(objects: list[Object]) -> list[Object]:
@@ -230,6 +234,6 @@ def without_folders(objects: list[Object]) -> list[Object]:
     parents = {parent for obj in objects if (parent := obj.parent)}.intersection(objects)
     if not (empties := {obj for obj in parents if obj.type == "EMPTY" and not storage.is_known_prop(obj)}):
         return objects
-    outline = whole_scene().division(None).outline
-    folders = empties.intersection(outline.chosen(outline.folders()))
+    hierarchy = whole_scene().sorting(None).hierarchy
+    folders = empties.intersection(hierarchy.chosen(hierarchy.folders()))
     return [obj for obj in objects if obj not in folders]

@@ -31,11 +31,11 @@ Memory = dict[Key, Array]  # Rows of a `LastDrop`.
 
 def adoptable(things: Things) -> list[Object]:
     """The props that were never dropped, other than scatters and the parents of dropped ones."""
-    snapshot, division = things.snapshot, things.division(None, False)
+    snapshot, sorting = things.snapshot, things.sorting(None, False)
     barred = {each.owner for each in scatters_among(snapshot, list(snapshot.node_instances))}
     for obj in filter(storage.was_placed, things.family.objects):
         barred.update((obj, *ancestors(obj)))
-    return [obj for obj in division.outline.chosen(division.props) if obj not in barred]
+    return [obj for obj in sorting.hierarchy.chosen(sorting.props) if obj not in barred]
 
 
 def key_of(obj: Object) -> Key:

@@ -11,7 +11,7 @@ from ... import current, storage
 from ...scene.family import Family
 from ...scene.fcurves import is_animated
 from ...scene.snapshot import Snapshot
-from ...store.records import last_drops, tag_of
+from ...store.records import read_records, last_drops, tag_of
 from ...table import Table
 from .changes import Surfaces, changes, undropped_surfaces
 
@@ -79,4 +79,4 @@ def not_waiting(props: list[Object], away: list[Object]) -> list[Object]:
 
 def _records(objects: list[Object]) -> tuple[LastDrop, Array]:
     matrices = Table(objects).matrices()
-    return last_drops(objects, matrices, []), matrices
+    return last_drops(read_records(objects, []), objects, len(objects)), matrices
