@@ -11,7 +11,7 @@ from ... import current, storage
 from ...scene.family import Family
 from ...scene.fcurves import is_animated
 from ...scene.snapshot import Snapshot
-from ...store.records import read_records, last_drops, tag_of
+from ...store.records import last_drops, read_records, tag_of
 from ...table import Table
 from .changes import Surfaces, changes, undropped_surfaces
 
