@@ -143,12 +143,12 @@ def test_a_pad_in_a_cave_levels_its_floor_and_not_its_ceiling():
         return np.array([each.co.z for each in cave.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices])
 
     cave = land(bumps, 40, 40)
-    cave.modifiers.new("Solidify", "SOLIDIFY").thickness = -9
-    on(cave, bpy.ops.object.modifier_apply)
-    if cave.data.polygons[0].normal.z * (cave.data.polygons[0].center.z - 4) > 0:
-        cave.data.flip_normals()
+    ceiling = land(lambda x, y: 9, 40, 40)
+    ceiling.data.flip_normals()
+    select(cave, ceiling)
+    bpy.ops.object.join()
     before = heights()
-    addon.flatten([cube("Hut", (0, 0, 2), (4, 4, 2))], cave, blend=6)
+    addon.flatten([cube("Hut", (0, 0, 2), (4, 4, 2))], cave)
     moved = np.abs(heights() - before) > TOUCH
     assert (moved[before < 4].any(), moved[before > 4].any()) == (True, False)
 
