@@ -1,7 +1,10 @@
 """Small scenes, and plain readings of them."""
 
+import itertools
+
 import bpy
 import numpy as np
+import oracle
 from oracle import CUBE, CUBE_FACES
 
 from addon.cli import sample_level
@@ -115,3 +118,22 @@ def faces(*roots, children=True):
 
 def reasons(report):
     return {obj.name: reason for obj, reason in report.skipped}
+
+
+def room(width=8, high=3):
+    """The floor is at zero, and the walls' inner faces at half the width."""
+    parts = [cube("Floor", (0, 0, -0.1), (width + 0.4, width + 0.4, 0.2))]
+    parts.append(cube("Ceiling", (0, 0, high + 0.1), (width + 0.4, width + 0.4, 0.2)))
+    for side in (-1, 1):
+        parts.append(cube("Wall", (side * (width / 2 + 0.1), 0, high / 2), (0.2, width + 0.4, high)))
+        parts.append(cube("Wall", (0, side * (width / 2 + 0.1), high / 2), (width, 0.2, high)))
+    return parts
+
+
+def place(obj):
+    return world(obj)[:3, 3]
+
+
+def deepest(props, others=()):
+    pairs = [*itertools.combinations(props, 2), *itertools.product(props, others)]
+    return max(oracle.box_depth(box_of(a), box_of(b)) for a, b in pairs)

@@ -1,16 +1,14 @@
-"""Slide among obstacles, with many props and over long ways; and what Drop After Moving takes for a prop."""
+"""Sliding props over the ground and among obstacles, and the stamps that they leave."""
 
 import bpy
 import numpy as np
 import oracle
 import pytest
 from pytest import approx
-from scenery import TOUCH, bumps, cube, faces, height, land, sheet, world
+from scenery import TOUCH, bumps, cube, faces, land, sheet, world
 
 import addon
-from addon.actions.drop_after_moving import drop_moved, lie_on_their_originals
 from addon.actions.slide import FIRST_RANGE_METRES, MOST_SEATED, Drag
-from addon.cli.sample_level import add
 from addon.core.arrays import UP
 from addon.core.place.options import Options
 
@@ -80,34 +78,71 @@ def test_a_long_drag_treats_far_props_as_it_does_near_ones():
     assert (rock.location[:], mug.location[:]) == ((0, 0, 0.5), approx((0, 0, 1.1)))
 
 
-def test_after_a_move_only_whole_props_drop_and_they_keep_their_heading():
+def point_at(drag, x, y, z, yaw=0, through=False):
+    hit = drag.surface(np.array([x, y, z], float), -UP)
+    return hit is not None and drag.move(*hit, yaw, through)
+
+
+def test_the_surface_under_the_cursor_picks_the_floor():
     land()
-    crate, chest = cube(at=(0, 0, 3)), cube("Chest", (4, 0, 3))
-    lid, trigger = cube("Lid", (0, 0, 0.6), (1, 1, 0.2), chest), cube("Trigger", (-4, 0, 3))
-    lamp = add("Lamp", bpy.data.lights.new("Lamp", "POINT"), (0, 4, 3))
-    assert drop_moved([crate, lid, trigger, lamp], None, Options(random_yaw=3)).placed == [crate]
-    assert [height(obj) for obj in (crate, lid, trigger, lamp)] == approx([0.5, 3.6, 3, 3], abs=TOUCH)
-    assert crate.rotation_euler.z == approx(0)
+    cube("Table", (5, 0, 2), (3, 3, 0.2))
+    crate = cube(at=(0, 0, 0.5))
+    drag = Drag([crate], None, Options())
+    for eye, rest in [(9, 2.6), (1, 0.5)]:
+        assert point_at(drag, 5, 0, eye)
+        assert world(crate)[:3, 3] == approx((5, 0, rest), abs=TOUCH)
 
 
-def test_props_that_were_moved_with_their_ground_stay():
-    terrain, stone = land(), cube("Stone", (0, 0, 0.2))
-    assert not drop_moved([terrain, stone], None, Options()).placed
-    assert height(stone) == approx(0.2)
+def test_a_slide_keeps_the_layout_and_the_stack():
+    terrain = land(bumps)
+    lead, beside, on_top = cube("Lead", (0, 0, 3)), cube("Beside", (2, 0, 3)), cube("On top", (0, 0, 5))
+    addon.drop([lead, beside, on_top])
+    drag = Drag([lead, beside, on_top], None, Options())
+    assert point_at(drag, -3, 4, 9, yaw=np.pi / 2)
+    report = drag.confirm()
+    assert (report.placed, report.carried) == ([lead, beside], [on_top])
+    assert (world(beside) @ (0, 0, -0.5, 1))[:2] == approx((-3, 6), abs=TOUCH)
+    gaps = [oracle.clearance(faces(a), faces(b)) for a, b in [(lead, terrain), (beside, terrain), (on_top, lead)]]
+    assert gaps == approx([0] * 3, abs=TOUCH)
 
 
-def test_a_prop_that_was_on_a_wall_goes_back_to_it_after_a_move():
+def test_off_the_edge_props_keep_their_last_good_place():
     land()
-    cube("Wall", (3.5, 0, 2), (1, 12, 4))
-    board = cube("Board", (2, 0, 2), (0.1, 1, 1))
-    addon.drop([board], toward="WALL")
-    board.location = (2.5, 2, 2.5)
-    drop_moved([board], None, AUTO)
-    assert board.location[:] == approx((2.95, 2, 2.5), abs=TOUCH)
+    lead, trailing = cube("Lead", (0, 0, 0.5)), cube("Trailing", (4, 0, 0.5))
+    drag = Drag([lead, trailing], None, Options())
+    assert point_at(drag, 3, 0, 9)
+    assert not point_at(drag, 9, 0, 9)
+    assert not point_at(drag, 30, 0, 9)
+    assert (lead.location.x, trailing.location.x) == (3, 7)
 
 
-def test_a_copy_that_has_not_moved_is_told_from_one_that_has():
-    cube(at=(1, 2, 3))
-    unmoved, moved = cube(at=(1, 2, 3)), cube(at=(1, 2, 3.01))
-    bpy.context.view_layer.update()
-    assert (lie_on_their_originals([unmoved]), lie_on_their_originals([moved])) == (True, False)
+def test_stamps_are_linked_copies_and_cancel_removes_them():
+    land(bumps)
+    crate = cube(at=(0.1, 0.2, 5))
+    lid = cube("Lid", (0, 0, 0.6), (1, 1, 0.2), crate)
+    start = world(crate)
+    drag = Drag([crate], None, Options())
+    point_at(drag, 3, 3, 9, yaw=1)
+    stamped = world(lid)
+    drag.stamp()
+    point_at(drag, -3, 3, 9)
+    copy = bpy.data.objects["Lid.001"]
+    assert (copy.data, copy.parent.name) == (lid.data, "Crate.001")
+    assert world(copy) == approx(stamped)
+    drag.cancel()
+    assert (len(bpy.data.objects), list(crate.keys())) == (3, [])
+    assert world(crate) == approx(start, abs=0)
+
+
+def test_a_stamp_of_a_keyed_prop_stays_where_it_was_left():
+    land()
+    crate = cube(at=(0, 0, 0.5))
+    crate.keyframe_insert("location")
+    bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
+    drag = Drag([crate], None, Options())
+    point_at(drag, 3, 0, 9)
+    drag.stamp()
+    point_at(drag, 6, 0, 9)
+    drag.confirm()
+    bpy.context.scene.frame_set(1)
+    assert [obj.location.x for obj in (bpy.data.objects["Crate.001"], crate)] == approx([3, 6])

@@ -1,4 +1,4 @@
-"""Following the ground through an animation, and sliding over it."""
+"""Following the ground through an animation."""
 
 import bpy
 import numpy as np
@@ -9,8 +9,6 @@ from scenery import TOUCH, add, axis, bumps, cube, faces, height, land, ramp, sa
 
 import addon
 from addon.actions.follow import following
-from addon.actions.slide import Drag
-from addon.core.arrays import UP
 from addon.core.place.options import Options
 
 LAST = 20
@@ -154,62 +152,6 @@ def test_a_backwards_range_is_refused():
         addon.follow([cube()], frame_start=9, frame_end=2)
 
 
-def point_at(drag, x, y, z, yaw=0, through=False):
-    hit = drag.surface(np.array([x, y, z], float), -UP)
-    return hit is not None and drag.move(*hit, yaw, through)
-
-
-def test_the_surface_under_the_cursor_picks_the_floor():
-    land()
-    cube("Table", (5, 0, 2), (3, 3, 0.2))
-    crate = cube(at=(0, 0, 0.5))
-    drag = Drag([crate], None, Options())
-    for eye, rest in [(9, 2.6), (1, 0.5)]:
-        assert point_at(drag, 5, 0, eye)
-        assert world(crate)[:3, 3] == approx((5, 0, rest), abs=TOUCH)
-
-
-def test_a_slide_keeps_the_layout_and_the_stack():
-    terrain = land(bumps)
-    lead, beside, on_top = cube("Lead", (0, 0, 3)), cube("Beside", (2, 0, 3)), cube("On top", (0, 0, 5))
-    addon.drop([lead, beside, on_top])
-    drag = Drag([lead, beside, on_top], None, Options())
-    assert point_at(drag, -3, 4, 9, yaw=np.pi / 2)
-    report = drag.confirm()
-    assert (report.placed, report.carried) == ([lead, beside], [on_top])
-    assert (world(beside) @ (0, 0, -0.5, 1))[:2] == approx((-3, 6), abs=TOUCH)
-    gaps = [oracle.clearance(faces(a), faces(b)) for a, b in [(lead, terrain), (beside, terrain), (on_top, lead)]]
-    assert gaps == approx([0] * 3, abs=TOUCH)
-
-
-def test_off_the_edge_props_keep_their_last_good_place():
-    land()
-    lead, trailing = cube("Lead", (0, 0, 0.5)), cube("Trailing", (4, 0, 0.5))
-    drag = Drag([lead, trailing], None, Options())
-    assert point_at(drag, 3, 0, 9)
-    assert not point_at(drag, 9, 0, 9)
-    assert not point_at(drag, 30, 0, 9)
-    assert (lead.location.x, trailing.location.x) == (3, 7)
-
-
-def test_stamps_are_linked_copies_and_cancel_removes_them():
-    land(bumps)
-    crate = cube(at=(0.1, 0.2, 5))
-    lid = cube("Lid", (0, 0, 0.6), (1, 1, 0.2), crate)
-    start = world(crate)
-    drag = Drag([crate], None, Options())
-    point_at(drag, 3, 3, 9, yaw=1)
-    stamped = world(lid)
-    drag.stamp()
-    point_at(drag, -3, 3, 9)
-    copy = bpy.data.objects["Lid.001"]
-    assert (copy.data, copy.parent.name) == (lid.data, "Crate.001")
-    assert world(copy) == approx(stamped)
-    drag.cancel()
-    assert (len(bpy.data.objects), list(crate.keys())) == (3, [])
-    assert world(crate) == approx(start, abs=0)
-
-
 def test_an_action_assigned_after_a_bake_is_the_new_original():
     land()
     walker = route(add("Walker", None), (0, 0, 2), (5, 0, 2))
@@ -247,20 +189,6 @@ def test_a_bake_that_a_constraint_overrides_is_named_and_taken_back():
     limit.use_min_z, limit.min_z = True, 2
     assert "Limit Location" in addon.follow([crate]).skipped[0].reason
     assert (list(bpy.data.actions), list(crate.keys())) == ([original], [])
-
-
-def test_a_stamp_of_a_keyed_prop_stays_where_it_was_left():
-    land()
-    crate = cube(at=(0, 0, 0.5))
-    crate.keyframe_insert("location")
-    bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
-    drag = Drag([crate], None, Options())
-    point_at(drag, 3, 0, 9)
-    drag.stamp()
-    point_at(drag, 6, 0, 9)
-    drag.confirm()
-    bpy.context.scene.frame_set(1)
-    assert [obj.location.x for obj in (bpy.data.objects["Crate.001"], crate)] == approx([3, 6])
 
 
 def test_motion_from_nla_strips_is_baked_and_restored():

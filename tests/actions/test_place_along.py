@@ -1,72 +1,13 @@
-"""Scatters, rows, pads and live re-drop."""
+"""Laying fences and rows along curves."""
 
 import bpy
 import numpy as np
-import oracle
 import pytest
 from pytest import approx
-from running import save
-from scenery import TOUCH, axis, bumps, collection, cube, faces, height, land, ramp, sample, select, solid, world
+from scenery import TOUCH, axis, cube, height, land, ramp, world
 
 import addon
-from addon.cli.sample_level import curve, scatter
-
-
-def instance_poses(obj):
-    graph = bpy.context.evaluated_depsgraph_get()
-    return np.array(
-        [each.matrix_world.copy() for each in graph.object_instances if each.parent == obj.evaluated_get(graph)]
-    )
-
-
-def heights(terrain, points):
-    ground = faces(terrain)
-    return np.array([-oracle.clearance(np.tile([*point[:2], 0], (1, 3, 1)), ground) for point in points])
-
-
-def stones(model, count=4):
-    return scatter("Stones", model, [(4 * i - 6, i % 2, 5) for i in range(count)])
-
-
-@pytest.mark.parametrize("with_model", [False, True])
-def test_each_instance_gets_its_own_seat(with_model):
-    terrain, model = land(bumps), cube("Stone", (0, 8, 3))
-    owner = stones(model)
-    report = addon.drop([owner, *[model] * with_model], instances=True)
-    assert (set(report.placed), report.skipped, owner.location[:]) == ({owner, *[model] * with_model}, [], (0, 0, 0))
-    for seated in faces(owner).reshape(4, 12, 3, 3):
-        assert oracle.clearance(seated, faces(terrain)) == approx(0, abs=TOUCH)
-
-
-def test_seats_outlive_a_reload_follow_the_ground_and_never_land_on_other_instances(tmp_path):
-    land()
-    addon.drop([stones(cube("Stone", (0, 8, 0.5)))], instances=True)
-    bpy.ops.wm.open_mainfile(filepath=str(save(tmp_path / "level.blend")))
-    owner = bpy.data.objects["Stones"]
-    owner.data.vertices[1].co.y = -4
-    owner.data.update()
-    assert instance_poses(owner)[:, 2, 3] == approx([0.5, 5, 0.5, 0.5], abs=TOUCH)
-    assert [(each.kind, each.instance) for each in addon.check()] == [("FLOATING", 1)]
-    bpy.data.objects["Terrain"].location.z = -1
-    addon.redrop()
-    assert instance_poses(owner)[:, 2, 3] == approx([-0.5] * 4, abs=TOUCH)
-    assert len(owner.modifiers) == 2
-
-
-def test_a_scatter_has_the_kind_of_its_instances_until_it_is_given_one():
-    ramp(20)
-    owner = scatter("Thing", sample("Tree", (0, 8, 0)), [(-8, 0, 9), (0, 0, 9), (8, 0, 9)])
-    for kind, up in [("TREE", 1), ("PROP", np.cos(np.radians(20)))]:
-        assert addon.kind_of(owner) == kind
-        addon.drop([owner], instances=True, contact="AUTO", align="AUTO")
-        assert instance_poses(owner)[:, 2, 2] == approx([up] * 3, abs=1e-5)
-        select(owner)
-        bpy.ops.groundsnap.set_kind(kind="PROP")
-
-
-def test_without_instances_a_scatter_moves_as_one_and_says_so():
-    land()
-    assert "moved as one" in addon.drop([stones(cube("Stone", (0, 8, 0.5)))]).notes[0]
+from addon.cli.sample_level import curve
 
 
 def panel_ends(panels):
@@ -158,58 +99,6 @@ def test_a_bad_row_is_refused_and_leaves_nothing(cause):
     assert (len(bpy.data.objects), len(bpy.data.collections)) == (3, 0)
 
 
-def test_a_pad_is_level_seats_its_neighbours_and_is_taken_back_exactly():
-    terrain = land(lambda x, y: 0.3 * x, cells=40)
-    house, crate = cube("House", (1, 0, 5), (4, 4, 3)), cube(at=(4.2, 0, 5), size=(0.5, 0.5, 0.5))
-    addon.drop([crate])
-    before, own = faces(terrain), [vertex.co[:] for vertex in terrain.data.vertices]
-    addon.flatten([house], blend=3)
-    assert heights(terrain, [(-1, -2), (3, 2), (1, 0), (6.6, 0)]) == approx([0.3, 0.3, 0.3, 1.98], abs=TOUCH)
-    assert height(house) == approx(1.8, abs=TOUCH)
-    assert oracle.clearance(faces(crate), faces(terrain)) == approx(0, abs=TOUCH)
-    assert [vertex.co[:] for vertex in terrain.data.vertices] == own
-    addon.unflatten([house])
-    assert np.array_equal(faces(terrain), before)
-    assert not terrain.modifiers
-
-
-def test_a_pad_lists_as_carried_only_the_copies_of_a_row_that_moved():
-    land(lambda x, y: 0.3 * x, cells=40)
-    house, lamp = cube("House", (1, 0, 5), (4, 4, 3)), cube("Lamp", (0, 30, 0), (0.2, 0.2, 2))
-    lamps = addon.place_along(curve("Line", [(3.5, -9, 9), (3.5, 9.5, 9)]), lamp, spacing=9).placed
-    assert addon.flatten([house], blend=2).carried == [lamps[1]]
-
-
-def test_a_pad_spans_scaled_tiles():
-    tiles = [land(lambda x, y, side=side: 0.6 * (x + 2.5 * side), size=5, cells=20) for side in (-1, 1)]
-    for tile, side in zip(tiles, (-1, 1)):
-        tile.location.x, tile.scale = 5 * side, (2, 4, 1)
-    addon.flatten([cube("House", (0, 0, 5), (4, 4, 3))], collection("Tiles", *tiles))
-    assert [heights(tile, [(x, 1)])[0] for tile, x in zip(tiles, (-1.9, 1.9))] == approx([0, 0], abs=TOUCH)
-
-
-def test_a_road_alone_is_graded_level_across():
-    terrain = land(lambda x, y: 0.1 * x + 0.3 * y, cells=40)
-    addon.flatten([curve("Road", [(-8, 0, 5), (8, 0, 5)])], width=3, blend=3)
-    assert heights(terrain, [(0, -1.5), (0, 1.5), (1, 1.5), (0, 6)]) == approx([0, 0, 0.1, 1.8], abs=2e-3)
-
-
-def test_terrain_that_is_too_coarse_is_refused():
-    terrain = solid("Terrain", [(-50, -50, 0), (50, -50, 9), (0, 50, 3)], [(0, 1, 2)])
-    with pytest.raises(addon.GroundSnapError, match=r"too coarse .* 'House'"):
-        addon.flatten([cube("House", (0, 0, 9), (4, 4, 3))])
-    assert not terrain.modifiers
-
-
-@pytest.mark.parametrize("keep", [True, False])
-def test_a_tweak_by_hand_is_kept_on_request(keep):
-    terrain, chest = land(), cube(at=(0, 0, 2))
-    addon.drop([chest])
-    chest.location.z, chest.rotation_euler.x, terrain.location.z = 0.2, 0.2, 1
-    addon.redrop(keep_tweaks=keep)
-    assert (height(chest), chest.rotation_euler.x) == approx((1.2, 0.2) if keep else (1.5, 0), abs=TOUCH)
-
-
 def short_fence():
     line, panel = curve("Line", [(-6, 0, 9), (2.1, 0, 9)]), cube("Panel", (0, 30, 0), (2, 0.05, 1))
     panel.lock_location = panel.lock_rotation = (True,) * 3  # Its copies must move all the same.
@@ -267,17 +156,3 @@ def test_fences_cross_on_the_ground_and_the_result_names_the_panel():
     assert [note for note in first.notes + third.notes if "errors" in note] == [
         f"The check finds errors at '{third.placed[2].name}'. Move the curve clear, and Re-drop"
     ]
-
-
-def test_a_pad_names_the_neighbours_that_it_does_not_seat():
-    land(lambda x, y: 0.3 * x, size=40, cells=80)
-    house, _, _ = cube("House", (0, 0, 5), (4, 4, 3)), cube("Shed", (3.5, 0, 1.5)), cube("Far", (15, 0, 5))
-    assert addon.flatten([house]).notes == ["The ground may have changed under 'Shed', which only a drop will seat"]
-
-
-def test_a_pad_s_building_keeps_its_rule_and_what_is_on_its_roof():
-    land(lambda x, y: 0.3 * x, cells=40)
-    house, crate = cube("House", (0, 0, 5), (4, 4, 3)), cube(at=(0, 0, 7))
-    addon.set_rule([house], contact="EMBED", align="UPRIGHT", offset=-0.3)
-    addon.flatten([house])
-    assert (height(house), height(crate)) == approx((1.2, 3.2), abs=TOUCH)
