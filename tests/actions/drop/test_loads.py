@@ -1,8 +1,10 @@
 """What stands on a prop goes with it, or lands on it again."""
 
+import numpy as np
+import oracle
 import pytest
 from pytest import approx
-from scenery import TOUCH, cube, height, land, place, sheet
+from scenery import TOUCH, axis, cube, faces, height, land, place, sheet, solid
 
 import addon
 
@@ -122,3 +124,25 @@ def test_a_dropped_prop_that_was_sunk_by_hand_is_still_carried():
     table.location.z, tray.location.z = 2.5, 3.005
     addon.drop([table], carry=True)
     assert height(tray) == approx(1.005, abs=TOUCH)
+
+
+def test_a_load_lies_flat_again_on_a_carrier_whose_top_was_made_steeper():
+    land()
+    corners = oracle.CUBE * (2, 2, 1)
+    corners[:, 2] += 0.1 * corners[:, 0] * (corners[:, 2] > 0)
+    desk, book = solid("Desk", corners, oracle.CUBE_FACES, (0, 0, 1)), cube("Book", (0, 0, 3), (0.3, 0.3, 0.1))
+    addon.drop([desk, book])
+    desk.scale.z = 2
+    addon.drop([desk], carry=True)
+    assert axis(book) == approx(np.array([-0.2, 0, 1]) / np.hypot(0.2, 1), abs=1e-3)
+    assert oracle.clearance(faces(book), faces(desk)) == approx(0, abs=TOUCH)
+
+
+def test_the_report_tells_what_really_moved():
+    land()
+    table, chest, crate = cube("Table", (0, 0, 1)), cube("Chest", (0, 0, 2), (0.4, 0.4, 0.4)), cube(at=(4, 0, 3))
+    assert set(addon.drop([table, chest, crate]).moved) == {table, chest, crate}
+    table.location.x = -3
+    table.location.z += 1
+    report = addon.drop([table, crate], carry=True)
+    assert (set(report.placed), set(report.moved)) == ({table, crate}, {table, chest})

@@ -62,3 +62,12 @@ def test_a_scatter_has_the_kind_of_its_instances_until_it_is_given_one():
 def test_without_instances_a_scatter_moves_as_one_and_says_so():
     land()
     assert "moved as one" in addon.drop([stones(cube("Stone", (0, 8, 0.5)))]).notes[0]
+
+
+def test_a_scatter_has_moved_only_if_an_instance_has():
+    terrain, owner = land(bumps), stones(cube("Stone", (0, 30, 0)))
+    assert addon.drop([owner], terrain, instances=True).moved == [owner]
+    again = addon.redrop()
+    assert (again.placed, again.moved) == ([owner], [])
+    terrain.location.z = 1
+    assert addon.redrop().moved == [owner]
