@@ -9,7 +9,7 @@ from running import command
 from scenery import add, cube, faces, ramp
 
 import addon
-from addon.files.level import Level
+from addon.files.level import LevelFile
 
 CLOSE = 1e-3
 
@@ -33,7 +33,7 @@ def yard():
 
 
 def drop(path, output, name="Crate", up=None):
-    level = Level(path, up)
+    level = LevelFile(path, up)
     level.plan_output(output, in_place=output is None, only_moves=True)
     with level.editing():
         report = addon.drop([bpy.data.objects[name]], "Terrain")
@@ -41,7 +41,7 @@ def drop(path, output, name="Crate", up=None):
 
 
 def gap_in(path, name="Crate", up=None):
-    Level(path, up)
+    LevelFile(path, up)
     return oracle.clearance(faces(bpy.data.objects[name]), faces(bpy.data.objects["Terrain"]))
 
 

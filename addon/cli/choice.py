@@ -20,25 +20,25 @@ from ..blender.scene.terrain import Source, find_terrain
 from ..blender.storage import Settings
 from ..blender.things.things import level_props
 from ..core.tolerances import GroundSnapError, near_matches
-from ..files.level import Level
+from ..files.level import LevelFile
 from .config import Config, config_for
 from .parser import placement_options
 from .volumes import volumes_among
 
 
-def open_level(path: Path | None, request: Namespace) -> tuple[Level, Config]:
+def open_level(path: Path | None, request: Namespace) -> tuple[LevelFile, Config]:
     """With no path, the level is the file that Blender has open."""
     file = path or Path(bpy.data.filepath)
     config = config_for(file, request.config)
     project_up = None if file.suffix.lower() == ".blend" else config.up  # In a .blend, Z is always up.
-    level = Level(path, request.up or project_up)
+    level = LevelFile(path, request.up or project_up)
     if config.path is not None:
         level.notes.append(f"Settings came from '{config.path}'")
     return level, config
 
 
 @contextmanager
-def choosing(request: Namespace, level: Level, config: Config) -> Iterator["Choice"]:
+def choosing(request: Namespace, level: LevelFile, config: Config) -> Iterator["Choice"]:
     """The project's settings are on the objects only meanwhile, so that no file is written with them."""
     with level.editing(), ExitStack() as undo:
         yield Choice(request, config, level.notes, undo)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..blender.report import Report, Skipped, some_names
 from ..blender.units import distance_text
-from ..files.level import Level
+from ..files.level import LevelFile
 from .choice import open_level
 from .config import Config
 from .console import CLEAN, FINDINGS, Console
@@ -18,7 +18,7 @@ from .reports.result import skipped_as_data
 MOVES_SHOWN = 5
 
 
-def begin(request: Namespace, only_moves: bool = True) -> tuple[Level, Config]:
+def begin(request: Namespace, only_moves: bool = True) -> tuple[LevelFile, Config]:
     """Open the level, and make sure that all results can be written."""
     level, config = open_level(request.file, request)
     level.plan_output(request.output, request.in_place, only_moves)
@@ -26,7 +26,7 @@ def begin(request: Namespace, only_moves: bool = True) -> tuple[Level, Config]:
     return level, config
 
 
-def conclude(request: Namespace, level: Level, report: Report, console: Console, **more: Any) -> int:
+def conclude(request: Namespace, level: LevelFile, report: Report, console: Console, **more: Any) -> int:
     """Write the level and tell what was done. `more` goes into the JSON. Returns the exit status."""
     distances = {obj: float(np.linalg.norm((new - old)[:3, 3])) for obj, (old, new) in level.moves().items()}
     moves = {obj.name: distances.get(obj, 0.0) for obj in report.placed}

@@ -12,7 +12,7 @@ from ..blender import storage
 from ..blender.tools.follow import FollowReport
 from ..core.tolerances import GroundSnapError
 from ..files import clips
-from ..files.level import Level
+from ..files.level import LevelFile
 from .choice import Choice, choosing
 from .console import FINDINGS, Console
 from .moving import begin, conclude
@@ -57,7 +57,7 @@ def follow(request: Namespace, console: Console) -> int:
 
 
 def _follow_clips(
-    request: Namespace, level: Level, choice: Choice, props: list[Object], console: Console
+    request: Namespace, level: LevelFile, choice: Choice, props: list[Object], console: Console
 ) -> FollowReport:
     """Bake each clip by itself, with the props that it moves."""
     report = FollowReport()
@@ -77,6 +77,6 @@ def _bake(request: Namespace, choice: Choice, props: list[Object], console: Cons
     return console.watch("Baking", following(props, choice.terrain, choice.options, *limits))
 
 
-def _require_any(props: Sized, level: Level, which: str) -> None:
+def _require_any(props: Sized, level: LevelFile, which: str) -> None:
     if not props:
         raise GroundSnapError(f"'{level.path}' has no props {which}" + (f". {level.hint}" if level.hint else ""))

@@ -7,7 +7,7 @@ from ..actions.check import ERROR, Finding, Findings
 from ..blender.report import counted
 from .choice import Choice
 from .config import OFF
-from .reports.baseline import Baseline, Comparison, Entry
+from .reports.baseline import Baseline, BaselineDiff, Entry
 
 CLASHES = ("OVERLAP", "IN_WALL", "TOO_CLOSE", "BURIED", "FLICKER")  # The kinds that two things are at fault for.
 MENDED_NAMED = 10
@@ -25,10 +25,10 @@ def apply_settings(found: Findings, choice: Choice) -> None:
     found[:] = sorted(kept, key=lambda finding: finding.severity != ERROR)
 
 
-def apply_baseline(found: Findings, choice: Choice, baseline: Baseline | None, level: Path) -> Comparison:
+def apply_baseline(found: Findings, choice: Choice, baseline: Baseline | None, level: Path) -> BaselineDiff:
     """Leave out the findings that the baseline accepts, and note those that it lists in vain."""
     if baseline is None:
-        return Comparison([], list(found), [])
+        return BaselineDiff([], list(found), [])
     comparison = baseline.compare(level, found, choice.unseen_names())
     found[:] = comparison.new
     if comparison.accepted:

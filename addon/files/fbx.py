@@ -15,7 +15,7 @@ from mathutils import Matrix
 from ..core.arrays import Array
 from . import disk
 from .fbx_pose import NO_OFFSET, ROTATION, TRANSLATION, Properties, inherited_scales, local_matrix, mesh_offset, posed
-from .hierarchy import NO_PARENT, NODE, Hierarchy, hide, require_no_cycle
+from .hierarchy import NO_PARENT, NODE, NodeHierarchy, hide, require_no_cycle
 from .source import OPS, Moves, Source
 
 # The writer's method for each of the parser's type codes.
@@ -45,7 +45,7 @@ class Fbx(Source):
         for index, correction in corrections.items():
             self._local[index] = correction @ self._local[index]
         self._import(scratch)
-        self._hierarchy = Hierarchy(self._parents, self._local)
+        self._hierarchy = NodeHierarchy(self._parents, self._local)
         self._offset_meshes()
         self._correct_scales(corrections)
         for obj in self._hierarchy.objects_of(stretched):

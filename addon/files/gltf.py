@@ -26,7 +26,7 @@ from .gltf_copy import (
     with_descendants,
     with_integers,
 )
-from .hierarchy import NODE, Hierarchy, hide, require_no_cycle
+from .hierarchy import NODE, NodeHierarchy, hide, require_no_cycle
 from .source import OPS, Y_UP, Moves, Source, turns
 
 HEADER = struct.Struct("<4sIII4s")  # Of a GLB and its first chunk.
@@ -63,7 +63,7 @@ class Gltf(Source):
         _remove_objects_of(unseen)
         if self.up == "Z":
             _undo_y_up()
-        self._hierarchy = Hierarchy(parents, local)
+        self._hierarchy = NodeHierarchy(parents, local)
         self._hierarchy.note_immovable(self)
         self.animated = set(self._hierarchy.objects_of(self._nodes_animated_in("translation")))
         self.spinning = set(self._hierarchy.objects_of(self._nodes_animated_in("rotation")))

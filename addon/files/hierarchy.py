@@ -29,7 +29,7 @@ def require_no_cycle(parents: list[int]) -> None:
         raise ValueError("a node is its own ancestor")
 
 
-class Hierarchy:
+class NodeHierarchy:
     def __init__(self, parents: list[int], local: Array) -> None:
         """Take the tags off the imported objects. `local` (n, 4, 4) is in the file's axes."""
         self._parents, self._local = parents, local

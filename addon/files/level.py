@@ -34,7 +34,7 @@ def _format_of(path: Path) -> type[Source]:
     return FORMATS[path.suffix.lower()]
 
 
-class Level:
+class LevelFile:
     def __init__(self, path: Path | None, up: str | None = None) -> None:
         """Open a file, or with None take the one that Blender has open."""
         self._source: Source

@@ -30,13 +30,13 @@ ASSET_DRAGS = (
 MOVES = ("TRANSFORM_OT_translate", *DUPLICATES, *ASSET_DRAGS)
 
 
-class _Watch:
+class _Moves:
     def __init__(self) -> None:
         self.moved: set[int] = set()  # The session ids of the objects that have moved since Blender was last idle.
         self.handled: tuple[int, int] | None = None  # The latest `_last_run` that was looked at.
 
 
-_watch = _Watch()
+_watch = _Moves()
 
 
 def is_on() -> bool:

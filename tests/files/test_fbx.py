@@ -9,7 +9,7 @@ from pytest import approx
 from scenery import add, cube, faces, land
 
 from addon.files.fbx import WRITERS
-from addon.files.level import Level
+from addon.files.level import LevelFile
 
 
 def flattened(element):
@@ -75,11 +75,11 @@ def test_a_geometric_offset_moves_the_mesh_and_not_the_children(tmp_path):
     cube("Lid", (0, 0, 4), parent=cube("Crate", (0, 0, 5)))
     offset = {"GeometricTranslation": (1, 0, 2), "GeometricRotation": (0, 0, 90), "GeometricScaling": (3, 1, 1)}
     path = with_properties(plain_fbx(tmp_path / "level.fbx"), Crate=offset)
-    Level(path)
+    LevelFile(path)
     assert extent("Crate") == approx([0.5, -1.5, 6.5, 1.5, 1.5, 7.5], abs=CLOSE)
     assert extent("Lid") == approx([-0.5, -0.5, 8.5, 0.5, 0.5, 9.5], abs=CLOSE)
     drop(path, None)
-    Level(path)
+    LevelFile(path)
     assert (extent("Crate")[2], extent("Lid")[2]) == approx((0, 2), abs=CLOSE)
 
 
@@ -100,10 +100,10 @@ def test_each_inherit_type_gives_its_size_and_lands(tmp_path, kind, size):
     cube("Crate", (1, 0, 2), parent=group).rotation_euler.z = np.pi / 2
     path = with_properties(plain_fbx(tmp_path / "level.fbx"), Crate={"InheritType": kind})
     middle, half = np.array([3, 0, 9]), np.array(size) / 2
-    Level(path)
+    LevelFile(path)
     assert extent("Crate") == approx([*(middle - half), *(middle + half)], abs=CLOSE)
     drop(path, None)
-    Level(path)
+    LevelFile(path)
     middle = np.array([3, 0, half[2]])
     assert extent("Crate") == approx([*(middle - half), *(middle + half)], abs=CLOSE)
 

@@ -15,7 +15,7 @@ from running import ROOT, command, save
 from scenery import add, cube, faces, height, land
 
 import addon
-from addon.files.level import Level
+from addon.files.level import LevelFile
 
 
 @pytest.mark.parametrize("suffix", [".glb", ".gltf", ".fbx", ".obj"])
@@ -50,7 +50,7 @@ def test_an_fbx_export_leaves_other_animation_alone(tmp_path):
             bpy.data.objects[name].location.x = x
             bpy.data.objects[name].keyframe_insert("location", frame=frame)
     drop(save(tmp_path / "level.blend"), tmp_path / "out.fbx")
-    Level(tmp_path / "out.fbx")
+    LevelFile(tmp_path / "out.fbx")
     bpy.context.scene.frame_set(20)
     assert [bpy.data.objects[name].location.x for name in ("Sign", "Group")] == approx([3, 1], abs=1e-4)
 
@@ -118,10 +118,10 @@ def test_packed_library_data_needs_no_library(tmp_path):
     path = save(tmp_path / "level.blend")
     kit.unlink()
     if packs:
-        assert Level(path).path == path
+        assert LevelFile(path).path == path
     else:
         with pytest.raises(addon.GroundSnapError, match=r"kit\.blend"):
-            Level(path)
+            LevelFile(path)
 
 
 @pytest.mark.parametrize("flags", [["--in-place"], ["--output", "{other}"], ["--moves", "{report}"]])
@@ -143,7 +143,7 @@ def test_a_git_lfs_pointer_is_named(tmp_path, name):
     whole, pointer = export(tmp_path / "level.gltf"), tmp_path / name
     pointer.write_text("version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n")
     with pytest.raises(addon.GroundSnapError, match=f"{name}.*Git LFS pointer"):
-        Level(whole if pointer.suffix == ".bin" else pointer)
+        LevelFile(whole if pointer.suffix == ".bin" else pointer)
 
 
 def test_auto_keying_in_a_file_sets_no_keys_and_stays_on(tmp_path):
@@ -165,7 +165,7 @@ def test_a_z_up_level_gets_a_hint_and_a_y_up_one_does_not(tmp_path, suffix):
         ".obj": {"up_axis": "Z", "forward_axis": "Y"},
     }
     usual, unusual = export(tmp_path / f"y{suffix}"), export(tmp_path / f"z{suffix}", **z_up[suffix])
-    hinted = [any("--up z" in note for note in Level(*how).notes) for how in [(usual,), (unusual,), (unusual, "Z")]]
+    hinted = [any("--up z" in note for note in LevelFile(*how).notes) for how in [(usual,), (unusual,), (unusual, "Z")]]
     assert hinted == [False, True, False]
 
 
@@ -205,6 +205,6 @@ def test_a_conversion_keeps_its_texture_when_the_project_moves(tmp_path, source,
         export(path, **{} if "gl" in source else {"path_mode": "RELATIVE"})
     drop(path, project / "build" / "out" / f"out{target}")
     moved = project.rename(tmp_path / "moved")
-    Level(moved / "build" / "out" / f"out{target}")
+    LevelFile(moved / "build" / "out" / f"out{target}")
     nodes = bpy.data.objects["Crate"].data.materials[0].node_tree.nodes
     assert [node.image.size[:] for node in nodes if node.type == "TEX_IMAGE"] == [(3, 5)]

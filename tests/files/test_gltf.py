@@ -12,7 +12,7 @@ from running import command
 from scenery import add, cube, land
 
 import addon
-from addon.files.level import Level
+from addon.files.level import LevelFile
 
 POSE_KEYS = ("translation", "rotation", "matrix")
 
@@ -40,7 +40,7 @@ def test_nodes_with_one_name_a_matrix_and_a_second_scene(tmp_path):
     yard()
     path = export(tmp_path / "level.gltf")
     before = edit_gltf(path, change)
-    level = Level(path)
+    level = LevelFile(path)
     level.plan_output(None, in_place=True, only_moves=True)
     assert "Roof" not in bpy.data.objects
     addon.drop([obj for obj in bpy.data.objects if obj.location.x == -5], align="KEEP")
@@ -69,7 +69,7 @@ def test_a_gltf_is_refused_for_its_real_cause(tmp_path, change, cause):
     path = export(tmp_path / "level.gltf")
     edit_gltf(path, change)
     with pytest.raises(addon.GroundSnapError, match=f"level.gltf.*{cause}"):
-        Level(path)
+        LevelFile(path)
 
 
 def stored(document, values, kind):

@@ -6,7 +6,7 @@ from pytest import approx
 from running import command
 
 import addon
-from addon.files.level import Level
+from addon.files.level import LevelFile
 
 FLOOR_OBJ = "o Terrain\nv -9 0 -9\nv -9 0 9\nv 9 3 9\nv 9 3 -9\nf 1 2 3 4\n"
 WEDGE = "v 0 5 0 1 0 0\nv 1 5 0 # a corner\nv 0 5 1\nv 0 6 0\n"
@@ -51,7 +51,7 @@ def test_an_obj_changes_in_four_lines_however_it_is_spelled(tmp_path, spell):
 def test_an_obj_that_cannot_be_read_right_is_refused(tmp_path, content, cause):
     (tmp_path / "level.obj").write_bytes(content)
     with pytest.raises(addon.GroundSnapError, match=f"level.obj.*{cause}"):
-        Level(tmp_path / "level.obj")
+        LevelFile(tmp_path / "level.obj")
 
 
 def test_what_an_obj_s_objects_share_is_left_alone(tmp_path):

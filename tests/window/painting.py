@@ -22,7 +22,7 @@ def painted():
 
 
 def picture():
-    return module("ui.paint.cursor").hover.picture
+    return module("ui.paint.cursor").hover.preview
 
 
 def drag(hands, start, end, release=True, **keys):

@@ -65,7 +65,7 @@ class Entry:
         return self.severity in (ERROR, now.severity) and growth <= self.slack and not has_more_copies
 
 
-class Comparison(NamedTuple):
+class BaselineDiff(NamedTuple):
     accepted: list[Finding]
     new: list[Finding]  # Or worse.
     mended: list[Entry]
@@ -91,7 +91,7 @@ class Baseline:
         for item in content["findings"]:
             self._levels.setdefault(str(item["file"]), []).append(Entry.read(item))
 
-    def compare(self, level: Path, findings: list[Finding], unseen: set[str]) -> Comparison:
+    def compare(self, level: Path, findings: list[Finding], unseen: set[str]) -> BaselineDiff:
         """`unseen` names the objects that were not checked, whose entries are not taken for mended."""
         now = [Entry.of(finding) for finding in findings]
         known = self._levels.get(self._recorded_name(level, now), [])
@@ -102,7 +102,7 @@ class Baseline:
                 accepted.append(finding)
             else:
                 new.append(finding)
-        return Comparison(accepted, new, [each for each in _unpaired(known, pairs) if each.object not in unseen])
+        return BaselineDiff(accepted, new, [each for each in _unpaired(known, pairs) if each.object not in unseen])
 
     def record(self, level: Path, findings: list[Finding], unseen: set[str]) -> None:
         """Replace the entries of what was checked in this level, and keep all others."""

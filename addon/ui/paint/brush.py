@@ -22,7 +22,7 @@ from ..settings import sidebar
 from ..state import show_result
 from ..task import Status, redraw
 from . import cursor
-from .cursor import Picture, hover
+from .cursor import Preview, hover
 from .settings import brush_settings, draw_brush, scale_property
 
 NO_MODELS = "Select the props to paint (Shift-click), or choose a collection of models"
@@ -80,22 +80,22 @@ class GROUNDSNAP_OT_preview_paint(bpy.types.Operator):
     def invoke(self, context: Any, event: Any) -> Status:
         start, direction = ray_through(context.region, _place(event))
         try:
-            hover.picture = self._picture(_stroke(context), start, direction, event.ctrl)
+            hover.preview = self._preview(_stroke(context), start, direction, event.ctrl)
         except GroundSnapError as cause:
             ahead = start + direction * context.region_data.view_distance
-            hover.picture = None if event.ctrl else Picture(ahead, direction, 0, text=str(cause))
+            hover.preview = None if event.ctrl else Preview(ahead, direction, 0, text=str(cause))
         context.region.tag_redraw()
         return {"PASS_THROUGH"}
 
-    def _picture(self, stroke: Stroke, start: Array, direction: Array, erases: bool) -> Picture | None:
+    def _preview(self, stroke: Stroke, start: Array, direction: Array, erases: bool) -> Preview | None:
         if (found := stroke.preview(start, direction)) is None:
             return None
         spot, seated = found
         if erases:
-            return Picture(spot.point, spot.normal, stroke.brush.radius, text="Erase", is_red=True)
+            return Preview(spot.point, spot.normal, stroke.brush.radius, text="Erase", is_red=True)
         cause = LEFT_OUT.get(seated.placements.outcome[seated.rows[0]], "")
         ghost = seated.bodies[seated.rows]
-        return Picture(spot.point, spot.normal, stroke.brush.radius, ghost, cause.capitalize(), is_red=bool(cause))
+        return Preview(spot.point, spot.normal, stroke.brush.radius, ghost, cause.capitalize(), is_red=bool(cause))
 
 
 class GroundSnapPoint(bpy.types.PropertyGroup):
@@ -178,7 +178,7 @@ class GROUNDSNAP_OT_paint(TerrainOption, PlacementOptions, ModelsOption, Gesture
     def _drag_to(self, place: Array) -> None:
         spot = self._work.canvas_at(*ray_through(self._view, place))
         erases = isinstance(self._work, Eraser)
-        hover.picture = spot and Picture(spot.point, spot.normal, self._radius, is_red=erases)
+        hover.preview = spot and Preview(spot.point, spot.normal, self._radius, is_red=erases)
         if spot is None or self._last_dab is None:
             self._dab(place)
             return

@@ -24,7 +24,7 @@ BOX_FACES = _BOX_SIDES[:, [(0, 1, 2), (0, 2, 3)]].reshape(-1, 3)
 
 
 @dataclass
-class Picture:
+class Preview:
     point: Array  # (3,)
     normal: Array  # (3,)
     radius: float
@@ -37,7 +37,7 @@ class Picture:
 class Hover:
     """Reading the scene takes a while, so the stroke that gave the last preview is kept until the scene changes."""
 
-    picture: Picture | None = None
+    preview: Preview | None = None
     stroke: Stroke | None = None
     made_from: Any = None  # All that the stroke was given.
 
@@ -50,21 +50,21 @@ def is_tool_active(context: Any) -> bool:
     return bool(tool) and tool.idname == TOOL
 
 
-def _ring(picture: Picture) -> Array:
+def _ring(preview: Preview) -> Array:
     """The ends (n, 2, 3) of its sides."""
     angles = (np.arange(RING_SIDES)[:, None] + (0, 1)) * 2 * np.pi / RING_SIDES
-    flat = np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=2) * picture.radius
-    return picture.point + flat @ turn_between(UP[None], picture.normal[None])[0].T
+    flat = np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=2) * preview.radius
+    return preview.point + flat @ turn_between(UP[None], preview.normal[None])[0].T
 
 
 def _draw_shapes() -> None:
-    if (picture := hover.picture) is None or not is_tool_active(bpy.context):
+    if (preview := hover.preview) is None or not is_tool_active(bpy.context):
         return
-    colour = drawing.RED if picture.is_red else drawing.BLUE
-    drawing.lines(_ring(picture), colour)
-    if picture.ghost is not None:
+    colour = drawing.RED if preview.is_red else drawing.BLUE
+    drawing.lines(_ring(preview), colour)
+    if preview.ghost is not None:
         # One that has no room is seen through what is in its way.
-        drawing.solids(_shaded(picture.ghost, colour), np.eye(4)[None], hidden_by_scene=not picture.is_red)
+        drawing.solids(_shaded(preview.ghost, colour), np.eye(4)[None], hidden_by_scene=not preview.is_red)
 
 
 def _shaded(body: Bodies, colour: drawing.Colour) -> Any:
@@ -88,8 +88,8 @@ def show_stroke(undo: ExitStack, stroke: Stroke) -> None:
 
 
 def _draw_text() -> None:
-    if (picture := hover.picture) is not None and picture.text and is_tool_active(bpy.context):
-        drawing.label(picture.point, picture.text)
+    if (preview := hover.preview) is not None and preview.text and is_tool_active(bpy.context):
+        drawing.label(preview.point, preview.text)
 
 
 @bpy.app.handlers.persistent
@@ -99,7 +99,7 @@ def _forget_stroke(*_: Any) -> None:
 
 @bpy.app.handlers.persistent
 def forget(*_: Any) -> None:
-    hover.stroke = hover.picture = None
+    hover.stroke = hover.preview = None
 
 
 def install(undo: ExitStack) -> None:

@@ -20,7 +20,7 @@ from ...scene.family import Family
 from ...scene.lines import line_reader
 from ...storage import Row, Settings
 from ...store import ownership
-from .models import Site, settings_of_copies
+from .models import Samples, settings_of_copies
 from .poses import Course, Poses
 from .stored import Sources, copies_in, own_copies
 
@@ -28,7 +28,7 @@ PITCH_SLACK = 2e-3  # In radians. A panel whose pitch is this near to the one th
 
 
 @dataclass(eq=False)
-class _Plan:
+class _RowPlan:
     """What becomes of one row."""
 
     home: Collection
@@ -52,8 +52,8 @@ class Laying:
         self._family = Family()
         self._sources = Sources(self._family)
         self._made: list[Object] = []
-        self._waiting: list[_Plan] = []
-        self._laid: list[_Plan] = []
+        self._waiting: list[_RowPlan] = []
+        self._laid: list[_RowPlan] = []
         self.failures: dict[Collection, GroundSnapError] = {}  # The rows that cannot be laid stay as they are.
         undo.callback(bpy.data.batch_remove, self._made)
 
@@ -74,18 +74,18 @@ class Laying:
         easing = row.laid_from is not None or not row.count
         has_new_model = row.laid_from is not None and row.laid_from.build != self._sources.as_before(row).build
         if copies and not has_new_model:
-            self._waiting.append(_Plan(home, laid, copies[min(copies)], copies, theirs, easing=easing))
+            self._waiting.append(_RowPlan(home, laid, copies[min(copies)], copies, theirs, easing=easing))
         elif row.model is None:
             self.failures[home] = GroundSnapError("its model is gone, and all of its copies were changed by hand")
         else:
             laid = replace(laid, linear=np.array(row.model.matrix_world, float)[:3, :3])
             sample = self._copy(row.model, home)
-            self._waiting.append(_Plan(home, laid, sample, {}, theirs, [*copies.values()], [sample], easing=easing))
+            self._waiting.append(_RowPlan(home, laid, sample, {}, theirs, [*copies.values()], [sample], easing=easing))
 
     def add_for_pitch(self, home: Collection, row: Row) -> None:
         """A row whose ground alone has changed. Its copies keep their places in plan, and none comes or goes."""
         if copies := own_copies(home, self._family):
-            self._waiting.append(_Plan(home, row, copies[min(copies)], copies, only_pitched=True))
+            self._waiting.append(_RowPlan(home, row, copies[min(copies)], copies, only_pitched=True))
 
     def lay(self, load: Iterable[Object] = ()) -> Steps[Report]:
         """Lay the rows that were added since the last time, in one batch. Their `load` is no ground to them."""
@@ -100,39 +100,39 @@ class Laying:
                 scales[plan] = plan.sample.scale[:]
                 self._scale(plan, plan.row.model.scale)
         current.update()
-        site = Site({plan.sample: plan.row.settings for plan in plans}, unseen)
+        samples = Samples({plan.sample: plan.row.settings for plan in plans}, unseen)
 
         starts: dict[Object, Array] = {}
         settings: dict[Object, Settings] = {}
         notes = []
-        for plan, poses in self._poses(site, plans).items():
+        for plan, poses in self._poses(samples, plans).items():
             own = _pitched(plan, poses) if plan.only_pitched else self._filled(plan, poses)
             starts |= own
-            settings |= dict.fromkeys(own, settings_of_copies(site.models[plan.sample], plan.row.spacing is None))
+            settings |= dict.fromkeys(own, settings_of_copies(samples.models[plan.sample], plan.row.spacing is None))
             notes += poses.notes
             self._laid.append(plan)
         for plan in plans:
             if plan.home in self.failures:
                 self._give_up(plan, scales.get(plan))
-        report = (yield from self._seating(site, starts, settings)) if starts else Report()
+        report = (yield from self._seating(samples, starts, settings)) if starts else Report()
         report.notes += notes
         return report
 
-    def _poses(self, site: Site, plans: list[_Plan]) -> dict[_Plan, Poses]:
+    def _poses(self, samples: Samples, plans: list[_RowPlan]) -> dict[_RowPlan, Poses]:
         """Those that have none are in `failures`."""
         courses = {}
         with line_reader() as lines_of:
             for plan in plans:
                 name = (plan.row.model or plan.sample).name
                 try:
-                    if plan.sample not in site.models:
-                        reason = site.skipped.get(plan.sample, "it moves with another object")
+                    if plan.sample not in samples.models:
+                        reason = samples.skipped.get(plan.sample, "it moves with another object")
                         raise GroundSnapError(f"'{name}' cannot be copied: {reason}")
-                    courses[plan] = Course(plan.row, site.models[plan.sample], name, lines_of(plan.row.curve))
+                    courses[plan] = Course(plan.row, samples.models[plan.sample], name, lines_of(plan.row.curve))
                 except GroundSnapError as cause:
                     self.failures[plan.home] = cause
-        lines = [(site.models[plan.sample], line) for plan, course in courses.items() for line in course.lines]
-        draped = iter(site.draped(lines))
+        lines = [(samples.models[plan.sample], line) for plan, course in courses.items() for line in course.lines]
+        draped = iter(samples.draped(lines))
         found = {}
         for plan, course in courses.items():
             try:
@@ -141,7 +141,7 @@ class Laying:
                 self.failures[plan.home] = cause
         return found
 
-    def _filled(self, plan: _Plan, poses: Poses) -> dict[Object, Array]:
+    def _filled(self, plan: _RowPlan, poses: Poses) -> dict[Object, Array]:
         """Give the row a copy for each place but its gaps. Returns their world matrices (4, 4)."""
         count = len(poses.matrices)
         plan.spare += [plan.copies.pop(place) for place in list(plan.copies) if place >= count]
@@ -164,24 +164,26 @@ class Laying:
             storage.store(copy, key, None)
         return copy
 
-    def _scale(self, plan: _Plan, scale: Iterable[float]) -> None:
+    def _scale(self, plan: _RowPlan, scale: Iterable[float]) -> None:
         for obj in plan.copies.values():
             obj.scale = tuple(scale)
 
-    def _give_up(self, plan: _Plan, scale: Iterable[float] | None) -> None:
+    def _give_up(self, plan: _RowPlan, scale: Iterable[float] | None) -> None:
         if scale is not None:
             self._scale(plan, scale)
         if plan.unused:
             self._laid.append(replace(plan, copies={}, theirs=[], spare=[], only_pitched=True))
 
-    def _seating(self, site: Site, starts: dict[Object, Array], settings: dict[Object, Settings]) -> Steps[Report]:
+    def _seating(
+        self, samples: Samples, starts: dict[Object, Array], settings: dict[Object, Settings]
+    ) -> Steps[Report]:
         """Drop copies from their starts. One that was there before, and is skipped, goes back to where it was."""
         copies = list(starts)
         current.update()
         transforms = Transforms(copies)
         transforms.write(np.arange(len(copies)), np.array(list(starts.values())))
         current.update()
-        report = yield from site.seating(settings)
+        report = yield from samples.seating(settings)
         stayed = {obj for obj, _ in report.skipped}.difference(self._made)
         if rows := [row for row, obj in enumerate(copies) if obj in stayed]:
             transforms.write(np.array(rows), transforms.world[rows])
@@ -207,7 +209,7 @@ class Laying:
         return ownership.release(theirs + kept)
 
 
-def _pitched(plan: _Plan, poses: Poses) -> dict[Object, Array]:
+def _pitched(plan: _RowPlan, poses: Poses) -> dict[Object, Array]:
     """World matrices (4, 4) for the copies whose pitch no longer suits the ground."""
     found = {}
     for place, obj in sorted(plan.copies.items()):

@@ -37,7 +37,7 @@ class Model(NamedTuple):
     objects: int  # With its descendants.
 
 
-class Site:
+class Samples:
     """A sample copy of each of some rows, and the ground as those see it."""
 
     def __init__(self, samples: dict[Object, Settings], unseen: list[Object]) -> None:
