@@ -15,6 +15,7 @@ from ..blender.level.writing import take_back, worlds_for, write_what_stays
 from ..blender.level.yaw import yawed
 from ..blender.report import Report, Skipped
 from ..blender.scene.terrain import Source
+from ..blender.store import ownership
 from ..blender.tools.copies import Stamps
 from ..blender.tools.slide.convoy import HOVER_SHARE, Convoy, Place
 from ..blender.units import metres
@@ -244,6 +245,7 @@ class Drag:
         take_back(reading)
         reading, written = write_what_stays(reading, placements)
         remember(reading, self._convoy.plan, placements, written)
+        ownership.moved_by_hand(obj for row in self._convoy.free.tolist() for obj in reading.scope.groups[row])
         self._stamps.keep()
         return self._report(reading, written)
 

@@ -79,7 +79,9 @@ class Stamp(NamedTuple):
     pose: tuple[float, ...] = ()  # The top three rows of its own matrix.
     children: int = 0
     data: ID | None = None
-    known: str = ""  # The settings of modifiers and constraints that the digest covers.
+    known: str = ""  # The names of the settings of modifiers and the like that the digest covers.
+    is_part: bool = False  # It was made as the child of another.
+    is_full: bool = False  # The digest is of all settings. In format 3 it was of a list.
 
     @property
     def stored(self) -> dict[str, Any]:
@@ -204,7 +206,8 @@ def _place(number: Any) -> int:
 def _stamp(stored: Any) -> Stamp:
     pose = tuple(map(float, stored.get("pose", ())))
     known = str(stored.get("known", ""))
-    return Stamp(stored["name"], stored["digest"], pose, stored.get("children", 0), stored.get("data"), known)
+    flags = bool(stored.get("is_part")), bool(stored.get("is_full"))
+    return Stamp(stored["name"], stored["digest"], pose, stored.get("children", 0), stored.get("data"), known, *flags)
 
 
 def _pad(stored: Any) -> tuple[Object | None, Array, list[float], int, int | None]:

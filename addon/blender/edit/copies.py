@@ -7,6 +7,7 @@ from bpy.types import Collection, Object
 from .. import current
 from ..scene.family import Family
 from ..scene.fcurves import active_curves, is_transform_curve
+from ..store import rna
 
 
 def linked_copies(
@@ -50,8 +51,5 @@ def _point_at_copies(made: Object, copies: dict[Object, Object]) -> None:
         settings = made.parent_type, made.parent_bone
         made.parent = copies[made.parent]
         (made.parent_type, made.parent_bone), made.matrix_parent_inverse = settings, inverse
-    link: Any
-    for link in [*made.modifiers, *made.constraints]:
-        for name in ("object", "target", "mirror_object", "offset_object"):
-            if isinstance(target := getattr(link, name, None), Object) and target in copies:
-                setattr(link, name, copies[target])
+    if len(copies) > 1:  # Blender itself sees to an object that points at itself.
+        rna.repoint(made, copies)

@@ -14,6 +14,7 @@ from ...core.arrays import Array, apply, inverted, magnitudes, members, rows_of
 from ...core.rotation import euler_angles, euler_matrices, nearest_rotation
 from .. import current
 from ..scene.fcurves import rotation_path
+from ..store import ownership
 from ..table import Table
 
 # These turn an object without turning the space that its location is in.
@@ -127,12 +128,13 @@ class Transforms:
 
     def _set(self, rows: Array, location: Array, rotation: Array, turned: Array) -> None:
         objects = self.objects
-        for mode, own in members(self.mode[rows]):
-            own, path = own[turned[own]], rotation_path(MODES[mode])
-            values = rotation[own, : 3 + (mode >= QUATERNION)]
-            self.table.write(path, rows[own], values)  # Setting the location, below, makes Blender notice.
-        for row, place in zip(rows.tolist(), rows_of(location)):
-            objects[row].location = place
+        with ownership.moving(map(objects.__getitem__, rows.tolist())):
+            for mode, own in members(self.mode[rows]):
+                own, path = own[turned[own]], rotation_path(MODES[mode])
+                values = rotation[own, : 3 + (mode >= QUATERNION)]
+                self.table.write(path, rows[own], values)  # Setting the location, below, makes Blender notice.
+            for row, place in zip(rows.tolist(), rows_of(location)):
+                objects[row].location = place
 
     def insert_keys(self) -> None:
         """Key what was written, as Blender's auto-key does after a move."""

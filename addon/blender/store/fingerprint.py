@@ -1,42 +1,23 @@
-"""Digests of what a user can change on an object, a node group, an action or a curve. They outlast saving."""
+"""Digests of what a user can change on a model, a node group, an action or a curve. They outlast saving."""
 
 import hashlib
 from collections.abc import Iterable
 from functools import cache
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
 from bpy.types import ID, Object
 
 from .. import storage
-from ..scene.fcurves import active_curves, all_curves
+from ..scene.fcurves import all_curves
 from ..table import read_array
+from . import rna
 
 # What placing an object writes on it. A rule, a kind or a flag is the user's.
 BOOKKEEPING = {storage.MADE, storage.PLACED, storage.POSE, storage.ANCHOR, storage.ROW_PLACE, storage.ROW_POSE}
 PANEL_STATE = {"active", "is_active", "show_expanded"}  # A mere click on a modifier or constraint changes these.
 MATRIX_DIGITS = 4
 VALUE_SOCKETS = {"VALUE", "INT", "VECTOR", "STRING", "OBJECT"}
-_object_settings = attrgetter(
-    "display_type",
-    "empty_display_size",
-    "empty_display_type",
-    "hide_render",
-    "hide_select",
-    "instance_type",
-    "is_holdout",
-    "is_shadow_catcher",
-    "parent_bone",
-    "pass_index",
-    "show_name",
-    "visible_camera",
-    "visible_diffuse",
-    "visible_glossy",
-    "visible_shadow",
-    "visible_transmission",
-    "visible_volume_scatter",
-)
 
 
 def digest(content: Any) -> str:
@@ -55,9 +36,9 @@ def settings_known(objects: Iterable[Any]) -> str:
 
 def build_of(obj: Object, known: str) -> list[Any]:
     """What gives an object its look, apart from its data."""
-    materials = [_plain(slot.material) for slot in obj.material_slots if slot.link == "OBJECT"]
-    modifiers = [(_settings(each, known), _node_inputs(each)) for each in obj.modifiers]
-    return [obj.type, _plain(obj.instance_collection), materials, modifiers]
+    materials = [plain(slot.material) for slot in obj.material_slots if slot.link == "OBJECT"]
+    modifiers = [(top_settings(each, known), _node_inputs(each)) for each in obj.modifiers]
+    return [obj.type, plain(obj.instance_collection), materials, modifiers]
 
 
 def rounded(matrix: Any) -> list[Any]:
@@ -65,25 +46,16 @@ def rounded(matrix: Any) -> list[Any]:
     return (np.array(matrix, float).round(MATRIX_DIGITS) + 0.0).tolist()  # Adding zero takes the sign off -0.0.
 
 
-def properties_of(obj: ID) -> list[tuple[str, Any]]:
-    """Its custom properties, less the empty groups that add-ons leave when their panels are drawn."""
-    found = [(key, _plain(value)) for key, value in obj.items() if key not in BOOKKEEPING]
+def properties_of(holder: Any) -> list[tuple[str, Any]]:
+    """Its custom properties and those that add-ons register. Blender 5 has an older file's among both."""
+    found = {repr(item): item for group in rna.property_groups(holder) for item in properties_in(group)}
+    return [found[text] for text in sorted(found)]
+
+
+def properties_in(group: Any) -> list[tuple[str, Any]]:
+    """Less the empty groups that add-ons leave when their panels are drawn."""
+    found = [(key, plain(group[key])) for key in group.keys() if key not in BOOKKEEPING]  # noqa: SIM118
     return sorted((key, value) for key, value in found if value != [])
-
-
-def of_object(obj: Any, known: str) -> str:
-    """Of all but its name, data, pose and children."""
-    content = [
-        build_of(obj, known),
-        properties_of(obj),
-        [_settings(each, known) for each in obj.constraints],
-        _animation(obj.animation_data),
-        _object_settings(obj),
-        obj.color[:],
-        obj.lock_location[:] + obj.lock_rotation[:] + obj.lock_scale[:],
-        [each is None for each in (obj.parent, obj.rigid_body, obj.asset_data)],
-    ]
-    return digest(content)
 
 
 def of_node_group(group: Any) -> str:
@@ -101,7 +73,7 @@ def of_keys(curve: Any) -> str:
     points = curve.keyframe_points
     places = [read_array(points, name, 2, np.float32).tobytes() for name in ("co", "handle_left", "handle_right")]
     shapes = [read_array(points, name, 1, np.int32).tobytes() for name in ("interpolation", "easing")]
-    modifiers = [_settings(each) for each in curve.modifiers]
+    modifiers = [top_settings(each) for each in curve.modifiers]
     hashed = hashlib.blake2b(b"".join(places + shapes)).hexdigest()
     return digest([curve.data_path, curve.array_index, hashed, modifiers, curve.mute, curve.extrapolation])
 
@@ -109,7 +81,7 @@ def of_keys(curve: Any) -> str:
 def of_action(action: Any) -> str:
     curves = sorted(map(of_keys, all_curves(action)))
     markers = [(each.name, each.frame) for each in action.pose_markers]
-    return digest([curves, markers, properties_of(action), action.use_frame_range, action.asset_data is None])
+    return digest([curves, markers, properties_in(action), action.use_frame_range, action.asset_data is None])
 
 
 def of_path(curve: Object) -> str:
@@ -124,42 +96,31 @@ def of_path(curve: Object) -> str:
     return digest(content)
 
 
-def _animation(data: Any) -> list[Any]:
-    if data is None or not (data.action or data.drivers or data.nla_tracks):
-        return []
-    return [[of_keys(curve) for curve in active_curves(data)], len(data.drivers), len(data.nla_tracks)]
-
-
 @cache
 def _setting_names(kind: Any) -> list[str]:
     names = [each.identifier for each in kind.bl_rna.properties if not each.is_readonly]
     return sorted(name for name in names if name not in PANEL_STATE and not name.endswith("_panel"))
 
 
-def _settings(owner: Any, known: str | None = None) -> list[Any]:
+def top_settings(owner: Any, known: str | None = None) -> list[Any]:
+    """Of a modifier or a constraint, without the structs that it holds."""
     kind: Any = type(owner)
     names = _setting_names(kind)
     if known is not None:
         names = sorted(set(known.split()).intersection(names))
-    return [owner.type, *(_plain(getattr(owner, name)) for name in names)]
+    return [owner.type, *(plain(getattr(owner, name)) for name in names)]
 
 
 def _node_inputs(modifier: Any) -> list[Any]:
-    if modifier.type != "NODES" or modifier.node_group is None:
-        return []
-    items = modifier.node_group.interface.items_tree
-    names = [each.identifier for each in items if getattr(each, "in_out", None) == "INPUT"]
-    if not hasattr(modifier, "properties"):  # Earlier Blenders keep them as custom properties.
-        return [_plain(modifier.get(name)) for name in names]
-    return [_plain(getattr(getattr(modifier.properties.inputs, name, None), "value", None)) for name in names]
+    return [plain(socket.value) for socket in rna.node_sockets(modifier) if socket.is_input]
 
 
 def _socket_values(node: Any) -> list[Any]:
     typed_in = [socket for socket in node.inputs if socket.enabled and not socket.is_linked]
-    return [_plain(socket.default_value) for socket in typed_in if socket.type in VALUE_SOCKETS]
+    return [plain(socket.default_value) for socket in typed_in if socket.type in VALUE_SOCKETS]
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """A Blender value as numbers, text and lists."""
     if value is None or isinstance(value, str | bytes | int | float):
         return value
@@ -170,5 +131,5 @@ def _plain(value: Any) -> Any:
     if hasattr(value, "bl_rna"):
         return type(value).__name__
     if hasattr(value, "keys"):
-        return sorted((key, _plain(each)) for key, each in value.items())
-    return [_plain(each) for each in value]
+        return sorted((key, plain(each)) for key, each in value.items())
+    return [plain(each) for each in value]

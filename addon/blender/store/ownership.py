@@ -4,7 +4,7 @@ A tag shows neither, since duplicating copies it and editing leaves it. So `clai
 which a duplicate cannot have, and with a fingerprint. Whatever fails the test is released, and is then the user's.
 
 To make things: link them, pose them, then `claim` them. To take them away: `release(remove(...))`, and show the notes.
-To move them without losing them: do it within `reseating`.
+To move them without losing them: do it within `moving`, as `Transforms` does.
 """
 
 import math
@@ -17,23 +17,25 @@ from typing import Any
 import bpy
 from bpy.types import ID, Action, NodeTree, Object
 
-from .. import current, storage
+from .. import storage
 from ..report import some_names
 from ..scene.family import Family
 from ..storage import Stamp
-from . import fingerprint
-from .references import References
+from . import fingerprint, format_3
+from .references import References, collections_of
+from .settings import digest_of, names_in, settings_of
 
 POSE_SLACK = 1e-6  # As a share of each number of a matrix, and of 1. Blender's own rounding is less.
 TAGS = (storage.MADE, storage.MARKER, storage.MODIFIER, storage.ROW_PLACE, storage.ROW_POSE)
 
 
-def claim(roots: Iterable[Object], family: Family) -> None:
+def claim(roots: Iterable[Object], family: Family, as_parts: bool = False) -> None:
     """Stamp objects that the add-on has made, with their descendants. They must be in their collections by now."""
-    for obj in family.with_descendants(roots):
-        children = len(family.children.get(obj, ()))
-        known = fingerprint.settings_known([obj])
-        stamp = Stamp(obj.name, fingerprint.of_object(obj, known), _pose(obj), children, obj.data, known)
+    wholes = dict.fromkeys(roots)
+    for obj in family.with_descendants(wholes):
+        settings, children = settings_of(obj), len(family.children.get(obj, ()))
+        known, is_part = names_in(settings), as_parts or obj not in wholes
+        stamp = Stamp(obj.name, digest_of(settings, known), _pose(obj), children, obj.data, known, is_part, True)
         storage.store(obj, storage.MADE, stamp.stored)
 
 
@@ -54,29 +56,35 @@ def is_in_place(obj: Object) -> bool:
     return stamp is not None and stamp.name == obj.name and _is_in_place(obj, stamp)
 
 
-def is_unchanged(block: ID) -> bool:
-    """Whether an object, node group or action is as it was claimed. Children are not looked at."""
-    return was_made(block) and block.is_editable and is_alike(block)
-
-
-def is_alike(block: ID) -> bool:
-    """The same but for its name, so a duplicate passes too. That is no licence to delete it."""
-    stamp = _stamp(block)
-    if stamp is None:
+def is_part(obj: Object) -> bool:
+    """Whether it was made as a child in the copy of a model, changed since or not."""
+    stamp = _stamp(obj)
+    if stamp is None or obj.parent is None:
         return False
-    if not isinstance(block, Object):
-        return stamp.digest == _digest(block)
-    is_as_left = block.data == stamp.data and _is_in_place(block, stamp)
-    return is_as_left and stamp.digest == fingerprint.of_object(block, stamp.known)
+    return stamp.is_part if stamp.is_full else storage.has(obj.parent, storage.MADE)
+
+
+def is_alike(block: NodeTree | Action) -> bool:
+    """Whether it is as it was claimed but for its name, so a duplicate passes too. That is no licence to delete it."""
+    stamp = _stamp(block)
+    return stamp is not None and stamp.digest == _digest(block)
 
 
 def is_ours(root: Object, family: Family) -> bool:
     """Whether an object and all its descendants are as they were claimed, with none added or taken away."""
-    for obj in family.with_descendants([root]):
-        stamp = _stamp(obj)
-        if stamp is None or stamp.children != len(family.children.get(obj, ())) or not is_unchanged(obj):
-            return False
-    return True
+    return all(is_unchanged(obj, family) for obj in family.with_descendants([root]))
+
+
+def is_unchanged(obj: Object, family: Family) -> bool:
+    """The same for one object. Its children are only counted."""
+    stamp = _stamp(obj)
+    if stamp is None or not obj.is_editable or not _is_in_place(obj, stamp):
+        return False
+    if (obj.name, obj.data, len(family.children.get(obj, ()))) != (stamp.name, stamp.data, stamp.children):
+        return False
+    if not stamp.is_full:
+        return format_3.is_as_stamped(obj, stamp, family)
+    return stamp.digest == digest_of(settings_of(obj), stamp.known)
 
 
 def remove(roots: list[Object], family: Family) -> list[Object]:
@@ -94,12 +102,8 @@ def in_use(objects: list[Object]) -> set[ID]:
     """Those that something else depends on, as a constraint does on its target, or that are in a second collection."""
     if not objects:
         return set()
-    among, references = set(objects), References(objects)
-    return {
-        obj
-        for obj in objects
-        if references.collection_count(obj) > 1 or not among.issuperset(references.dependants(obj))
-    }
+    among, references, homes = set(objects), References(objects), collections_of(objects)
+    return {obj for obj in objects if len(homes[obj]) > 1 or not among.issuperset(references.dependants(obj))}
 
 
 def release(blocks: list[Any]) -> list[str]:
@@ -111,14 +115,23 @@ def release(blocks: list[Any]) -> list[str]:
 
 
 @contextmanager
-def reseating() -> Iterator[None]:
-    """Moves that are made in this block are the add-on's own, and do not make an object the user's."""
-    stamps = {obj: _stamp(obj) for obj in storage.having(current.scene().objects, storage.MADE)}
+def moving(objects: Iterable[Object]) -> Iterator[None]:
+    """Their moves in this block are the add-on's own, and do not make them the user's."""
+    stamps = {obj: _stamp(obj) for obj in storage.having(objects, storage.MADE)}
     in_place = {obj: stamp for obj, stamp in stamps.items() if stamp and _is_in_place(obj, stamp)}
-    yield
-    for obj, stamp in in_place.items():
-        if not _is_in_place(obj, stamp):
-            storage.store(obj, storage.MADE, stamp._replace(pose=_pose(obj)).stored)
+    try:
+        yield
+    finally:
+        storage.store_each(
+            storage.MADE, ((obj, stamp._replace(pose=_pose(obj)).stored) for obj, stamp in in_place.items())
+        )
+
+
+def moved_by_hand(objects: Iterable[Object]) -> None:
+    """The add-on wrote their poses, but the user chose them."""
+    for obj in objects:
+        if stamp := _stamp(obj):
+            storage.store(obj, storage.MADE, stamp._replace(pose=()).stored)
 
 
 def unnumbered(block: ID) -> str:

@@ -1,17 +1,15 @@
 """What refers to an object, and would be left pointing at nothing if that were deleted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import bpy
 from bpy.types import ID, Collection, Object
 
-LISTS = (
-    Collection,
-    bpy.types.Scene,
-    bpy.types.Screen,
-    bpy.types.WindowManager,
-)  # They use every object that they list.
+from . import rna
+
+# These use every object that they list.
+LISTS = (Collection, bpy.types.Scene, bpy.types.Screen, bpy.types.WindowManager)
 
 
 class References:
@@ -21,29 +19,47 @@ class References:
         self._users: Any = bpy.data.user_map(subset=objects)
         self._named_by: dict[Object, list[ID]] = {}
         for owner in [*bpy.data.scenes, *bpy.data.collections]:
-            for obj in {*_in_properties(owner.values()), *_in_drivers(owner)}:
+            for obj in set(_named_by(owner)):
                 self._named_by.setdefault(obj, []).append(owner)
 
     def dependants(self, obj: Object) -> list[ID]:
         """All that does more than list it: its children, and the owners of constraints, drivers and the like."""
         return [user for user in self._users[obj] if not isinstance(user, LISTS)] + self._named_by.get(obj, [])
 
-    def collection_count(self, obj: Object) -> int:
-        return sum(isinstance(user, Collection) for user in self._users[obj])
+
+def _named_by(owner: Any) -> Iterator[Object]:
+    """The objects that a scene or a collection points at, other than by listing them."""
+    holders = [owner]
+    if isinstance(owner, bpy.types.Scene):
+        holders += [owner.collection, *owner.view_layers]
+        yield from filter(None, [owner.camera, *(marker.camera for marker in owner.timeline_markers)])
+        curve: Any
+        for curve in owner.animation_data.drivers if owner.animation_data else ():
+            for variable in curve.driver.variables:
+                yield from (target.id for target in variable.targets if isinstance(target.id, Object))
+    for holder in holders:
+        for group in rna.property_groups(holder):
+            yield from (obj for _, _, obj in rna.pointers_in(group))
 
 
-def _in_properties(values: Any) -> Iterator[Object]:
-    for value in values:
-        if isinstance(value, Object):
-            yield value
-        elif isinstance(value, list):
-            yield from _in_properties(value)
-        elif hasattr(value, "to_dict"):
-            yield from _in_properties(value.values())
+def collections_of(objects: Iterable[Object]) -> dict[Object, list[Collection]]:
+    """In any scene, but for those in which Blender lists rigid bodies, unless they are also a part of a scene.
+
+    Blender's own `users_collection` goes through the whole file for each object.
+    """
+    found: dict[Object, list[Collection]] = {obj: [] for obj in objects}
+    simulated = rigid_body_collections()
+    for collection in [*(scene.collection for scene in bpy.data.scenes), *bpy.data.collections]:
+        if collection.library is None and collection not in simulated:
+            for obj in filter(found.__contains__, collection.objects):
+                found[obj].append(collection)
+    return found
 
 
-def _in_drivers(owner: Any) -> Iterator[Object]:
-    animation = getattr(owner, "animation_data", None)
-    for curve in animation.drivers if animation else ():
-        for variable in curve.driver.variables:
-            yield from (target.id for target in variable.targets if isinstance(target.id, Object))
+def rigid_body_collections() -> set[Collection]:
+    """Blender puts every rigid body into one of these by itself, and every copy of one."""
+    found = set()
+    for scene in bpy.data.scenes:
+        if (world := scene.rigidbody_world) is not None:
+            found |= {world.collection, world.constraints}.difference([None], scene.collection.children_recursive)
+    return found  # type: ignore[return-value]

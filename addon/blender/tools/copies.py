@@ -12,6 +12,7 @@ from .. import current, storage
 from ..edit.copies import shown_copies
 from ..scene.family import Family
 from ..store import ownership
+from ..store.references import rigid_body_collections
 
 HOME_NAME = "Painted"
 PAST = (storage.PLACED, storage.POSE, storage.ANCHOR, storage.IGNORED)  # What a model remembers of where it is.
@@ -19,9 +20,8 @@ PAST = (storage.PLACED, storage.POSE, storage.ANCHOR, storage.IGNORED)  # What a
 
 def is_painted(obj: Object) -> bool:
     """Whether it was made as a painted prop, changed since or not. All else that is made and placed is in a row."""
-    return (
-        storage.has(obj, storage.MADE) and storage.has(obj, storage.PLACED) and not storage.has(obj, storage.ROW_PLACE)
-    )
+    is_made = storage.has(obj, storage.MADE) and storage.has(obj, storage.PLACED)
+    return is_made and not storage.has(obj, storage.ROW_PLACE) and not ownership.is_part(obj)
 
 
 def free_copies(
@@ -74,7 +74,8 @@ class Homes:
 
     def of(self, model: Object) -> Collection:
         if model not in self._of:
-            own = [each.name for each in model.users_collection if not each.is_embedded_data]
+            simulated = rigid_body_collections()
+            own = [each.name for each in model.users_collection if not each.is_embedded_data and each not in simulated]
             name = " ".join([HOME_NAME, *own[:1]]).replace(f"{HOME_NAME} {HOME_NAME}", HOME_NAME)
             self._of[model] = self._made.get(name) or self._shown(name) or self._new(name)
         return self._of[model]

@@ -37,8 +37,7 @@ def seating_with_rows(chosen: list[Object], terrain: Source | None, seating: Sea
     if rows:
         report = yield from _seating_and_laying(placed, rows, terrain, seating, laying)
     else:
-        with ownership.reseating():
-            report = yield from seating(placed, [])
+        report = yield from seating(placed, [])
     report.notes += notes
     return report
 
@@ -54,8 +53,7 @@ def _seating_and_laying(
         }
         if not may_lay:
             changed, abandoned = {}, set()
-        with ownership.reseating():
-            report = yield from seating(placed, [])
+        report = yield from seating(placed, [])
         sunk_or_lifted = [home for home, places in before.items() if _places(home) != places]
 
         homes = [*changed, *sunk_or_lifted]
@@ -73,8 +71,7 @@ def _seating_and_laying(
         in_rows = {obj for home in homes for obj in copies_in(home)}
         riders = [obj for obj in placed if obj in load and obj not in in_rows]
         if riders and (laid.placed or laying.spare):
-            with ownership.reseating():
-                laid.add((yield from seating(riders, laying.spare)))
+            laid.add((yield from seating(riders, laying.spare)))
         laying.store()
         undo.pop_all()
 
