@@ -20,6 +20,8 @@ from ..core.steps import Steps, finish
 from ..core.tolerances import MAX_COORDINATE, GroundSnapError, require_number
 from .check import Criteria, checking
 
+FULL_TURN = 6.2832  # Rounded up, as the property of an operator is.
+
 
 def place_along(
     curve: Object,
@@ -27,17 +29,25 @@ def place_along(
     terrain: Source | str | None = None,
     spacing: float | None = None,
     side: float = 0,
+    turn: float = 0,
     **options: Any,
 ) -> Report:
     """Put linked copies of a prop on the ground along a curve: at a spacing, or else end to end on its long side.
 
-    `side` is how far to the left. End to end, `align="UPRIGHT"` gives level copies that step, and others pitch.
+    `side` is how far to the left, and `turn` an angle for each copy, counter-clockwise.
+    End to end, `align="UPRIGHT"` gives level copies that step, and others pitch.
     """
-    return finish(placing_along(curve, prop, terrain, spacing, side, options_from(options)))
+    return finish(placing_along(curve, prop, terrain, spacing, side, turn, options_from(options)))
 
 
 def placing_along(
-    curve: Object, prop: Object, terrain: Source | str | None, spacing: float | None, side: float, options: Options
+    curve: Object,
+    prop: Object,
+    terrain: Source | str | None,
+    spacing: float | None,
+    side: float,
+    turn: float,
+    options: Options,
 ) -> Steps[Report]:
     require_object_mode()
     curve, prop = as_objects([curve, prop])
@@ -46,12 +56,13 @@ def placing_along(
     if prop in (curve, *ancestors(curve)):
         raise GroundSnapError(f"'{curve.name}' cannot be both the curve and a part of the prop")
     require_number("side", side, -MAX_COORDINATE, MAX_COORDINATE)
+    require_number("turn", turn, -FULL_TURN, FULL_TURN)
     if spacing is not None:
         require_number("spacing", spacing, 1 / MAX_COORDINATE, MAX_COORDINATE)
     current.update()
     settings = storage.rule_of(prop) or Settings(options)
     settings = replace(settings, terrain=settings.terrain or name_of(find_terrain(terrain)))
-    row = Row(curve, prop, settings, spacing, side, np.array(prop.matrix_world, float)[:3, :3], 0)
+    row = Row(curve, prop, settings, spacing, side, np.array(prop.matrix_world, float)[:3, :3], 0, turn=turn)
     with ExitStack() as undo:
         home = bpy.data.collections.new(f"{prop.name} along {curve.name}")
         undo.callback(bpy.data.collections.remove, home)

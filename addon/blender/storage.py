@@ -111,12 +111,13 @@ class Row:
     laid_from: RowSource | None = None  # Format 2 has none.
     gaps: frozenset[int] = frozenset()  # The places whose copies the user has deleted or taken over.
     joints: tuple[Array, ...] = ()  # For each side of a row that pitches, how far along it (k + 1,) its copies meet.
+    turn: float = 0.0  # Of each copy about the vertical, counter-clockwise.
 
     @property
     def stored(self) -> dict[str, Any]:
         numbers = {"spacing": self.spacing, "side": self.side, "linear": self.linear.tolist(), "count": self.count}
         content = {"format": FORMAT, **numbers, "laid_from": self.laid_from, "gaps": sorted(self.gaps)}
-        content["joints"] = [side.tolist() for side in self.joints]
+        content |= {"joints": [side.tolist() for side in self.joints], "turn": self.turn}
         text = json.dumps(content, default=float)
         objects = {name: obj for name in ("curve", "model") if (obj := getattr(self, name)) is not None}
         return {"text": text, "settings": self.settings.text, **objects}
@@ -194,7 +195,8 @@ def _row(stored: Any) -> Row:
     gaps = frozenset(map(_place, content.get("gaps", ())))
     joints = tuple(_finite(each, -1) for each in content.get("joints", ()))
     settings = _settings(stored["settings"])
-    return Row(curve, model, settings, abs(spacing) or None, side, linear, int(count), laid_from, gaps, joints)
+    (turn,) = _finite(content.get("turn", 0), 1).tolist()
+    return Row(curve, model, settings, abs(spacing) or None, side, linear, int(count), laid_from, gaps, joints, turn)
 
 
 def _place(number: Any) -> int:

@@ -56,12 +56,14 @@ class GROUNDSNAP_OT_place_along(RowOptions, TerrainOption, PlacementOptions, Tas
     def steps(self: Any, context: Any) -> Steps[Status]:
         curve, prop = _curve_and_prop(context)
         options = replace(read_options(self), spacing=0.0, align="UPRIGHT" if self.stepped else self.align)
-        report = yield from placing_along(curve, prop, self.terrain, self.spacing or None, self.side, options)
+        report = yield from placing_along(
+            curve, prop, self.terrain, self.spacing or None, self.side, self.turn, options
+        )
         return self.tell(context, report)
 
     def draw(self, context: Any) -> None:
         layout = form(self.layout)
-        for name in ("terrain", "spacing", "side", "stepped", "contact", "offset", "random_yaw", "seed"):
+        for name in ("terrain", "spacing", "side", "turn", "stepped", "contact", "offset", "random_yaw", "seed"):
             layout.prop(self, name)
 
 

@@ -180,6 +180,15 @@ class FollowOptions:
 class RowOptions:
     if not TYPE_CHECKING:
         side: _distance("Side", "How far to the left of the curve", low=-MAX_COORDINATE)
+        turn: FloatProperty(
+            name="Turn",
+            description="Turn each copy about the vertical, so that a lamp reaches over the road",
+            subtype="ANGLE",
+            min=-math.tau,
+            max=math.tau,
+            step=1500,
+            options=FRESH,
+        )
         stepped: _switch("Level Steps", "Keep each copy level, so that a fence steps and its pickets stay vertical")
 
 

@@ -8,7 +8,7 @@ import oracle
 import pytest
 from pytest import approx
 from running import save
-from scenery import TOUCH, add, axis, collection, cube, faces, height, land, world
+from scenery import TOUCH, add, axis, collection, cube, faces, height, land, select, world
 
 import addon
 from addon.cli.sample_level import curve
@@ -213,3 +213,21 @@ def test_a_row_of_format_2_follows_its_curve_but_for_an_edited_copy(edit):
     for end.co.x, wanted in [(-4, [-8, 0] if edit else [-8]), (8.1, [-8, 0, 8])]:
         addon.redrop()
         assert places(bpy.data.collections["Lamp along Road"]) == approx(wanted, abs=0.01)
+
+
+def test_a_turned_row_keeps_its_turn_when_it_is_laid_again():
+    land()
+    line = curve("Line", [(-6, 0, 9), (2.1, 0, 9)])
+    lamps = addon.place_along(line, cube("Lamp", (0, 30, 0), (0.2, 0.4, 3)), spacing=4, side=2, turn=-np.pi / 2).placed
+    assert [axis(obj, 0) for obj in lamps] == [approx((0, -1, 0), abs=1e-5)] * 3
+    line.data.splines[0].bezier_points[1].co.x = 6.1
+    lamps = addon.redrop().placed
+    assert [axis(obj, 0) for obj in lamps] == [approx((0, -1, 0), abs=1e-5)] * 4
+    assert (places(), world(lamps[-1])[1, 3]) == ([-6, -2, 2, 6], approx(2))
+
+
+def test_turned_copies_go_end_to_end_on_the_side_that_is_along_the_curve():
+    land()
+    select(curve("Line", [(-6, 0, 9), (-3.9, 0, 9)]), cube("Sleeper", (0, 30, 0), (2, 0.5, 0.2)))
+    bpy.ops.groundsnap.place_along(turn=np.pi / 2)
+    assert places() == [-5.75, -5.25, -4.75, -4.25]

@@ -15,7 +15,7 @@ class GROUNDSNAP_PT_landscape(ClosedPanel):
         layout, settings = self.layout, sidebar(context)
         buttons.PLACE_ALONG.draw(layout)
         column = form(layout.column())
-        for name in ("row_spacing", "side", "stepped"):
+        for name in ("row_spacing", "side", "turn", "stepped"):
             column.prop(settings, name)
         layout.separator()
         halves = layout.split(align=True)

@@ -47,13 +47,15 @@ class Course:
         self._linear = tilted_to((scaled @ to_shape)[None], UP[None])[0]
         self._pivot = model.base_centre.copy()
         low, high = model.bounds
-        _, self._span, self._height = ((high - low) * length(self._linear, 0)).tolist()
+        _, _, self._height = ((high - low) * length(self._linear, 0)).tolist()
+        heading = np.arctan2(self._linear[1, 1], self._linear[0, 1]) if row.spacing is None else 0.0
+        self._linear = axis_angle(UP, np.array([row.turn - heading]))[0] @ self._linear
+        self._span = float(np.abs(self._linear[0]) @ (high - low))  # Along the curve.
         if row.spacing is None:
             if not self._span > model.margin:
                 raise GroundSnapError(f"'{name}' has no length, so copies cannot go end to end. Give a spacing")
-            heading = np.arctan2(self._linear[1:2, 1], self._linear[0, 1])
-            self._linear = axis_angle(UP, -heading)[0] @ self._linear
-            self._pivot[1] = (low[1] + high[1]) / 2
+            to_middle = self._linear[0] @ ((low + high) / 2 - self._pivot)
+            self._pivot += np.linalg.solve(self._linear, (to_middle, 0, 0))
 
         whole = [beside(line, row.side) for line in splines]
         count = int(sum(distances_along(line)[-1] for line in whole) / (row.spacing or self._span))
