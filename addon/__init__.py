@@ -20,6 +20,7 @@ _HOMES = {
     "keep_seated": "actions.keep_seated",
     "place_along": "actions.place_along",
     "paint": "actions.paint",
+    "erase": "actions.erase",
     "swap": "actions.swap",
     "flatten": "actions.flatten",
     "unflatten": "actions.flatten",

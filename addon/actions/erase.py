@@ -1,35 +1,45 @@
-"""Erasing painted copies that nobody has changed. They are only hidden until the stroke ends."""
+"""Erasing painted copies that nobody has changed."""
+
+from collections.abc import Iterable
 
 import numpy as np
 from bpy.types import Object
 
-from ..blender import storage
+from ..blender import current
 from ..blender.report import some_names
-from ..blender.scene.family import Family, require_object_mode
+from ..blender.scene.family import Family, as_objects, require_object_mode
 from ..blender.scene.snapshot import Snapshot
 from ..blender.store import ownership
+from ..blender.things.companions import find_companions
 from ..blender.things.things import Things
-from ..blender.tools.copies import is_painted
+from ..blender.tools.erasing import delete, painted_among
 from ..blender.tools.paint.site import NO_PROP, Spot
 from ..core.arrays import TINY, Array, length, unit
 from ..core.query.ray import ray
 from ..core.spatial.world import World
 
 
+def erase(objects: Iterable[Object]) -> int:
+    """Delete the painted copies among the objects that nobody has changed and nothing needs. Returns how many."""
+    require_object_mode()
+    chosen = as_objects(objects)
+    current.update()
+    family = Family()
+    copies = painted_among(chosen, find_companions(family))
+    changed, bearing = delete(copies, family)
+    return len(copies) - len(changed) - len(bearing)
+
+
 class Eraser:
-    """One stroke, from `Eraser(...)` to `confirm` or `cancel`."""
+    """One stroke, from `Eraser(...)` to `confirm` or `cancel`. Copies are only hidden until it ends."""
 
     def __init__(self, radius: float) -> None:
         require_object_mode()
         self._radius, self._family = radius, Family()
         snapshot = Snapshot(self._family, None)
         things = Things(self._family, snapshot)
-        made = storage.having(self._family.objects, storage.MADE)
-        self._copies = self._family.roots(filter(is_painted, made))
-        self._siblings: dict[Object, list[Object]] = {}
-        for obj, prop in things.companions.items():
-            if obj.parent != prop:
-                self._siblings.setdefault(prop, []).append(obj)
+        self._roots_of = painted_among(self._family.objects, things.companions)
+        self._copies = self._family.roots(self._roots_of)
 
         holder = snapshot.holders(self._family, self._copies)
         low, high = snapshot.boxes_around(holder, len(self._copies))
@@ -40,10 +50,9 @@ class Eraser:
         self._copy_of_part, self._world = holder[parts], World(snapshot.forest, snapshot.parts(parts))
         self._ground = self._world.narrowed(lambda _, part: self._copy_of_part[part] < 0)
         self.stride = radius / 2 + TINY  # How far a drag goes from one dab to the next.
-        self._erased: list[list[Object]] = []  # Each copy with its siblings.
+        self._reached: list[Object] = []
         self._hidden: list[Object] = []
         self._selected: list[Object] = []  # Those of the hidden that were, since hiding deselects.
-        self._changed: list[Object] = []
 
     def canvas_at(self, start: Array, direction: Array) -> Spot | None:
         """Where a ray meets the surface behind the copies."""
@@ -82,11 +91,10 @@ class Eraser:
         for row in rows[self._waiting[rows]].tolist():
             self._waiting[row] = False
             copy = self._copies[row]
-            roots = [copy, *self._siblings.get(copy, [])]
+            self._reached.append(copy)
+            roots = self._roots_of[copy]
             if not all(ownership.is_ours(root, self._family) for root in roots):
-                self._changed.append(copy)
                 continue
-            self._erased.append(roots)
             for obj in self._family.with_descendants(roots):
                 if obj.visible_get():
                     if obj.select_get():
@@ -96,21 +104,16 @@ class Eraser:
 
     def confirm(self) -> tuple[int, list[str]]:
         """How many copies were deleted, and notes."""
-        erased = self._erased
+        copies = {copy: self._roots_of[copy] for copy in self._reached}
         self.cancel()
-        used = ownership.in_use(self._family.with_descendants(root for roots in erased for root in roots))
-        free, kept = [], list(self._changed)
-        for roots in erased:
-            if used.isdisjoint(self._family.with_descendants(roots)):
-                free.append(roots)
-            else:
-                kept.append(roots[0])
-        ownership.remove([root for roots in free for root in roots], self._family)
-        return len(free), [f"Changed, copied or in use, so not erased: {some_names(kept)}"] if kept else []
+        changed, bearing = delete(copies, self._family)
+        kept = {"Changed, copied or in use": changed, "Bearing something else": bearing}
+        notes = [f"{why}, so not erased: {some_names(own)}" for why, own in kept.items() if own]
+        return len(copies) - len(changed) - len(bearing), notes
 
     def cancel(self) -> None:
         for obj in self._hidden:
             obj.hide_set(False)
         for obj in self._selected:
             obj.select_set(True)
-        self._erased, self._hidden, self._selected = [], [], []
+        self._reached, self._hidden, self._selected = [], [], []

@@ -1,17 +1,19 @@
 """The buttons that the sidebar, the pie menu and the Object menu share."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import bpy
 
 from .icons import icon
+from .paint.swap import button_text
 from .state import results
 from .task import call_key
 
 
 class Button(NamedTuple):
     operator: str
-    text: str
+    text: str | Callable[[Any], str]  # Or what gives it, from the context.
     icon: str | None = None  # One of the add-on's own.
     properties: dict[str, Any] | None = None
 
@@ -22,7 +24,8 @@ class Button(NamedTuple):
             layout.progress(factor=state.progress, text=f"{state.progress:.0%}")
             return
         picture = icon(self.icon) if self.icon else 0
-        call = layout.operator(f"groundsnap.{self.operator}", text=text or self.text, icon_value=picture)
+        text = text or (self.text if isinstance(self.text, str) else self.text(bpy.context))
+        call = layout.operator(f"groundsnap.{self.operator}", text=text, icon_value=picture)
         for name, value in properties.items():
             setattr(call, name, value)
 
@@ -35,7 +38,7 @@ ALIGN = Button("align", "Align to Normal", "align")
 MARK = Button("mark_collisions", "Mark Collisions", "mark_collisions")
 SEPARATE = Button("separate", "Separate", "separate")
 SLIDE = Button("slide", "Slide", "slide")
-SWAP = Button("swap", "Swap", "swap")
+SWAP = Button("swap", button_text, "swap")
 REDROP = Button("redrop", "Re-drop", "redrop")
 CHECK = Button("check", "Check Level", "check")
 FOLLOW = Button("follow", "Follow Ground", "follow")

@@ -304,6 +304,44 @@ def test_a_copy_that_the_scene_points_at_is_not_erased_and_stays_selected():
     assert copy.select_get()
 
 
+@pytest.mark.parametrize("action", ["drop", "fix", "separate"])
+def test_a_move_by_the_add_on_is_no_edit(action):
+    ground = land()
+    (copy,) = groundsnap.paint([cube("Crate", AWAY)], [(0, 0)]).placed
+    ground.location.z = 0.3 if action == "separate" else -1
+    getattr(groundsnap, action)(*([copy, ground] if action == "separate" else [[copy]]))
+    assert places([copy])[0, 2] == approx(ground.location.z + 0.5, abs=0.01)
+    assert groundsnap.erase(copy) == 1
+
+
+def test_a_copy_is_not_erased_from_under_a_load():
+    land()
+    model = cube("Crate", AWAY)
+    made = groundsnap.paint([model], [(0, 0), (2, 0), (6, 0)]).placed
+    made += groundsnap.paint([model], [(0, 0, 1), (2, 0, 1), (6, 0, 1)]).placed
+    plank = cube("Plank", (1, 0, 2.05), (3, 0.4, 0.1))
+    assert erase(0.1, *over(0.3, 0.4)) == (0, ["Bearing something else, so not erased: 'Crate.004'"])
+    assert groundsnap.erase(made) == 2
+    bpy.data.objects.remove(plank)
+    assert groundsnap.erase(bpy.data.objects) == 4
+
+
+def test_a_dropped_child_of_a_copy_is_not_erased_by_itself():
+    land()
+    table = cube("Table", (6, 6, 0.5))
+    groundsnap.drop([cube("Mug", (0, 0, 1), (0.1,) * 3, table)])
+    (copy,) = groundsnap.paint([table], [(0, 0)]).placed
+    assert groundsnap.erase(copy.children) == 0
+
+
+def test_a_model_that_shows_the_painted_collection_is_painted_into_another():
+    land()
+    groundsnap.paint([cube("Crate", AWAY)], [(0, 0)])
+    model = instance("Stack", bpy.data.collections["Painted"], (0, 50, 0))
+    (copy,) = groundsnap.paint([model], [(5, 5)]).placed
+    assert [each.name for each in copy.users_collection] == ["Painted.001"]
+
+
 def test_a_deleted_collection_of_models_is_refused():
     models = collection("Models", cube())
     bpy.data.collections.remove(models)

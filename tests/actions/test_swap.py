@@ -1,13 +1,18 @@
 """Swapping props for copies of models."""
 
+import sys
+from contextlib import suppress
+from pathlib import Path
+
 import bpy
 import numpy as np
 import pytest
 from oracle import CUBE, CUBE_FACES, clearance
 from pytest import approx
-from scenery import TOUCH, axis, bumps, collection, cube, faces, land, reasons, solid, world
+from scenery import TOUCH, axis, bumps, collection, cube, faces, instance, land, reasons, select, solid, world
 
 import addon as groundsnap
+from addon.ui.paint.swap import button_text
 
 AUTO = {"contact": "AUTO", "align": "AUTO", "push_clear": True, "carry": True}
 AWAY = (50, 0, 0)
@@ -132,7 +137,7 @@ def test_the_result_names_the_parts_and_the_behaviour_that_went():
     old.keyframe_insert("hide_render")
     assert groundsnap.swap([old], [model], **AUTO).notes == [
         "Deleted as parts of the old props: 'Drawer'",
-        "The new props do not have the animation, constraints or rigid body of 'Table'",
+        "The new props do not have this of 'Table': animation, disable in renders",
     ]
 
 
@@ -248,3 +253,126 @@ def test_a_model_is_never_replaced():
     model = cube()
     with pytest.raises(groundsnap.GroundSnapError, match="nothing to replace"):
         groundsnap.swap([model], [model])
+
+
+def test_the_terrain_is_no_model():
+    ground = land()
+    select(ground, cube("Crate", (0, 0, 0.5)))
+    before = scene()
+    with pytest.raises(RuntimeError, match="'Terrain' is the ground"):
+        bpy.ops.groundsnap.swap()
+    assert scene() == before
+
+
+def test_the_button_says_what_it_will_use():
+    old, model = table_and_model()
+    select(model, old)
+    assert button_text(bpy.context) == "Swap for 'Desk'"
+    bpy.context.scene.groundsnap_brush.swap_models = collection("Trees")
+    assert button_text(bpy.context) == "Swap from Collection 'Trees'"
+
+
+def test_an_empty_is_swapped_only_by_itself():
+    old, model = table_and_model()
+    spawn = empty("Spawn", (-5, 0, 0))
+    assert list(reasons(groundsnap.swap([old, spawn], [model], **AUTO))) == ["Spawn"]
+    assert at(groundsnap.swap([spawn], [model], **AUTO).placed[0]) == approx((-5, 0, 0.75), abs=TOUCH)
+
+
+def own_material(obj):
+    obj.data.materials.append(None)
+    obj.material_slots[0].link = "OBJECT"
+    obj.material_slots[0].material = bpy.data.materials.new("Rust")
+
+
+WORK = {
+    "modifiers": lambda obj: obj.modifiers.new("Bevel", "BEVEL"),
+    "shape keys": lambda obj: obj.shape_key_add(),
+    "per-object materials": own_material,
+    "asset mark": lambda obj: obj.asset_mark(),
+    "constraints": lambda obj: obj.constraints.new("LIMIT_SCALE"),
+    "rigid body": lambda obj: (select(obj), bpy.ops.rigidbody.object_add()),
+    "pass index": lambda obj: setattr(obj, "pass_index", 3),
+}
+
+
+@pytest.mark.parametrize("work", WORK)
+def test_any_work_that_goes_with_the_old_prop_is_named(work):
+    old, model = table_and_model()
+    WORK[work](old)
+    report = groundsnap.swap([old], [model], **AUTO)
+    assert report.notes == [f"The new props do not have this of 'Table': {work}"]
+    assert report.placed[0].users_collection == (bpy.context.scene.collection,)
+
+
+class Quest(bpy.types.PropertyGroup):
+    goal: bpy.props.PointerProperty(type=bpy.types.Object)
+
+
+@pytest.fixture
+def quests():
+    bpy.utils.register_class(Quest)
+    bpy.types.Object.quests = bpy.props.CollectionProperty(type=Quest)
+    bpy.types.Scene.quests = bpy.props.CollectionProperty(type=Quest)
+    yield
+    del bpy.types.Object.quests, bpy.types.Scene.quests
+    bpy.utils.unregister_class(Quest)
+
+
+def test_what_another_add_on_has_registered_is_handed_over(quests):
+    old, model = table_and_model()
+    bpy.context.scene.quests.add().goal = old
+    old.quests.add().goal = old
+    old.quests.add().goal = model
+    (new,) = groundsnap.swap([old], [model], **AUTO).placed
+    assert [each.goal for each in (*bpy.context.scene.quests, *new.quests)] == [new, new, model]
+
+
+def test_a_model_that_shows_the_old_props_collection_is_named():
+    land()
+    old = cube("Crate", (0, 0, 0.5))
+    model = instance("Heap", collection("Props", old), AWAY)
+    assert "is an instance of 'Props'" in reasons(groundsnap.swap([old], [model], **AUTO))["Crate"]
+
+
+@pytest.mark.parametrize("heading", [0, 0.5, np.pi / 2])
+def test_fit_gives_the_copy_the_old_props_box(heading):
+    land()
+    old, model = cube("Blockout", (1, 2, 1.5), (4, 0.5, 3)), cube("Wardrobe", AWAY, (1, 2, 0.5))
+    old.rotation_euler.z, model.rotation_euler.z, model.scale = heading, 1, (2, 2, 2)
+    before = faces(old)
+    select(model, old)
+    bpy.ops.groundsnap.swap(fit=True, **AUTO)
+    assert faces(bpy.data.objects["Wardrobe.001"]) == approx(before, abs=1e-3)
+    assert model.scale[:] == (2, 2, 2)
+
+
+def test_an_interruption_at_any_step_leaves_the_scene_as_it_was():
+    old, model = table_and_model()
+    cube("Mug", (0, 0, 0.55), (0.1,) * 3, old)
+    aim = empty("Spot", (0, 1, 2), old).constraints.new("TRACK_TO")
+    aim.target = drawer = cube("Drawer", (0, -1, 0), (0.5,) * 3, old)
+    bpy.context.scene["goal"] = old
+    select(old)
+    before, folder, seen = scene(), str(Path(groundsnap.__file__).parent / "blender/tools/swap"), set()
+
+    def interrupt(frame, event, _):
+        """At each line of the last steps in turn, the first time that it comes."""
+        if not frame.f_code.co_filename.startswith(folder):
+            return None
+        place = frame.f_code.co_filename, frame.f_lineno
+        if event == "line" and place[0].endswith("hand_over.py") and place not in seen:
+            seen.add(place)
+            raise KeyboardInterrupt
+        return interrupt
+
+    while "Table" in bpy.data.objects:
+        assert scene() == before
+        assert (aim.target, drawer.parent, bpy.context.scene["goal"]) == (drawer, old, old)
+        assert (bpy.context.selected_objects, bpy.context.active_object) == ([old], old)
+        sys.settrace(interrupt)
+        with suppress(KeyboardInterrupt):
+            groundsnap.swap([old], [model], **AUTO)
+        sys.settrace(None)
+    assert len(seen) > 30
+    assert "Desk.001" in bpy.data.objects

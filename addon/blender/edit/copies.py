@@ -52,4 +52,17 @@ def _point_at_copies(made: Object, copies: dict[Object, Object]) -> None:
         made.parent = copies[made.parent]
         (made.parent_type, made.parent_bone), made.matrix_parent_inverse = settings, inverse
     if len(copies) > 1:  # Blender itself sees to an object that points at itself.
-        rna.repoint(made, copies)
+        for target, point_at in rna.pointers_of(made):
+            if target in copies:
+                point_at(copies[target])
+
+
+def collections_shown_by(objects: list[Object]) -> set[Collection]:
+    """Those that the objects are instances of, at any depth. Blender lets no copy of them into one of these."""
+    found: set[Collection] = set()
+    waiting = list(objects)
+    for obj in waiting:
+        if (collection := obj.instance_collection) is not None and collection not in found:
+            found |= {collection, *collection.children_recursive}
+            waiting += collection.all_objects
+    return found

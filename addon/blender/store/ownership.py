@@ -88,22 +88,23 @@ def is_unchanged(obj: Object, family: Family) -> bool:
 
 
 def remove(roots: list[Object], family: Family) -> list[Object]:
-    """Delete those that are ours, with their descendants. Returns the others, which are left as they are."""
-    ours = {root: family.with_descendants([root]) for root in roots if is_ours(root, family)}
-    used = in_use([obj for parts in ours.values() for obj in parts])
-    doomed = {root: parts for root, parts in ours.items() if used.isdisjoint(parts)}
+    """Delete those that are `removable`, with their descendants. Returns the others, which are left as they are."""
+    doomed = removable(roots, family)
     kept = [root for root in roots if root not in doomed]
     if doomed:  # Even an empty removal makes Blender work out the whole scene's dependencies again.
-        bpy.data.batch_remove([obj for parts in doomed.values() for obj in parts])
+        bpy.data.batch_remove(family.with_descendants(doomed))
     return kept
 
 
-def in_use(objects: list[Object]) -> set[ID]:
-    """Those that something else depends on, as a constraint does on its target, or that are in a second collection."""
-    if not objects:
+def removable(roots: list[Object], family: Family) -> set[Object]:
+    """Those that are ours, are in one collection, and that nothing else depends on, as a constraint does."""
+    ours = {root: family.with_descendants([root]) for root in roots if is_ours(root, family)}
+    among = {obj for parts in ours.values() for obj in parts}
+    if not among:
         return set()
-    among, references, homes = set(objects), References(objects), collections_of(objects)
-    return {obj for obj in objects if len(homes[obj]) > 1 or not among.issuperset(references.dependants(obj))}
+    references, homes = References(list(among)), collections_of(among)
+    used = {obj for obj in among if len(homes[obj]) > 1 or not among.issuperset(references.dependants(obj))}
+    return {root for root, parts in ours.items() if used.isdisjoint(parts)}
 
 
 def release(blocks: list[Any]) -> list[str]:

@@ -42,13 +42,13 @@ def _named_by(owner: Any) -> Iterator[Object]:
             yield from (obj for _, _, obj in rna.pointers_in(group))
 
 
-def collections_of(objects: Iterable[Object]) -> dict[Object, list[Collection]]:
-    """In any scene, but for those in which Blender lists rigid bodies, unless they are also a part of a scene.
+def collections_of(objects: Iterable[Object], with_simulations: bool = False) -> dict[Object, list[Collection]]:
+    """In any scene. Those in which Blender only lists rigid bodies count `with_simulations`.
 
     Blender's own `users_collection` goes through the whole file for each object.
     """
     found: dict[Object, list[Collection]] = {obj: [] for obj in objects}
-    simulated = rigid_body_collections()
+    simulated = set() if with_simulations else rigid_body_collections()
     for collection in [*(scene.collection for scene in bpy.data.scenes), *bpy.data.collections]:
         if collection.library is None and collection not in simulated:
             for obj in filter(found.__contains__, collection.objects):

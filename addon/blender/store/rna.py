@@ -1,7 +1,8 @@
 """All that Blender shows of an object, found by asking Blender, so that nothing is missed for not being on a list."""
 
-from collections.abc import Iterator, Mapping
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from operator import setitem
 from typing import Any, NamedTuple
 
 import bpy
@@ -123,25 +124,21 @@ def node_sockets(modifier: Any) -> Iterator[NodeSocket]:
         yield NodeSocket(name, is_input, value, attribute if is_switched or not is_input else None)
 
 
-def repoint(obj: Object, others: Mapping[Any, Object]) -> None:
-    """Wherever an object points at a key of `others`, make it point at that key's value. Its parent stays."""
+def pointers_of(obj: Any) -> list[tuple[Any, Callable[[Object], None]]]:
+    """Each data-block that an object points at, but for its parent, with what makes it point at another."""
+    found: list[tuple[Any, Callable[[Object], None]]] = []
     for path, struct in structs_of(obj):
-        for name in layout_of(struct.__class__).pointers:
-            if (target := getattr(struct, name)) in others and (*path, name) != ("parent",):
-                setattr(struct, name, others[target])
+        names = [name for name in layout_of(struct.__class__).pointers if (*path, name) != ("parent",)]
+        found += [(getattr(struct, name), partial(setattr, struct, name)) for name in names]
         for group in property_groups(struct) if has_properties(struct) else ():
-            for holder, key, target in list(pointers_in(group)):
-                if target in others:
-                    holder[key] = others[target]
-    modifier: Any
+            found += [(target, partial(setitem, holder, key)) for holder, key, target in pointers_in(group)]
     for modifier in obj.modifiers:
         for name, _, target, _ in node_sockets(modifier):
-            if not isinstance(target, Object) or target not in others:
-                continue
-            if hasattr(modifier, "properties"):
-                getattr(modifier.properties.inputs, name).value = others[target]
-            else:
-                modifier[name] = others[target]
+            if isinstance(target, ID) and hasattr(modifier, "properties"):
+                found.append((target, partial(setattr, getattr(modifier.properties.inputs, name), "value")))
+            elif isinstance(target, ID):
+                found.append((target, partial(setitem, modifier, name)))
+    return found
 
 
 def has_properties(struct: Any) -> bool:

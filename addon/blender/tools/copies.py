@@ -9,7 +9,7 @@ from mathutils import Matrix
 
 from ...core.arrays import Array
 from .. import current, storage
-from ..edit.copies import shown_copies
+from ..edit.copies import collections_shown_by, shown_copies
 from ..scene.family import Family
 from ..store import ownership
 from ..store.references import rigid_body_collections
@@ -68,7 +68,8 @@ def finish_copies(props: list[dict[Object, Object]]) -> None:
 class Homes:
     """Copies do not go among their models, which may be hidden or be a palette, but into a collection of like name."""
 
-    def __init__(self) -> None:
+    def __init__(self, family: Family) -> None:
+        self._family = family
         self._of: dict[Object, Collection] = {}
         self._made: dict[str, Collection] = {}
 
@@ -77,13 +78,14 @@ class Homes:
             simulated = rigid_body_collections()
             own = [each.name for each in model.users_collection if not each.is_embedded_data and each not in simulated]
             name = " ".join([HOME_NAME, *own[:1]]).replace(f"{HOME_NAME} {HOME_NAME}", HOME_NAME)
-            self._of[model] = self._made.get(name) or self._shown(name) or self._new(name)
+            barred = collections_shown_by(self._family.with_descendants([model]))
+            self._of[model] = self._made.get(name) or self._shown(name, barred) or self._new(name)
         return self._of[model]
 
-    def _shown(self, name: str) -> Collection | None:
+    def _shown(self, name: str, barred: set[Collection]) -> Collection | None:
         layers = list(current.view_layer().layer_collection.children)
         for layer in layers:
-            if layer.is_visible:
+            if layer.is_visible and layer.collection not in barred:
                 if ownership.unnumbered(layer.collection) == name and layer.collection.is_editable:
                     return layer.collection
                 layers += layer.children
@@ -104,7 +106,7 @@ class Stamps:
     """Copies that are on trial until `keep` makes them painted props, or `cancel` takes them away."""
 
     def __init__(self, family: Family) -> None:
-        self._family, self._homes = family, Homes()
+        self._family, self._homes = family, Homes(family)
         self._stamps: list[list[Object]] = []  # All the objects of each.
 
     def add(self, roots: list[Object], worlds: Array | None = None) -> dict[Object, Object]:

@@ -76,7 +76,7 @@ class Palette:
         companions = find_companions(self.family)
         roots = self.family.roots(companions.get(obj, obj) for obj in chosen)
         hidden = {obj for obj in roots if not obj.visible_get()}
-        homes, ledger = Homes(), list[Object]()
+        homes, ledger = Homes(self.family), list[Object]()
         undo.callback(homes.remove_unused)
         undo.callback(lambda: bpy.data.batch_remove(ledger) if ledger else None)
         copies: dict[Object, Object] = {}

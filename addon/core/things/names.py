@@ -22,6 +22,11 @@ def _plain(text: str) -> str:
     return "".join(each for each in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(each))
 
 
+def words_in(name: str) -> list[str]:
+    """In lower case, and without accents or numbers."""
+    return _plain(re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", name)).split()
+
+
 class Vocabulary:
     """One table of words.toml."""
 
@@ -41,7 +46,7 @@ class Vocabulary:
                     self._whole |= dict.fromkeys((_plain(word) + ending for ending in ("", "s", "es")), meaning)
 
     def find(self, name: str) -> Word | None:
-        words = _plain(re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", name)).split()
+        words = words_in(name)
         # A plural ending is no second word: "Wall S" is only a wall.
         pairs = [first + second for first, second in pairwise(words) if len(second) > 2]
         found = [Word(self._whole[pair], pair) for pair in pairs if pair in self._whole]

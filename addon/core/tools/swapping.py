@@ -1,12 +1,55 @@
-"""Swapping: where the new props and the loads of the old ones start, and whether the new ones fit."""
+"""Swapping: where the new props and the loads of the old ones start, and which of them are then seated."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import UP, Array, apply, length, ratio, unit
+from ..level.level import Level
 from ..level.loads import chain
 from ..mesh.upright import AXES
 from ..rotation import axis_angle, turn_between
 from ..spatial.bodies import Bodies
+from ..things.kinds import Nature
+
+LEVEL_SHARE = 0.005  # Of a prop's size. Sides of two boxes that are nearer to each other than this line up.
+
+
+class Posed(NamedTuple):
+    """Some props (k,) with their objects' own axes, which their bodies do not keep."""
+
+    bodies: Bodies
+    matrices: Array  # (k, 4, 4) in the world
+    axis: Array  # (k,) which of their AXES is up
+    nature: Array  # (k,)
+
+
+class Starts(NamedTuple):
+    changes: Array  # (k, 4, 4) from each model to its copy
+    final: Array  # (k,) the copy hangs or is built in as the old prop was, and is not seated
+    built: Array  # (n,) the pieces of the structures that copies are built into, which stay as they are
+
+
+def starts_of(level: Level, old: Posed, models: Posed, mounted: Array, fit: bool) -> Starts:
+    """Where the copies of some models go. The `mounted` old props (k,) were dropped onto a wall or a ceiling."""
+    rows = old.bodies.ids
+    changes = np.tile(np.eye(4), (len(rows), 1, 1))
+    turn = headings(old.matrices, old.axis) - headings(models.matrices, models.axis)
+    changes[:, :3, :3] = axis_angle(UP, turn)
+    if fit:
+        changes[:, :3, :3] = _stretches(models.bodies.transformed(changes), old.bodies) @ changes[:, :3, :3]
+
+    new = models.bodies.transformed(changes)
+    bases = old.bodies.bases - level.history.shift[rows, None] * UP
+    changes[:, :3, 3] = np.where(mounted[:, None], old.bodies.centres - new.centres, bases - new.bases)
+
+    are_pieces = (old.nature < Nature.FREE_STANDING) & (models.nature < Nature.FREE_STANDING) & ~mounted
+    if not fit:
+        by_origin = _origin_on_origin(old, models)
+        of_one_kit = are_pieces & (old.axis == models.axis)
+        of_one_kit &= _line_up(models.bodies.transformed(by_origin), old.bodies)
+        changes[of_one_kit] = by_origin[of_one_kit]
+    return Starts(changes, np.zeros(len(rows), bool), np.zeros(len(level), bool))
 
 
 def headings(matrices: Array, axis: Array) -> Array:
@@ -17,16 +60,30 @@ def headings(matrices: Array, axis: Array) -> Array:
     return np.arctan2(forward[:, 1], forward[:, 0])
 
 
-def onto(models: Bodies, turn: Array, old: Bodies, hanging: Array) -> Array:
-    """The changes (k, 4, 4) that turn models by angles (k,) and put them on the old props' spots.
+def _stretches(models: Bodies, old: Bodies) -> Array:
+    """The matrices (k, 3, 3) that give models the old props' sizes, along the models' own sides. A sheet stays flat."""
+    sides = unit(models.linear, 1)
+    matching = np.abs(sides.transpose(0, 2, 1) @ unit(old.linear, 1)).argmax(2)
+    wanted = np.take_along_axis(old.extent, matching, 1)
+    has_depth = (models.extent > models.margin[:, None]) & (wanted > old.margin[:, None])
+    factors = np.where(has_depth, ratio(wanted, models.extent), 1)
+    return (sides * factors[:, None]) @ np.linalg.inv(sides)
 
-    The bases meet, or the middles for those that are `hanging` (k,) on a wall or a ceiling.
-    """
-    change = np.tile(np.eye(4), (len(models), 1, 1))
-    change[:, :3, :3] = axis_angle(UP, turn)
-    start, end = (np.where(hanging[:, None], bodies.centres, bodies.bases) for bodies in (models, old))
-    change[:, :3, 3] = end - apply(change[:, :3, :3], start)
-    return change
+
+def _origin_on_origin(old: Posed, models: Posed) -> Array:
+    """The changes (k, 4, 4) that give models the old props' origins and axes, and leave them their scales."""
+    wanted = old.matrices.copy()
+    wanted[:, :3, :3] = unit(old.matrices[:, :3, :3], 1) * length(models.matrices[:, :3, :3], 1)[:, None]
+    return wanted @ np.linalg.inv(models.matrices)
+
+
+def _line_up(new: Bodies, old: Bodies) -> Array:
+    """Which pairs (k,) of boxes have two of their four sides in common, and their bottoms or their tops."""
+    axes = unit(old.linear, 1).transpose(0, 2, 1)
+    offset = apply(axes, new.centres - old.centres)
+    growth = (apply(np.abs(axes @ unit(new.linear, 1)), new.extent) - old.extent) / 2
+    is_level = np.abs([offset - growth, offset + growth]) <= LEVEL_SHARE * old.size[:, None]  # (2, k, 3)
+    return (is_level[:, :, :2].sum((0, 2)) >= 2) & is_level[:, :, 2].any(0)
 
 
 def steps_of_loads(props: Bodies, successors: dict[int, Bodies], carrier_of: dict[int, int]) -> Array:

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy.props import FloatProperty, IntProperty, PointerProperty
+from bpy.props import BoolProperty, FloatProperty, IntProperty, PointerProperty
 
 from ...actions.paint import SCALES
 from ...blender.units import metres
@@ -35,6 +35,11 @@ def scale_property(name: str, default: float, **more: Any) -> Any:
     return FloatProperty(name=name, description=description, default=default, min=SCALES[0], max=SCALES[1], **more)
 
 
+def fit_property(**more: Any) -> Any:
+    description = "Stretch each copy to the width, length and height of the prop that it replaces, as for a blockout"
+    return BoolProperty(name="Fit Size", description=description, **more)
+
+
 def _angle(name: str, description: str, default: float, most: float) -> Any:
     return FloatProperty(
         name=name, description=description, subtype="ANGLE", default=default, min=0, max=most, step=100
@@ -60,6 +65,7 @@ class GroundSnapBrush(bpy.types.PropertyGroup):
             description="The collection to pick replacements from. Empty is the active object",
             type=bpy.types.Collection,
         )
+        swap_fit: fit_property()
 
 
 def brush_settings(context: Any) -> Any:

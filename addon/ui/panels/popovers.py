@@ -81,7 +81,9 @@ class GROUNDSNAP_PT_swap(Popover):
     bl_label = "Swap Options"
 
     def draw(self, context: Any) -> None:
-        form(self.layout.column()).prop(brush_settings(context), "swap_models", placeholder="The active object")
+        layout, settings = form(self.layout.column()), brush_settings(context)
+        layout.prop(settings, "swap_models", placeholder="The active object")
+        layout.prop(settings, "swap_fit")
 
 
 CLASSES = (

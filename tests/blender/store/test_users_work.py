@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 import bpy
+from editing import change, writable
 from hypothesis import seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
@@ -15,8 +16,9 @@ import addon
 from addon.blender.scene.fcurves import active_curves
 from addon.cli.sample_level import curve, scatter
 
-PICK = st.integers(0, 20)
-OBJECT_EDITS = ["rename", "duplicate", "property", "child", "move", "own mesh", "aim at", "hand over"]
+PICK = st.integers(0, 40)
+OBJECT_EDITS = ["rename", "duplicate", "property", "child", "move", "own mesh", "aim at", "hand over", "other scene"]
+ACTIONS = ["mark", "clear", "flatten", "unflatten", "seat", "follow", "unfollow", "redrop", "paint", "erase"]
 
 
 def named(name):
@@ -35,15 +37,22 @@ class Dressing(RuleBasedStateMachine):
         curve("Line", [(-8, 0, 9), (0, 0, 9)]), cube("Panel", (0, 30, 0), (2, 0.1, 1))
         scatter("Stones", cube("Stone", (0, 40, 0)), [(-8, -6, 5), (0, -6, 5), (8, -6, 5)])
         cube("Cart", (-8, 8, 5)).keyframe_insert("location")
+        lantern = cube("Lantern", (0, 60, 0))
+        lantern.modifiers.new("Bevel", "BEVEL")
+        cube("Glass", (0, 0, 0.6), (0.2, 0.2, 0.2), lantern)
+        add("Flame", bpy.data.lights.new("Flame", "POINT")).parent = lantern
         self.first = set(bpy.data.objects.keys())
         self.theirs = {
             name: set(getattr(bpy.data, name).keys()) for name in ("objects", "meshes", "node_groups", "actions")
         }
         self.keyed = set()
+        self.quests = set()
+        self.swapped = cube("Block", (7, -2, 3)).name
         self.count = 0
         addon.place_along(named("Line"), named("Panel"), "Terrain")
-        for action in ("mark", "flatten", "seat", "follow"):
+        for action in ("mark", "flatten", "seat", "follow", "paint"):
             self.act(action)
+        self.swap()
 
     def fresh_name(self):
         self.count += 1
@@ -57,7 +66,7 @@ class Dressing(RuleBasedStateMachine):
         block.name = self.fresh_name()
         self.own(kind, block)
 
-    @rule(action=st.sampled_from(["mark", "clear", "flatten", "unflatten", "seat", "follow", "unfollow", "redrop"]))
+    @rule(action=st.sampled_from(ACTIONS))
     def act(self, action):
         {
             "mark": lambda: addon.mark_collisions(named("A"), named("B")),
@@ -68,7 +77,28 @@ class Dressing(RuleBasedStateMachine):
             "follow": lambda: addon.follow([named("Cart")], "Terrain", frame_end=2),
             "unfollow": lambda: addon.unfollow([named("Cart")]),
             "redrop": addon.redrop,
+            "paint": lambda: addon.paint([named("Lantern")], [(-4, 4), (-1, 4), (-1, 7)], "Terrain"),
+            "erase": lambda: addon.erase(bpy.context.scene.objects),
         }[action]()
+
+    @rule()
+    def swap(self):
+        """The prop itself is asked to go. Its properties, and the children that the user has touched, are not."""
+        old = self.swapped
+        for new in addon.swap([named(old)], [named("Lantern")], terrain="Terrain").placed:
+            self.theirs["objects"].discard(old)
+            self.swapped = new.name
+
+    def made(self, pick):
+        found = [obj for obj in bpy.context.scene.objects if obj.name not in self.first]
+        return found[-1 - pick % len(found)]
+
+    @rule(pick=PICK, setting=st.integers(0, 999))
+    def edit_any_property(self, pick, setting):
+        obj = self.made(pick)
+        options = [each for each in writable(obj) if each != (obj, "name")]
+        if obj.name not in self.theirs["objects"] and change(*options[setting % len(options)]):  # Or it may undo one.
+            self.own("objects", obj)
 
     @rule(end=st.integers(-5, 9), lift=st.sampled_from([0, 0.5]))
     def move_the_curve_and_redrop(self, end, lift):
@@ -78,20 +108,22 @@ class Dressing(RuleBasedStateMachine):
 
     @rule(pick=PICK, edit=st.sampled_from(OBJECT_EDITS))
     def edit_an_object(self, pick, edit):
-        made = [obj for obj in bpy.context.scene.objects if obj.name not in self.first]
-        if not made:
-            return
-        obj = made[-1 - pick % len(made)]
+        obj = self.made(pick)
         if edit == "rename":
+            is_swapped = obj.name == self.swapped
             self.rename("objects", obj)
+            self.swapped = obj.name if is_swapped else self.swapped
         elif edit == "duplicate":
             home, obj = obj.users_collection[0], obj.copy()
             home.objects.link(obj)
         elif edit == "property":
-            obj["quest"] = self.fresh_name()
+            self.quests.add(name := self.fresh_name())
+            obj[name] = 1
+        elif edit == "other scene":
+            bpy.data.scenes.new(self.fresh_name()).collection.objects.link(obj)
         elif edit == "move":
             obj.location.y += 0.25
-        elif edit == "own mesh" and obj.data:
+        elif edit == "own mesh" and obj.type == "MESH":
             obj.data = obj.data.copy()
             self.own("meshes", obj.data)
         else:
@@ -140,6 +172,12 @@ class Dressing(RuleBasedStateMachine):
             self.own("actions", cart.animation_data.action)
 
     @rule()
+    def take_back_all_that_can_be(self):
+        for action in ("erase", "clear", "paint", "mark"):
+            self.act(action)
+        self.swap()
+
+    @rule()
     def save_and_open(self):
         with tempfile.TemporaryDirectory() as folder:
             bpy.ops.wm.open_mainfile(filepath=str(save(Path(folder) / "level.blend")))
@@ -151,6 +189,7 @@ class Dressing(RuleBasedStateMachine):
             assert names <= set(blocks.keys())
             if kind == "meshes":  # The user may have left one unused.
                 names -= {name for name in names if not blocks[name].users}
+        assert self.quests <= {key for obj in bpy.data.objects for key, _ in obj.items()}
         assert self.keyed <= {curve.data_path for curve in active_curves(named("Cart").animation_data)}
 
 

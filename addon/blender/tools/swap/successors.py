@@ -1,40 +1,37 @@
 """Making and seating the props that replace others, with the loads of those. Nothing is deleted here."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import lru_cache
 
 import bpy
 import numpy as np
-from bpy.types import Collection, Object
+from bpy.types import Object
 
 from ....core.arrays import Array
 from ....core.level.level import Plan
 from ....core.level.loads import chain, with_loads
 from ....core.place.options import AUTO, Options
 from ....core.steps import finish
-from ....core.tools.swapping import headings, onto, steps_of_loads
+from ....core.tools.swapping import Posed, starts_of, steps_of_loads
 from ... import current, storage
 from ...level.picking import pick_props
 from ...level.placing import placing
+from ...level.reading import Reading, never_mounts, read_level
 from ...level.scope import Scope
 from ...level.surroundings import with_neighbours
 from ...report import Report
+from ...scene.family import Family
 from ...scene.terrain import Source
 from ...storage import Settings
+from ...store import ownership
 from ...store.anchors import store_anchors
+from ...store.references import collections_of
+from ...things.kinds import kinds_of
 from ..copies import finish_copies, free_copies, pose
-from ..palette import Palette, read_standing
+from ..palette import Palette
 from . import old_props
-
-
-@dataclass(eq=False)
-class Swap:
-    old: Object
-    parts: list[Object]  # All that is deleted, with the old root first.
-    lodgers: list[Object]  # The children that stay.
-    model: int
-    new: list[Object] = field(default_factory=list)  # The roots of the copy, with its leader first.
+from .old_props import Swap
 
 
 class MisfitError(Exception):
@@ -50,11 +47,12 @@ class Attempt:
     ) -> None:
         self._palette, self._ground, self._options = palette, ground, options
         self._ledger: list[Object] = []
+        undo.callback(current.update)
         undo.callback(bpy.data.batch_remove, self._ledger)
         for each in swaps:
             for lodger in each.lodgers:
                 if old_props.may_be_seated(lodger, palette.family):
-                    old_props.take_out(lodger, undo)
+                    each.shears[lodger] = old_props.take_out(lodger, undo)
         self._swaps = swaps
         current.update()
         carrying = Settings(replace(options, carry=True))  # So that all that may be a load is read.
@@ -62,45 +60,38 @@ class Attempt:
         by_old = {each.old: each for each in swaps}
         if scope.skipped:
             raise MisfitError({by_old[obj]: reason for obj, reason in scope.skipped})
-        self._reading = reading = read_standing(with_neighbours(scope))
+        self._reading = reading = read_level(with_neighbours(scope), guess_kinds=True, may_mount=never_mounts)
         self._swap_of = {
             row: by_old[reading.scope.leaders[row]] for row in np.flatnonzero(reading.scope.chosen).tolist()
         }
         if held := {each: reading.held[row] for row, each in self._swap_of.items() if row in reading.held}:
             raise MisfitError(held)
-        chosen = reading.scope.chosen
-        self._carrier_of = with_loads(
-            reading.level, Plan.freeing(reading.level, chosen), chosen, reading.immovable
-        ).carrier_of
-        self._settings: dict[Object, Settings] = {}
+        level, chosen = reading.level, reading.scope.chosen
+        self._carrier_of = with_loads(level, Plan.freeing(level, chosen), chosen, reading.immovable).carrier_of
+        self._settings: dict[Object, Settings] = {}  # For the roots that are to be seated.
         self._row_of: dict[Object, int] = {}  # For the leaders of the new props and the loads.
 
-    def placed(self) -> Report:
-        reading, palette = self._reading, self._palette
+    def placed(self, fit: bool) -> Report:
+        """With `fit`, the new props take the old ones' sizes."""
+        reading, palette, swaps = self._reading, self._palette, list(self._swap_of.values())
         rows = np.array(list(self._swap_of))
-        model = np.array([each.model for each in self._swap_of.values()])
-        models, old = palette.reading.unaimed.props.shown[model], reading.unaimed.props.shown
-        turn = headings(reading.matrices[rows], reading.axis[rows])
-        turn -= headings(palette.reading.matrices[model], palette.reading.axis[model])
-        hanging = np.array([_way_of(each.old) != "DOWN" for each in self._swap_of.values()])
-        on_floors = old[rows].raised(-reading.level.history.shift[rows] * ~hanging)
-        changes = onto(models, turn, on_floors, hanging)
-        new = models.transformed(changes)
-        steps = steps_of_loads(old, {row: new[[index]] for index, row in enumerate(rows.tolist())}, self._carrier_of)
+        picks = np.array([each.model for each in swaps])
+        old = _posed(reading, rows, [each.old for each in swaps], palette.family)
+        models = _posed(palette.reading, picks, [palette.roots[each.model][0] for each in swaps], palette.family)
+        mounted = np.array([_way_of(each.old) != "DOWN" for each in swaps])
+        changes, final, built = starts_of(reading.unaimed, old, models, mounted, fit)
 
+        self._carrier_of = {load: carrier for load, carrier in self._carrier_of.items() if not built[load]}
+        new = models.bodies.transformed(changes)
+        successors = {row: new[[index]] for index, row in enumerate(rows.tolist())}
+        steps = steps_of_loads(reading.unaimed.props.shown, successors, self._carrier_of)
         changes[:, :3, 3] += steps[rows]
-        self._make(changes)
+        self._make(changes, final)
         self._move_loads(steps)
-        current.update()
-        unseen = [obj for each in self._swaps for obj in each.parts]
-
-        def pick(some: list[Object]) -> Scope:
-            return pick_props(
-                some, lambda obj, _: self._settings[obj], self._ground, guess_terrain=False, unseen=unseen
-            )
-
-        report = finish(placing(pick, list(self._settings)))
+        report = self._seated()
         self._require_fit(report, dict(zip(rows.tolist(), new.base_radii.tolist())))
+        self._claim_parts()
+
         made = set(self._ledger)
         report.carried = [obj for obj in report.placed + report.carried if obj not in made]
         before = dict(zip(reading.scope.objects, reading.transforms.world))
@@ -108,10 +99,28 @@ class Attempt:
         report.placed = [obj for each in self._swaps for obj in each.new[: palette.group_sizes[each.model]]]
         return report
 
-    def _make(self, changes: Array) -> None:
+    def _seated(self) -> Report:
+        unseen = [obj for each in self._swaps for obj in each.parts]
+
+        def pick(some: list[Object]) -> Scope:
+            return pick_props(
+                some, lambda obj, _: self._settings[obj], self._ground, guess_terrain=False, unseen=unseen
+            )
+
+        current.update()
+        return finish(placing(pick, list(self._settings))) if self._settings else Report()
+
+    def _claim_parts(self) -> None:
+        """So that the next swap knows which children came with the model."""
+        family = Family()
+        children = [child for each in self._swaps for root in each.new for child in family.children.get(root, ())]
+        ownership.claim(children, family, as_parts=True)
+
+    def _make(self, changes: Array, final: Array) -> None:
+        """The `final` copies (k,) are not to be seated."""
         palette = self._palette
         homes, made = collections_of([each.old for each in self._swaps]), []
-        for (row, each), change in zip(self._swap_of.items(), changes):
+        for (row, each), change, is_final in zip(self._swap_of.items(), changes, final):
             roots, size = palette.roots[each.model], palette.group_sizes[each.model]
             first, *others = homes[each.old]
             copies = free_copies(palette.family, roots, first, self._ledger)
@@ -125,7 +134,8 @@ class Attempt:
             if size > 1:
                 store_anchors(each.new[:size], worlds[:size])
             settings = storage.rule_of(each.new[0]) or _for_new(self._options, _way_of(each.old), size > 1)
-            self._settings |= dict.fromkeys(each.new[:size], settings)
+            if not is_final:
+                self._settings |= dict.fromkeys(each.new[:size], settings)
             self._row_of[each.new[0]] = row
         finish_copies(made)
 
@@ -156,6 +166,12 @@ class Attempt:
             raise MisfitError(reasons)
 
 
+def _posed(reading: Reading, rows: Array, objects: list[Object], family: Family) -> Posed:
+    bodies = reading.unaimed.props.shown[rows]
+    natures = np.array([guess.nature for guess in kinds_of(objects, bodies, family)])
+    return Posed(bodies, reading.matrices[rows], reading.axis[rows], natures)
+
+
 def _way_of(obj: Object) -> str | tuple[float, ...]:
     """The way that a prop went in its last drop."""
     record = storage.read(obj, storage.PLACED, [])
@@ -173,12 +189,3 @@ def _for_new(options: Options, old_way: str | tuple[float, ...], together: bool)
 @lru_cache(maxsize=64)
 def _for_load(settings: Settings) -> Settings:
     return replace(settings, options=replace(settings.options, stack=True))
-
-
-def collections_of(objects: list[Object]) -> dict[Object, list[Collection]]:
-    """Blender's own `users_collection` goes through the whole file for each object."""
-    found: dict[Object, list[Collection]] = {obj: [] for obj in objects}
-    for collection in [*(scene.collection for scene in bpy.data.scenes), *bpy.data.collections]:
-        for obj in filter(found.__contains__, collection.objects if collection.library is None else ()):
-            found[obj].append(collection)
-    return found
