@@ -146,3 +146,13 @@ def test_a_stamp_of_a_keyed_prop_stays_where_it_was_left():
     drag.confirm()
     bpy.context.scene.frame_set(1)
     assert [obj.location.x for obj in (bpy.data.objects["Crate.001"], crate)] == approx([3, 6])
+
+
+@pytest.mark.parametrize(("end", "erased"), [("confirm", 0), ("cancel", 1)])
+def test_a_painted_copy_that_was_slid_is_the_users(end, erased):
+    land()
+    made = addon.paint([cube(at=(50, 0, 0))], [(0, 0)]).placed
+    drag = Drag(made, None, AUTO)
+    move(drag, 3, 0)
+    getattr(drag, end)()
+    assert addon.erase(made) == erased
