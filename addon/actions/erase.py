@@ -35,7 +35,7 @@ class Eraser:
 
     def __init__(self, radius: float) -> None:
         require_object_mode()
-        self._radius, self._family = radius, Family()
+        self.radius, self._family = radius, Family()
         snapshot = Snapshot(self._family, None)
         things = Things(self._family, snapshot)
         self._roots_of = painted_among(self._family.objects, things.companions)
@@ -49,10 +49,14 @@ class Eraser:
         parts = np.flatnonzero(things.surfaces(None, ~snapshot.broken))
         self._copy_of_part, self._world = holder[parts], World(snapshot.forest, snapshot.parts(parts))
         self._ground = self._world.narrowed(lambda _, part: self._copy_of_part[part] < 0)
-        self.stride = radius / 2 + TINY  # How far a drag goes from one dab to the next.
         self._reached: list[Object] = []
         self._hidden: list[Object] = []
         self._selected: list[Object] = []  # Those of the hidden that were, since hiding deselects.
+
+    @property
+    def stride(self) -> float:
+        """How far a drag goes from one dab to the next."""
+        return self.radius / 2 + TINY
 
     def canvas_at(self, start: Array, direction: Array) -> Spot | None:
         """Where a ray meets the surface behind the copies."""
@@ -74,7 +78,7 @@ class Eraser:
         if (spot := self.canvas_at(start, direction)) is not None:
             nearest = self._feet.copy()  # On the upright line through each copy.
             nearest[:, 2] += np.clip(spot.point[2] - nearest[:, 2], 0, self._heights)
-            rows = np.flatnonzero(self._waiting & (length(nearest - spot.point) <= self._radius))
+            rows = np.flatnonzero(self._waiting & (length(nearest - spot.point) <= self.radius))
             self._erase(rows[self._in_sight(spot, rows)])
         return spot
 
@@ -83,7 +87,7 @@ class Eraser:
         if not len(rows):
             return np.zeros(0, bool)
         half = self._heights[rows, None] / 2
-        starts = spot.point + spot.normal * np.minimum(half, self._radius)
+        starts = spot.point + spot.normal * np.minimum(half, self.radius)
         ways = self._feet[rows] + half * (0, 0, 1) - starts
         return ray(self._ground, starts, unit(ways + TINY), np.zeros(len(rows), int), length(ways)).part < 0
 

@@ -45,7 +45,7 @@ UNBAKED_ACTION = "groundsnap_unbaked_action"
 OVERRIDES = ".Ground Snap Overrides"  # A hidden text, whose properties repeat what is stored on library overrides.
 
 POSE_LENGTHS = 9, 12, 29  # The numbers in POSE, in formats 1, 2 and 3.
-THINGS = "GROUND", "PROP", "COMPANION", "HELPER", "WATER"
+THINGS = "GROUND", "PROP", "COMPANION", "HELPER", "WATER", "KEEP_CLEAR"
 LARGEST_NUMBER = 2.0**32  # A checksum; coordinates are smaller.
 MAX_PLACES = 100_000  # In a row. None that was laid has as many.
 CHANNELS = {"location": 3, "rotation_euler": 3, "rotation_quaternion": 4, "rotation_axis_angle": 4}

@@ -72,6 +72,15 @@ def solids(batch: Any, matrices: Array, hidden_by_scene: bool) -> None:
     gpu.state.blend_set("NONE")
 
 
+def tint(batch: Any) -> None:
+    """A batch from `shaded` that the scene hides, and that hides nothing itself. For the POST_VIEW stage."""
+    gpu.state.blend_set("ALPHA")
+    gpu.state.depth_test_set("LESS_EQUAL")
+    batch.draw(gpu.shader.from_builtin("SMOOTH_COLOR"))
+    gpu.state.depth_test_set("NONE")
+    gpu.state.blend_set("NONE")
+
+
 def triangles(corners: Array, colour: Colour) -> None:
     """Faces with corners (n, 3, 3) in the world. For the POST_VIEW stage."""
     shader: Any = gpu.shader.from_builtin("UNIFORM_COLOR")

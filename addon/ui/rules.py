@@ -33,6 +33,7 @@ THING_ITEMS = [
     ("COMPANION", "Companion", "A collision mesh or a level of detail. It goes with its prop, and is no obstacle", 3),
     ("HELPER", "Helper", "A sky, a trigger or the like. It is not seen at all", 4),
     ("WATER", "Water", "It holds boats, and all else passes through", 5),
+    ("KEEP_CLEAR", "Keep Clear", "A zone: a mesh or a cube empty. It holds nothing, and props are kept out of it", 6),
 ]
 
 

@@ -116,6 +116,57 @@ def the_brush_paints_a_model_as_the_kind_that_it_was_just_given(hands):
     assert module("blender.storage").record_of(named("Crate.001")).kind == "TREE"
 
 
+def the_brush_shows_the_places_and_says_why_they_stay_bare(hands):
+    yield from take_the_brush()
+    bpy.context.scene.groundsnap_brush.radius = 1
+    select(box("Arena", (4, 4, 2), (5, 5, 0)))
+    call("set_thing", thing="KEEP_CLEAR")
+    box("Road", (3, 20, 0.05), (-3, 0, 0))
+    select(box("Rock", (0.6, 0.6, 0.6), (-8, -8, 0)))
+    yield from hands.point_at((5, 5, 0))
+    assert (picture().is_red, picture().text) == (True, "In a zone")
+    assert len(module("ui.paint.cursor").hover.tints) == 2
+    yield from hands.point_at((-3, 0, 0))
+    assert not picture().is_red
+    assert "road" in picture().text
+    yield from drag(hands, (-3, -3, 0), (-3, 3, 0), release=False)
+    assert picture().text == "On a road"
+    hands.send("LEFTMOUSE", "RELEASE")
+    yield from wait()
+    assert "Rock.001" not in bpy.data.objects
+    assert "on a road" in bpy.context.window_manager.groundsnap.notes[0].text
+
+
+def the_brush_fits_its_models_until_it_is_set_even_within_a_stroke(hands):
+    yield from take_the_brush()
+    brush = bpy.context.scene.groundsnap_brush
+    select(box("Mug", (0.1, 0.1, 0.1), (-8, -8, 0)))
+    yield from hands.point_at((0, 0, 0))
+    assert np.allclose((brush.radius, brush.spacing), (0.2, 0.03))
+    yield from drag(hands, (0, 0, 0), (1, 0, 0), release=False)
+    yield from hands.press("RIGHT_BRACKET")
+    yield from hands.press("ESC")
+    hands.send("LEFTMOUSE", "RELEASE")
+    select(named())
+    yield from hands.point_at((1, 1, 0))
+    assert np.allclose((brush.radius, brush.spacing), (0.25, 0.3))
+    brush.is_fitted = True
+    assert np.isclose(brush.radius, 2)
+
+
+def the_brush_has_no_handlers_once_it_is_put_down(hands):
+    def handlers():
+        return [each for each in bpy.app.handlers.depsgraph_update_post if each.__module__.endswith("paint.cursor")]
+
+    yield from take_the_brush()
+    yield from hands.point_at((0, 0, 0))
+    assert len(handlers()) == 1
+    with in_view():
+        bpy.ops.wm.tool_set_by_id(name="builtin.select_box")
+    yield from wait()
+    assert not handlers()
+
+
 def swap_replaces_the_selection_by_the_active_prop_in_one_undo_step(hands):
     new_level()
     select(box("Chest", (2, 1, 1), (6, 0, 0)), named())
@@ -134,5 +185,8 @@ CHECKS = [
     ctrl_erases_painted_copies_and_no_others,
     the_brush_says_when_it_has_no_models_and_paints_from_an_excluded_collection,
     the_brush_paints_a_model_as_the_kind_that_it_was_just_given,
+    the_brush_shows_the_places_and_says_why_they_stay_bare,
+    the_brush_fits_its_models_until_it_is_set_even_within_a_stroke,
+    the_brush_has_no_handlers_once_it_is_put_down,
     swap_replaces_the_selection_by_the_active_prop_in_one_undo_step,
 ]

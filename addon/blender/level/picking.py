@@ -18,6 +18,7 @@ from ..storage import Settings, TerrainName
 from ..store.records import Record, is_where_placed, read_records
 from ..things.caught import caught_ground, caught_with_ground
 from ..things.companions import find_companions
+from ..things.helpers import said_by_user, zones_in
 from ..things.things import Things
 from .auto import is_automatic
 from .groups import grouped, unusable_among
@@ -90,10 +91,11 @@ def pick_props(
         chosen = _without_guessed_ground(things, chosen, list(owners), list(terrains.values()), notes)
     has_ground = len(chosen) < given
 
-    markers = storage.having(chosen, storage.MARKER)
-    chosen = _except(chosen, markers)
+    never_move = dict.fromkeys(storage.having(chosen, storage.MARKER), "it is a collision marker")
+    never_move |= dict.fromkeys(set(things.zones).intersection(chosen), "it is a zone to keep clear")
+    chosen = _except(chosen, never_move)
     if not has_ground:
-        left_out += [Skipped(obj, "it is a collision marker") for obj in markers]
+        left_out += [Skipped(obj, reason) for obj, reason in never_move.items()]
 
     roots = roots_of(chosen)
     others = _no_props(things, roots, has_ground) if guess_terrain else []
@@ -179,13 +181,14 @@ def _terrain_for(
 def _snapshot(
     family: Family, chosen: list[Object], roots: list[Object], terrains: list[Source | None], sees_all: bool
 ) -> Snapshot:
-    """Only what can matter is read."""
+    """Only what can matter is read. A zone counts even while it is hidden."""
     named = [source for source in terrains if source is not None]
+    zones = zones_in(said_by_user(family))
     wanted = None
     if len(named) == len(terrains) and not sees_all:
-        wanted = set(family.with_descendants(chosen + roots))
+        wanted = set(family.with_descendants(chosen + roots + zones))
         wanted.update(*(objects_of(family, source) for source in named))
-    return Snapshot(family, wanted, [*roots, *named])
+    return Snapshot(family, wanted, [*roots, *named, *zones])
 
 
 def _scatters_among(snapshot: Snapshot, roots: Roots) -> list[Scatter]:

@@ -10,6 +10,7 @@ from bpy.types import Object
 from ...core.arrays import NO_INDICES, Array, flagged
 from ...core.level.last_drop import Comparison, LastDrop
 from ...core.level.level import Level
+from ...core.level.places import ClearPlaces
 from ...core.place.options import AUTO, UP_AXES, Options
 from ...core.place.props import Props
 from ...core.place.toward import aimed
@@ -27,6 +28,7 @@ from ..units import TOLERANCE_METRES, metres
 from .auto import is_automatic, mounted, resolved
 from .ground import ground_world, never_dropped, tags_of
 from .instances import InstanceSeats
+from .places import read_places
 from .scope import Scope
 from .traits import kinds_in, read_traits
 
@@ -43,6 +45,7 @@ class Reading:
     level: Level  # Each prop is in a frame in which it travels down.
     unaimed: Level  # The same in world space.
     ground_parts: Array  # (p,) the part of the snapshot that each part of the level's ground is
+    place_objects: list[Object]  # The zone or the door of each of its places.
     matrices: Array  # (n, 4, 4) where the props are taken to be
     axis: Array  # (n,) which of its AXES is up
     settings: list[Settings]  # With no AUTO left.
@@ -113,7 +116,9 @@ def read_level(
     ground, solids, bare, tags = _worlds(scope, water, boats if len(water) else None)
     history = Comparison(last, props, matrices, _same_options(scope, settings, texts, untouched), bare, tags)
     water_parts = np.arange(len(scope.ground), len(parts))
-    unaimed = Level(ground, solids, props, traits, history, tolerance, water_parts, scope.is_whole)
+    # Only what pushes, paints or checks minds the places.
+    places, place_objects = read_places(scope) if scope.sees_all or guess_kinds else (ClearPlaces(), [])
+    unaimed = Level(ground, solids, props, traits, history, tolerance, water_parts, scope.is_whole, places=places)
     level = aimed_level(unaimed, props, unaimed.for_mounting(), transforms, scope)
 
     locked = reasons_by_prop(scope, reasons_to_stay(transforms, causes, level.props.ups[scope.prop]))
@@ -122,6 +127,7 @@ def read_level(
         level=level,
         unaimed=unaimed,
         ground_parts=parts,
+        place_objects=place_objects,
         matrices=matrices,
         axis=axis,
         settings=settings,

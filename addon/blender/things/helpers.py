@@ -37,6 +37,7 @@ class Thing(StrEnum):
     COMPANION = "COMPANION"
     HELPER = "HELPER"
     WATER = "WATER"
+    KEEP_CLEAR = "KEEP_CLEAR"
 
 
 class Said(NamedTuple):
@@ -56,6 +57,10 @@ def said_by_user(family: Family) -> dict[Object, Said]:
                 found[child] = Said(found[parent].thing, f"it is a child of '{parent.name}'")
                 todo.append(child)
     return found
+
+
+def zones_in(said: dict[Object, Said]) -> list[Object]:
+    return [obj for obj, each in said.items() if each.thing is Thing.KEEP_CLEAR]
 
 
 def never_ground(family: Family, but: object = None) -> dict[Object, Said]:

@@ -1,4 +1,4 @@
-"""What each object is: ground, a prop, a companion, a helper or water. Every action asks here."""
+"""What each object is: ground, a prop, a companion, a helper, water or a zone. Every action asks here."""
 
 from functools import cache, cached_property
 from itertools import compress
@@ -21,7 +21,7 @@ from ..scene.snapshot import NOT_FINITE, Snapshot
 from ..scene.terrain import Source, objects_of
 from ..units import metres
 from .companions import find_companions
-from .helpers import WIDE_METRES, Said, Thing, guess_helpers, never_ground, said_by_user, shown_as_wire
+from .helpers import WIDE_METRES, Said, Thing, guess_helpers, never_ground, said_by_user, shown_as_wire, zones_in
 from .hierarchy import Hierarchy
 
 ROOM_TRIANGLES = 500_000  # A finer mesh is not searched for an inside.
@@ -36,7 +36,7 @@ class Sorting(NamedTuple):
     props: Array  # The top of each.
     ground: Array
     fixtures: Array  # The ground that is so whichever terrain is named: floors, rooms and caves.
-    passed: Array  # Helpers, water and companions.
+    passed: Array  # Helpers, water, zones and companions.
     opened: Array  # Folders and ground whose children are things of their own.
     area: Array  # In plan. Tiles of ground count together.
 
@@ -45,10 +45,11 @@ class Things:
     """What each object of the scene is, worked out as it is asked."""
 
     def __init__(self, family: Family, snapshot: Snapshot, companions: dict[Object, Object] | None = None) -> None:
-        """Companions have no surface, so this takes their parts out of the snapshot's count."""
+        """Companions and zones have no surface, so this takes their parts out of the snapshot's count."""
         self.family, self.snapshot = family, snapshot
         self.companions = find_companions(family) if companions is None else companions  # With their props.
-        if surplus := {obj for obj in self.companions if not is_collision_model(obj)}:
+        self.zones = zones_in(self._said)
+        if surplus := {*self.zones, *(obj for obj in self.companions if not is_collision_model(obj))}:
             snapshot.counts &= ~self.parts_of(surplus)
         self.sorting = cache(self._sorting)
 
@@ -66,9 +67,9 @@ class Things:
 
     @cached_property
     def helpers(self) -> dict[Object, Said]:
-        """What is not seen at all, and water."""
+        """What is not seen at all, water and zones."""
         found = guess_helpers(self.family, self.snapshot) | self._said
-        return {obj: said for obj, said in found.items() if said.thing in (Thing.HELPER, Thing.WATER)}
+        return {obj: said for obj, said in found.items() if said.thing in (Thing.HELPER, Thing.WATER, Thing.KEEP_CLEAR)}
 
     def flagged(self, objects: list[Object], terrain: Source | None = None) -> dict[Object, Said]:
         """What is no ground, though it may be dropped as a prop. Only these objects are looked at for their wire."""

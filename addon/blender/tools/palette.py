@@ -25,6 +25,7 @@ from ..scene.terrain import Source, find_terrain
 from ..storage import Settings
 from ..store.records import Record
 from ..things.companions import find_companions, loose_companions
+from ..things.kinds import kinds_of
 from ..things.things import without_folders
 from .copies import Homes, finish_copies, free_copies
 
@@ -50,7 +51,12 @@ class Palette:
             may_have_ground = not isinstance(models, Collection)  # A selection may have caught the terrain.
             ground, objects = find_terrain(terrain), without_folders(shown)
             self.scope = pick_props(
-                objects, self._settings_of, ground, together=options.together, guess_terrain=may_have_ground
+                objects,
+                self._settings_of,
+                ground,
+                together=options.together,
+                guess_terrain=may_have_ground,
+                unseen=self._original.keys(),
             )
             self.notes = self.scope.notes
             self.skipped = [Skipped(self._original.get(obj, obj), reason) for obj, reason in self.scope.skipped]
@@ -94,6 +100,8 @@ class Palette:
         self.group_sizes = [len(group) for group in scope.groups]
         # A model that is not shown is no obstacle.
         self.is_shown = np.array([obj not in self._original for obj in scope.leaders])
+        guesses = kinds_of(scope.models, reading.unaimed.props.shown, scope.things.family)
+        self.kinds = [own.kind or guess.kind for own, guess in zip(reading.settings, guesses)]  # With any options.
         usable = []
         for model in range(len(scope.groups)):
             rows = np.flatnonzero(scope.prop == model)

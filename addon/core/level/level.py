@@ -1,7 +1,7 @@
 """A level as one action sees it, and what that action may do with each prop."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from ..spatial.world import Sight, World
 from ..things.kinds import PRESETS
 from .contacts import ContactGraph, find_supports
 from .last_drop import Comparison
+from .places import ClearPlaces
 
 PLATFORM_SHARE = 0.2  # A prop lower than this share of its width is a road or a floor, which things may root in.
 HOST_RATIO = 2  # What Auto mounts a prop on is this many times its size.
@@ -50,6 +51,7 @@ class Level:
     tolerance: float  # Things that were set down by hand are this near to touching.
     water: Array  # (k,) the parts of the ground that are water, which only boats see
     is_whole: bool = True  # False if the action has other props, which are placed before or after these.
+    places: ClearPlaces = field(default_factory=ClearPlaces)  # Those to keep clear.
 
     def __len__(self) -> int:
         return len(self.props)

@@ -21,6 +21,11 @@ class Outcome(IntEnum):
     NO_GROUND = 1
     TOO_STEEP = 2
     NO_ROOM = 3
+    # Only Paint leaves props out for these.
+    IN_ZONE = 4
+    IN_DOORWAY = 5
+    ON_ROAD = 6
+    UNDER_WATER = 7
 
 
 @dataclass

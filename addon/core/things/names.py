@@ -79,5 +79,12 @@ def thing_in_name(name: str) -> Word | None:
     return VOCABULARIES["things"].find(name)
 
 
+@lru_cache(maxsize=16384)
+def place_in_name(name: str) -> str | None:
+    """DOOR, ROAD, or OTHER for a name that rules both out."""
+    word = VOCABULARIES["places"].find(name)
+    return None if word is None else word.meaning
+
+
 def names_a_room(name: str) -> bool:
     return VOCABULARIES["interiors"].find(name) is not None

@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Array, chunks, flagged, length, unit
 from ..collide.relation import Relation, relations
 from ..drop.landing import land
+from ..level.keep_clear import entering, near_places, on_roads, under_water
 from ..level.last_drop import LastDrop
 from ..level.level import PLATFORM_SHARE, Level, Plan, Traits
 from ..level.obstacles import on_floors
@@ -47,6 +48,17 @@ class Copies(NamedTuple):
         """They are numbered from zero, and are measured anew, as a change may scale them."""
         moved = models[self.model].transformed(self.change)
         return Bodies(moved.shapes, moved.shape, moved.linear, moved.origin, np.arange(len(moved)))
+
+
+class Shunning(NamedTuple):
+    """Which props (n,) stay off the places that do not keep out every copy."""
+
+    roads: Array
+    water: Array
+
+    def of_last(self, models: Array, count: int) -> "Shunning":
+        """For a level of `count` props, whose last are copies of these models (k,)."""
+        return Shunning(*(np.pad(flags[models], (count - len(models), 0)) for flags in self))
 
 
 def level_of(level: Level, props: Props, copies: Copies, chosen: Array) -> Level:
@@ -99,7 +111,7 @@ def floors_under(world: World, is_floor: Array, bodies: Bodies, points: Array) -
     return floors.height, np.append(world.owner, -1)[parts_of(floors.triangle)]
 
 
-def seat_copies(level: Level, wanted: Array, painted: Array, spacing: float) -> Placements:
+def seat_copies(level: Level, wanted: Array, painted: Array, spacing: float, shunning: Shunning) -> Placements:
     """Place the `wanted` props (n,), which start on their floors, each by itself. Of two that meet, the first stays.
 
     `painted` (n,) are all the copies, old and new. Each keeps a gap of `spacing` to the props beside it.
@@ -112,11 +124,33 @@ def seat_copies(level: Level, wanted: Array, painted: Array, spacing: float) -> 
     # A drop lifts a prop out of a solid, but a copy that was meant for the floor does not belong on the roof.
     risen = props.falls & (placements.floor > props.pivot_points(props.start)[:, 2] + sunk_reach(props.start))
     rows = np.flatnonzero(placements.placed & ~risen)
+    placements.outcome[rows] = outcomes_by_place(level, placements, rows, shunning)
+    rows = rows[placements.placed[rows]]
     rows = rows[~_are_on_a_brink(level, poses, placements.floor, rows)]
     rows = rows[~_are_blocked(level, poses, placements.shift, rows)]
     kept = Room(level, poses, placements.support, painted, spacing).first_come(rows)
     placements.outcome[placements.placed & ~flagged(kept, len(level))] = Outcome.NO_ROOM
     return placements
+
+
+def outcomes_by_place(level: Level, placements: Placements, rows: Array, shunning: Shunning) -> Array:
+    """For some placed copies (k,): the place that keeps each out, as an `Outcome`, or else PLACED."""
+    props, outcomes = level.props, np.full(len(level), Outcome.PLACED)
+    poses = placements.of(props.shown)
+
+    asked = rows[shunning.roads[rows]]
+    outcomes[asked[on_roads(level, poses[asked])]] = Outcome.ON_ROAD
+
+    asked = rows[shunning.water[rows]]
+    on_floor = props.in_world(poses[asked].raised(level.tolerance - placements.shift[asked]))
+    is_wet = under_water(level, asked, props.pivot_points(on_floor), props.ups[asked], on_floor.extent[:, 2])
+    outcomes[asked[is_wet]] = Outcome.UNDER_WATER
+
+    row, place = entering(level, poses[rows], *near_places(level, poses[rows]))
+    copy, is_zone = rows[row], level.places.is_zone[place]
+    outcomes[copy[~is_zone & ~level.rugs[copy]]] = Outcome.IN_DOORWAY
+    outcomes[copy[is_zone]] = Outcome.IN_ZONE
+    return outcomes[rows]
 
 
 def _are_on_a_brink(level: Level, poses: Bodies, floor: Array, rows: Array) -> Array:

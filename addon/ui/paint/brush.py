@@ -10,26 +10,32 @@ from bpy.props import CollectionProperty, FloatVectorProperty, StringProperty
 
 from ...actions.erase import Eraser
 from ...actions.paint import LEFT_OUT, Brush, Stroke, painted_at
-from ...blender.report import counted
+from ...blender.report import Report, counted
 from ...blender.scene.terrain import find_terrain
 from ...blender.tools.palette import Models
 from ...core.arrays import Array, length
+from ...core.place.props import Outcome
 from ...core.tolerances import GroundSnapError, near_matches
 from .. import icons
 from ..gesture import Gesture, ray_through
 from ..options import FRESH, PlacementOptions, TerrainOption, read_options, without_limit
 from ..settings import sidebar
-from ..state import show_result
+from ..state import results, show_result
 from ..task import Status, redraw
 from . import cursor
 from .cursor import Preview, hover
-from .settings import brush_settings, draw_brush, scale_property
+from .places import tints_for
+from .settings import brush_settings, draw_brush, fit_to, read_brush, scale_property
 
 NO_MODELS = "Select the props to paint (Shift-click), or choose a collection of models"
 KEYS = "Click: Place One   Drag: Paint   Ctrl: Erase   [ ]: Radius   Esc: Cancel"
 MOST_DABS = 4  # Along one move of the mouse, so that a quick stroke has no gaps and a slow machine keeps up.
 CLICK_SLACK = 2  # Times Blender's drag threshold. A shaky click should not paint a whole dab.
-RADIUS_STEP = 1.25
+RADIUS_STEPS = {"LEFT_BRACKET": 0.8, "RIGHT_BRACKET": 1.25}
+ONLY_A_CLICK = {
+    Outcome.ON_ROAD: "On a road: a drag leaves it bare",
+    Outcome.UNDER_WATER: "Under water: only a stroke that begins here paints it",
+}
 
 
 class ModelsOption:
@@ -54,19 +60,25 @@ def _place(event: Any) -> Array:
     return np.array([event.mouse_x, event.mouse_y], float)
 
 
+def _label(outcome: Outcome) -> str:
+    return LEFT_OUT.get(outcome, "").removeprefix("with ").capitalize()
+
+
 def _stroke(context: Any) -> Stroke:
     """A stroke with the brush's settings and the sidebar's, which is the last preview's if nothing has changed."""
     own = brush_settings(context)
     models: Models = own.models or context.selected_objects
     if not models:
         raise GroundSnapError(NO_MODELS)
-    brush = Brush(own.radius, own.spacing, sorted((own.scale_min, own.scale_max)))
     varied = {"random_yaw": own.random_yaw, "max_slope": without_limit(own.max_slope), "seed": own.seed}
-    arguments = models, find_terrain(None), brush, replace(read_options(sidebar(context)), **varied)
+    arguments = models, find_terrain(None), read_brush(context), replace(read_options(sidebar(context)), **varied)
     # A new rule, kind or flag is no change to Blender, but it comes from an operator.
     made_from = arguments, [each.as_pointer() for each in context.window_manager.operators]
     if hover.stroke is None or hover.made_from != made_from:
         hover.stroke, hover.made_from = Stroke(*arguments), made_from
+        hover.tints = tints_for(hover.stroke)
+        fit_to(hover.stroke)
+        redraw(context)
     return hover.stroke
 
 
@@ -78,12 +90,13 @@ class GROUNDSNAP_OT_preview_paint(bpy.types.Operator):
     bl_options = {"INTERNAL"}
 
     def invoke(self, context: Any, event: Any) -> Status:
+        cursor.wake()
         start, direction = ray_through(context.region, _place(event))
         try:
             hover.preview = self._preview(_stroke(context), start, direction, event.ctrl)
         except GroundSnapError as cause:
             ahead = start + direction * context.region_data.view_distance
-            hover.preview = None if event.ctrl else Preview(ahead, direction, 0, text=str(cause))
+            hover.preview = None if event.ctrl else Preview(ahead, direction, text=str(cause), has_ring=False)
         context.region.tag_redraw()
         return {"PASS_THROUGH"}
 
@@ -92,10 +105,11 @@ class GROUNDSNAP_OT_preview_paint(bpy.types.Operator):
             return None
         spot, seated = found
         if erases:
-            return Preview(spot.point, spot.normal, stroke.brush.radius, text="Erase", is_red=True)
-        cause = LEFT_OUT.get(seated.placements.outcome[seated.rows[0]], "")
+            return Preview(spot.point, spot.normal, text="Erase", is_red=True)
         ghost = seated.bodies[seated.rows]
-        return Preview(spot.point, spot.normal, stroke.brush.radius, ghost, cause.capitalize(), is_red=bool(cause))
+        if not len(seated.kept):
+            return Preview(spot.point, spot.normal, ghost, _label(seated.placements.outcome[-1]), is_red=True)
+        return Preview(spot.point, spot.normal, ghost, ONLY_A_CLICK.get(stroke.place_that_a_drag_shuns(seated), ""))
 
 
 class GroundSnapPoint(bpy.types.PropertyGroup):
@@ -129,17 +143,22 @@ class GROUNDSNAP_OT_paint(TerrainOption, PlacementOptions, ModelsOption, Gesture
         options = read_options(self)
         brush = Brush(0, options.spacing, sorted((self.scale_min, self.scale_max)))
         models = self.collection() or context.selected_objects
-        return self.tell(context, painted_at(points, models, self.terrain, brush, options), "painted")
+        return self._tell_painted(context, painted_at(points, models, self.terrain, brush, options))
+
+    def _tell_painted(self, context: Any, report: Report) -> Status:
+        status = self.tell(context, report, "painted")
+        results(context).has_skipped |= not report.placed  # It gets a warning sign, and no tick.
+        return status
 
     def invoke(self, context: Any, event: Any) -> Status:
         if event.type != "LEFTMOUSE" or context.region_data is None or self.points:
             return self.execute(context)
         self._view, self._pressed_at = context.region, _place(event)
-        self._radius = brush_settings(context).radius
+        cursor.wake()
         self._last_dab: tuple[Array, Array] | None = None  # Its place in the window, and its point in the world.
         self._is_drag = False
         try:
-            self._work: Stroke | Eraser = Eraser(self._radius) if event.ctrl else _stroke(context)
+            self._work: Stroke | Eraser = Eraser(brush_settings(context).radius) if event.ctrl else _stroke(context)
         except GroundSnapError as cause:
             return self.refuse(cause)
         hover.stroke = None
@@ -163,6 +182,9 @@ class GROUNDSNAP_OT_paint(TerrainOption, PlacementOptions, ModelsOption, Gesture
             return {"CANCELLED"}
         if event.type == "LEFTMOUSE" and event.value == "RELEASE":
             return self._finish(context)
+        if event.type in RADIUS_STEPS and event.value == "PRESS":
+            brush_settings(context).radius *= RADIUS_STEPS[event.type]
+            self._work.radius = brush_settings(context).radius
         if event.type == "MOUSEMOVE":
             inputs = context.preferences.inputs
             pixels = inputs.drag_threshold_tablet if event.is_tablet else inputs.drag_threshold_mouse
@@ -177,15 +199,17 @@ class GROUNDSNAP_OT_paint(TerrainOption, PlacementOptions, ModelsOption, Gesture
 
     def _drag_to(self, place: Array) -> None:
         spot = self._work.canvas_at(*ray_through(self._view, place))
-        erases = isinstance(self._work, Eraser)
-        hover.preview = spot and Preview(spot.point, spot.normal, self._radius, is_red=erases)
         if spot is None or self._last_dab is None:
             self._dab(place)
-            return
-        start, point = self._last_dab
-        count = min(int(length(spot.point - point) / self._work.stride), MOST_DABS)
-        for step in range(1, count + 1):
-            self._dab(start + (place - start) * step / count)
+        else:
+            start, point = self._last_dab
+            count = min(int(length(spot.point - point) / self._work.stride), MOST_DABS)
+            for step in range(1, count + 1):
+                self._dab(start + (place - start) * step / count)
+        if isinstance(self._work, Eraser):
+            hover.preview = spot and Preview(spot.point, spot.normal, is_red=True)
+        else:
+            hover.preview = spot and Preview(spot.point, spot.normal, text=_label(self._work.hindrance))
 
     def _dab(self, place: Array) -> None:
         spot = self._work.dab(*ray_through(self._view, place))
@@ -205,7 +229,7 @@ class GROUNDSNAP_OT_paint(TerrainOption, PlacementOptions, ModelsOption, Gesture
             report = work.confirm()
             changed = len(report.placed)
             brush_settings(context).seed += bool(changed)
-            self.tell(context, report, "painted")
+            self._tell_painted(context, report)
         self.cleanup.close()
         return {"FINISHED" if changed else "CANCELLED"}
 
@@ -228,8 +252,7 @@ class PaintTool(bpy.types.WorkSpaceTool):
         ("groundsnap.paint", {"type": "LEFTMOUSE", "value": "PRESS", "ctrl": True}, None),
         ("view3d.select", {"type": "LEFTMOUSE", "value": "CLICK", "shift": True}, {"properties": [("toggle", True)]}),
         ("groundsnap.preview_paint", {"type": "MOUSEMOVE", "value": "ANY", "any": True}, None),
-        _radius_key("LEFT_BRACKET", 1 / RADIUS_STEP),
-        _radius_key("RIGHT_BRACKET", RADIUS_STEP),
+        *(_radius_key(key, factor) for key, factor in RADIUS_STEPS.items()),
     )
 
     @staticmethod

@@ -1,7 +1,7 @@
 """What the brush shows under the cursor: its ring, a ghost of the copy that a click would place, and why not."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
@@ -14,6 +14,7 @@ from ...core.rotation import turn_between
 from ...core.spatial.bodies import Bodies
 from .. import drawing
 from ..handlers import listen
+from .settings import brush_settings
 
 TOOL = "groundsnap.paint_tool"
 RING_SIDES = 48
@@ -27,10 +28,10 @@ BOX_FACES = _BOX_SIDES[:, [(0, 1, 2), (0, 2, 3)]].reshape(-1, 3)
 class Preview:
     point: Array  # (3,)
     normal: Array  # (3,)
-    radius: float
     ghost: Bodies | None = None
     text: str = ""
     is_red: bool = False  # It erases, or a click would place nothing.
+    has_ring: bool = True
 
 
 @dataclass
@@ -40,28 +41,40 @@ class Hover:
     preview: Preview | None = None
     stroke: Stroke | None = None
     made_from: Any = None  # All that the stroke was given.
+    tints: list[Any] = field(default_factory=list)  # Of its places to keep clear.
+    handlers: ExitStack | None = None  # There are any only while the tool is in hand.
 
 
 hover = Hover()
 
 
 def is_tool_active(context: Any) -> bool:
-    tool = context.mode == "OBJECT" and context.workspace.tools.from_space_view3d_mode("OBJECT")
+    return context.mode == "OBJECT" and _has_the_tool(context.workspace)
+
+
+def _has_the_tool(workspace: Any) -> bool:
+    tool = workspace.tools.from_space_view3d_mode("OBJECT")
     return bool(tool) and tool.idname == TOOL
 
 
-def _ring(preview: Preview) -> Array:
+def _ring(preview: Preview, radius: float) -> Array:
     """The ends (n, 2, 3) of its sides."""
     angles = (np.arange(RING_SIDES)[:, None] + (0, 1)) * 2 * np.pi / RING_SIDES
-    flat = np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=2) * preview.radius
+    flat = np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=2) * radius
     return preview.point + flat @ turn_between(UP[None], preview.normal[None])[0].T
 
 
 def _draw_shapes() -> None:
-    if (preview := hover.preview) is None or not is_tool_active(bpy.context):
+    if not is_tool_active(bpy.context):
+        _sleep_soon()
+        return
+    for batch in hover.tints:
+        drawing.tint(batch)
+    if (preview := hover.preview) is None:
         return
     colour = drawing.RED if preview.is_red else drawing.BLUE
-    drawing.lines(_ring(preview), colour)
+    if preview.has_ring:
+        drawing.lines(_ring(preview, brush_settings(bpy.context).radius), colour)
     if preview.ghost is not None:
         # One that has no room is seen through what is in its way.
         drawing.solids(_shaded(preview.ghost, colour), np.eye(4)[None], hidden_by_scene=not preview.is_red)
@@ -94,17 +107,49 @@ def _draw_text() -> None:
 
 @bpy.app.handlers.persistent
 def _forget_stroke(*_: Any) -> None:
-    hover.stroke = None
+    hover.stroke, hover.tints = None, []
+    _sleep_soon()
 
 
 @bpy.app.handlers.persistent
 def forget(*_: Any) -> None:
-    hover.stroke = hover.preview = None
+    hover.preview = None
+    _forget_stroke()
+
+
+def wake() -> None:
+    """The tool's operators call this. Blender tells nobody when a tool is taken up or put down."""
+    if hover.handlers is None:
+        hover.handlers = undo = ExitStack()
+        drawing.add_handler(undo, "POST_VIEW", _draw_shapes)
+        drawing.add_handler(undo, "POST_PIXEL", _draw_text)
+        listen(undo, _forget_stroke, "depsgraph_update_post")
+        listen(undo, forget, "frame_change_post", "undo_pre", "redo_pre", "load_pre")
+
+
+def _sleep_soon() -> None:
+    """A handler cannot be removed while Blender is calling it, so a timer does that."""
+    if hover.handlers is not None and not _is_in_hand() and not bpy.app.timers.is_registered(_sleep):
+        bpy.app.timers.register(_sleep, persistent=True)
+
+
+def _is_in_hand() -> bool:
+    manager: Any = bpy.context.window_manager
+    return bpy.context.mode == "OBJECT" and any(_has_the_tool(window.workspace) for window in manager.windows)
+
+
+def _sleep() -> None:
+    if hover.handlers is not None:
+        hover.handlers.close()
+        hover.handlers = None
+    forget()
+
+
+def _sleep_now() -> None:
+    if bpy.app.timers.is_registered(_sleep):
+        bpy.app.timers.unregister(_sleep)
+    _sleep()
 
 
 def install(undo: ExitStack) -> None:
-    drawing.add_handler(undo, "POST_VIEW", _draw_shapes)
-    drawing.add_handler(undo, "POST_PIXEL", _draw_text)
-    undo.callback(forget)
-    listen(undo, _forget_stroke, "depsgraph_update_post")
-    listen(undo, forget, "frame_change_post", "undo_pre", "redo_pre", "load_pre")
+    undo.callback(_sleep_now)

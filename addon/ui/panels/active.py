@@ -25,6 +25,7 @@ WHAT_THINGS_DO = {
     Thing.COMPANION: "Goes with its prop",
     Thing.HELPER: "Is not seen at all",
     Thing.WATER: "Holds only boats",
+    Thing.KEEP_CLEAR: "Keeps props out",
 }
 
 
@@ -72,7 +73,7 @@ def draw_active(box: Any, context: Any) -> None:
         column.label(text="")
     else:
         thing, text = _thing_of_active(*_signs_of_change(obj), name_of(find_terrain(None)))
-        _draw_choice(row, obj.name, "thing", thing.title())
+        _draw_choice(row, obj.name, "thing", thing.replace("_", " ").title())
         row, text = column.row(), f"Because {text}"
         if thing != Thing.PROP:
             row.label(text=WHAT_THINGS_DO[thing])

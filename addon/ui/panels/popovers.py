@@ -5,7 +5,7 @@ from typing import Any
 from ...blender import storage
 from .. import options
 from ..options import form
-from ..paint.settings import brush_settings, draw_brush
+from ..paint.settings import brush_settings, draw_brush, draw_weights
 from ..presets import GROUNDSNAP_MT_presets
 from ..settings import sidebar
 from .widgets import Popover
@@ -73,6 +73,7 @@ class GROUNDSNAP_PT_paint(Popover):
 
     def draw(self, context: Any) -> None:
         draw_brush(form(self.layout.column()), context)
+        draw_weights(form(self.layout.column()), context)
 
 
 class GROUNDSNAP_PT_swap(Popover):

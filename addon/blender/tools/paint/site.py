@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....core.arrays import Array, flagged, length, unit
+from ....core.arrays import UP, Array, flagged, length, unit
+from ....core.level.keep_clear import under_water
 from ....core.level.level import Level
 from ....core.place.options import AUTO
 from ....core.place.props import Placements
@@ -16,7 +17,7 @@ from ....core.query.ray import ray
 from ....core.spatial.bodies import Bodies
 from ....core.spatial.tree import meeting_boxes
 from ....core.spatial.world import World
-from ....core.tools.painting import Copies, floor_props, floors_under, level_of, seat_copies
+from ....core.tools.painting import Copies, Shunning, floor_props, floors_under, level_of, seat_copies
 from ...level.auto import NEAR_SIZES, mounted
 from ...storage import Settings
 from ..copies import is_painted
@@ -113,6 +114,15 @@ class Site:
         """Whether a prop is so much larger than a copy of this size that it is a floor to many of them."""
         return bool(prop >= 0 and self._bodies.size[prop] > NEIGHBOUR_RATIO * size)
 
+    def is_under_water(self, point: Array, prop: int, model: int) -> bool:
+        """Whether the floor is that a point (3,) picks for a model, among those surfaces."""
+        level, rows = self.reading.unaimed, np.array([model])
+        if not len(level.places.water):
+            return False
+        heights, _ = floors_under(self.surfaces(prop), self._is_floor, self._bodies[rows], point[None])
+        feet = np.append(point[:2], heights + level.tolerance)[None]
+        return bool(np.isfinite(heights) and under_water(level, rows, feet, UP[None], self._bodies.extent[rows, 2]))
+
     def same_prop(self, other: "Site", prop: int) -> int:
         """The number that a prop of another site has in this one, or NO_PROP."""
         if other is self or prop < 0:
@@ -127,10 +137,12 @@ class Site:
             NO_PROP,
         )
 
-    def seat(self, wanted: Copies, points: Array, prop: int, earlier: Copies, spacing: float) -> Seated:
+    def seat(
+        self, wanted: Copies, points: Array, prop: int, earlier: Copies, spacing: float, shunning: Shunning
+    ) -> Seated:
         """Seat copies (k,) on those surfaces, at points (k, 3) that pick their floors, among `earlier` copies.
 
-        A point that is infinitely high picks the top.
+        A point that is infinitely high picks the top. `shunning` is said of the palette's models.
         """
         bodies = replace(wanted.bodies(self._bodies), ids=wanted.model)  # Each sees what its model does.
         heights, holder = floors_under(self.surfaces(prop), self._is_floor, bodies, points)
@@ -152,7 +164,8 @@ class Site:
         level = replace(level, traits=level.traits._replace(any_ground=any_ground))
         level = level.turned_to(aimed(level.for_mounting(), level.props))
         with_floor = flagged(rows[~falls | np.isfinite(heights)], len(level))
-        placements = seat_copies(level, with_floor, np.append(painted, np.ones(len(rows), bool)), spacing)
+        painted = np.append(painted, np.ones(len(rows), bool))
+        placements = seat_copies(level, with_floor, painted, spacing, shunning.of_last(wanted.model, len(level)))
 
         props = level.props
         moves = props.in_world(props.shown).moves_to(props.in_world(placements.of(props.shown)))
