@@ -21,7 +21,10 @@ def main() -> None:
     archive.parent.mkdir(exist_ok=True)
     for words in (["build", "--source-dir", ROOT, "--output-filepath", archive], ["validate", archive]):
         subprocess.run([sys.executable, tool, *words], check=True, timeout=TIMEOUT)
-    if compiled := [name for name in ZipFile(archive).namelist() if name.endswith(".pyc")]:
+    names = ZipFile(archive).namelist()
+    if "icons/LICENSE.txt" not in names:
+        sys.exit("The zip lacks the icons' CC0 notice, which the extensions platform asks for")
+    if compiled := [name for name in names if name.endswith(".pyc")]:
         sys.exit(f"The zip holds compiled files, such as {compiled[0]}")
 
 
