@@ -20,7 +20,9 @@ from ..core.tolerances import GroundSnapError, require_number
 from .collide import DOWN, Collision, Contact, colliding
 from .collisions import Collisions, Compared, finding_collisions
 
-KINDS = ("POINTS", "CONTACTS", "AVERAGE")
+KINDS = ("AUTO", "POINTS", "CONTACTS", "AVERAGE")
+FEW_PAIRS = 10  # Auto marks the points of up to so many pairs. Of more, it gives each pair one marker...
+DEEPEST_PAIRS = 100  # ...and only so many of the deepest.
 DEFAULT_CAP = 1000
 MAX_CAP = 20_000  # Blender deletes many objects in more than linear time.
 # The sizes of markers, as shares of the smaller object.
@@ -94,25 +96,33 @@ def changed_since(record: Marked) -> list[str]:
 
 def _mark(found: Collisions, props: list[Object], with_unselected: bool, style: Style) -> tuple[list[Object], str]:
     """Returns the markers and the summary."""
-    counts = [_place_count(collision, style.kind) for collision in found]
+    is_overview = style.kind == "AUTO" and len(found) > FEW_PAIRS
+    kind = {"AUTO": "AVERAGE" if is_overview else "POINTS"}.get(style.kind, style.kind)
+    crossing = [collision for collision in found if len(collision.points)]
+    chosen = sorted(crossing, key=lambda each: -each.depth)[:DEEPEST_PAIRS] if is_overview else crossing
+    counts = [_place_count(collision, kind) for collision in chosen]
     quotas = _shared_out(counts, int(style.cap))
     total, kept = sum(counts), sum(quotas)
-    groups = [_markers(collision, style.kind, quota) for collision, quota in zip(found, quotas)]
+    groups = [_markers(collision, kind, quota) for collision, quota in zip(chosen, quotas)]
     if style.response:
         room = min(int(style.cap), (MAX_CAP - kept) // 2)
-        for group, collision, quota in zip(groups, found, _shared_out([len(each.contacts) for each in found], room)):
+        for group, collision, quota in zip(groups, chosen, _shared_out([len(each.contacts) for each in chosen], room)):
             group += _responses(collision, quota)
 
     summary = found.summary()
-    if style.kind == "CONTACTS" and total:
+    if kind == "CONTACTS" and total:
         summary += f", in {counted(total, 'contact')}"
-    if kept < total:
+    if is_overview and kept:
+        summary += ". One marker for each" + (
+            f" of the {kept:,} deepest" if kept < len(crossing) else " pair that crosses"
+        )
+    elif kept < total:
         summary += f". Thinned evenly to {counted(kept, 'marker')}"
     summary = ". ".join([summary, *found.notes()])
     checksums = Compared(props, with_unselected).checksums()
     record = Marked(summary, found.pairs(), [obj.name for obj in props], with_unselected, checksums)
 
-    replaced = scene_markers.replace([(collision.title, group) for collision, group in zip(found, groups) if group])
+    replaced = scene_markers.replace([(collision.title, group) for collision, group in zip(chosen, groups) if group])
     marked.write(current.scene(), record)
     return replaced.made, ". ".join([summary, *replaced.notes])
 

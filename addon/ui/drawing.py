@@ -112,6 +112,19 @@ def label(point: Array, text: str) -> None:
         blf.disable(0, blf.SHADOW)
 
 
+def labels(texts: list[tuple[Array, str]]) -> None:
+    """The same for several, the most important first. One that would run into another is left out."""
+    blf.size(0, TEXT_PIXELS * _scale())
+    gap, height = TEXT_GAP_PIXELS * _scale(), TEXT_PIXELS * _scale()
+    taken: list[tuple[float, float, float]] = []  # The left, right and bottom of each, in pixels.
+    for point, text in texts:
+        for left, bottom in _on_screen(point[None]).tolist():
+            right = left + blf.dimensions(0, text)[0] + gap
+            if not any(left < end and start < right and abs(bottom - y) < height + gap for start, end, y in taken):
+                taken.append((left, right, bottom))
+                label(point, text)
+
+
 def add_handler(undo: ExitStack, stage: str, draw: Any, *arguments: Any) -> None:
     handle = bpy.types.SpaceView3D.draw_handler_add(draw, arguments, "WINDOW", stage)
     undo.callback(bpy.types.SpaceView3D.draw_handler_remove, handle, "WINDOW")

@@ -26,6 +26,7 @@ FRESH: Any = {"SKIP_SAVE"}
 
 CHOICE_LABELS = {"FACE": "Face Normal", "SMOOTH": "Smooth Normal"}  # Where the name alone says too little.
 MARKERS = [
+    ("AUTO", "Auto", "Points for up to ten pairs. For more, one empty for each of the hundred deepest", 3),
     ("POINTS", "Points", "An empty at each point where an edge crosses a triangle", 0),
     ("CONTACTS", "Contacts", "An arrow for each separate contact, along its normal", 1),
     ("AVERAGE", "Average", "One empty at the average of all crossing points", 2),
@@ -127,7 +128,9 @@ class MarkerOptions:
         unselected: _switch(
             "Include Unselected", "Compare the selection with all that is visible too. A single object always is"
         )
-        markers: EnumProperty(name="Markers", description="What the empties mark", items=MARKERS, options=FRESH)
+        markers: EnumProperty(
+            name="Markers", description="What the empties mark", items=MARKERS, default="AUTO", options=FRESH
+        )
         max_markers: IntProperty(
             name="At Most",
             description="More markers than this are thinned evenly",

@@ -238,3 +238,13 @@ def test_live_makes_no_empties_and_mark_turns_it_into_them():
     assert (rows(), len(bpy.data.objects)) == ([("A", "Wall", "20 cm")], 4)
     bpy.ops.groundsnap.mark_collisions()
     assert (rows(), shown().live, len(markers())) == ([("A", "Wall", "20 cm")], False, 8)
+
+
+@pytest.mark.parametrize(("pairs", "markers"), [(10, 100), (11, 11), (120, 100)])
+def test_many_pairs_get_one_marker_each_and_only_the_deepest(pairs, markers):
+    for row in range(pairs):
+        cube("A", (3 * row, 0, 0)), cube("B", (3 * row + 0.9 - row / 500, 0.3, 0.2))
+    select(*bpy.data.objects)
+    bpy.ops.groundsnap.mark_collisions()
+    places = [obj.location.x for obj in bpy.data.objects if obj.type == "EMPTY"]
+    assert (len(places), min(places) // 3) == (markers, max(pairs - 100, 0))

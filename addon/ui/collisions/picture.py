@@ -35,8 +35,7 @@ class Picture:
 
     def draw_on_screen(self) -> None:
         drawing.dots(self.dots, self.dot_colour, self.dot_pixels)
-        for point, text in self.labels:
-            drawing.label(point, text)
+        drawing.labels(self.labels)
 
 
 def of_collisions(found: Collisions) -> Picture:

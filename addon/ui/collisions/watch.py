@@ -12,6 +12,7 @@ import bpy
 
 from ...actions.collisions import finding_collisions, selected_props
 from ...actions.mark import changed_since
+from ...blender import storage
 from ...blender.edit import markers
 from ...blender.store import marked
 from ...blender.store.marked import Pair
@@ -29,6 +30,7 @@ QUIET_SECONDS = 0.2  # Markers are checked once the scene has been still for thi
 SIGNALS = ("depsgraph_update_post", "frame_change_post", "undo_post", "redo_post")
 
 _picture = Picture()
+_draw_handlers = ExitStack()
 _work: Steps[None] | None = None  # An update that is under way.
 _due = 0.0  # When the next update may start, by the monotonic clock.
 _scene_shown = 0  # Its session id.
@@ -128,7 +130,7 @@ def _on_timer() -> float | None:
         if not _work_for_a_while(context):
             _show(context, "Comparing…")
             return 0
-        if not _has_work(context, context.scene):
+        if not results(context).live and not _has_marks():
             _stop_listening()
     return None
 
@@ -152,13 +154,20 @@ def _work_for_a_while(context: Any) -> bool:
     return all(time.monotonic() < deadline for _ in steps)
 
 
+def _is_listening() -> bool:
+    return _on_change in bpy.app.handlers.depsgraph_update_post
+
+
 def _listen() -> None:
-    for handlers in _handler_lists():
-        if _on_change not in handlers:
+    if not _is_listening():
+        for handlers in _handler_lists():
             handlers.append(_on_change)
+        drawing.add_handler(_draw_handlers, "POST_VIEW", _draw_in_world)
+        drawing.add_handler(_draw_handlers, "POST_PIXEL", _draw_on_screen)
 
 
 def _stop_listening() -> None:
+    _draw_handlers.close()
     for handlers in _handler_lists():
         if _on_change in handlers:
             handlers.remove(_on_change)
@@ -168,17 +177,19 @@ def _handler_lists() -> list[Any]:
     return [getattr(bpy.app.handlers, name) for name in SIGNALS]
 
 
-def _notice_marks(context: Any) -> None:
-    """A script, a redo, a file or a change of scene can bring a marked result that nothing is watching yet."""
-    is_watching = _on_change in bpy.app.handlers.depsgraph_update_post
-    if not is_watching and marked.KEY in context.scene:
-        update(context)
+@bpy.app.handlers.persistent
+def notice_marks(*_: Any) -> None:
+    """A file, an undo or a script can bring a marked result that nothing is watching yet."""
+    if not bpy.app.background and not _is_listening() and _has_marks():
+        update(bpy.context)
+
+
+def _has_marks() -> bool:
+    return bool(storage.having(bpy.data.scenes, marked.KEY))
 
 
 def _draw_in_world() -> None:
-    context: Any = bpy.context
-    _notice_marks(context)
-    if _is_drawn(context):
+    if _is_drawn(bpy.context):
         _picture.draw_in_world()
 
 
@@ -201,7 +212,6 @@ def _stop(*_: Any) -> None:
 
 
 def install(undo: ExitStack) -> None:
-    drawing.add_handler(undo, "POST_VIEW", _draw_in_world)
-    drawing.add_handler(undo, "POST_PIXEL", _draw_on_screen)
+    listen(undo, notice_marks, "load_post", "undo_post", "redo_post")
     listen(undo, _stop, "load_pre")
     undo.callback(_stop)
