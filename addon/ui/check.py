@@ -1,7 +1,6 @@
 """The operators of the level check."""
 
 import json
-from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from bpy.props import BoolProperty, IntProperty
@@ -11,34 +10,21 @@ from ..actions.fix import fixing
 from ..core.place.options import Options
 from ..core.steps import Steps
 from ..core.tolerances import GroundSnapError
-from . import overlay
+from . import findings, overlay
 from .options import FRESH, CheckOptions, TerrainOption
-from .state import FINDINGS, forget, listed, objects_by_uid, results
-from .task import REASONS_SHOWN, Action, Status, Task, redraw
+from .state import FINDINGS, RESULT, forget, listed, objects_by_uid, results, show_result
+from .task import Action, Status, Task, redraw
 
 
 def _show(context: Any, found: Findings, call: dict[str, Any]) -> str:
-    state = results(context)
-    state.check_call = json.dumps({**call, "props": [obj.session_uid for obj in found.props]})
-    state.findings.clear()
-    state.active_finding = -1
-    sizes = Counter(finding.group for finding in found)
-    for index, finding in enumerate(found + found.ignored):
-        row = state.findings.add()
-        row.name, row.uid = finding.name, finding.object.session_uid
-        row.kind, row.text, row.severity, row.group = finding.kind, finding.text, finding.severity, finding.group
-        row.other_uid = finding.other.session_uid if finding.other else 0
-        row.box, row.point, row.ignored = finding.box.ravel(), finding.point, index >= len(found)
-        row.alike = 1 if row.ignored else sizes.pop(finding.group, 0)
-    overlay.forget_findings()
-    state.check_result, state.check_is_stale = found.summary(), False
-    state.check_notes.clear()
-    for note in [
-        *found.notes,
-        *(f"'{obj.name}' was not checked: {reason}" for obj, reason in found.skipped[:REASONS_SHOWN]),
-    ]:
-        state.check_notes.add().text = note
-    return state.check_result
+    results(context).check_call = json.dumps({**call, "props": [obj.session_uid for obj in found.props]})
+    findings.fill(context, found)
+    return results(context).check_result
+
+
+def _last_props(context: Any) -> list[Any]:
+    known, last = objects_by_uid(context), results(context).check_call
+    return [known[uid] for uid in json.loads(last)["props"] if uid in known] if last else []
 
 
 def _criteria(call: dict[str, Any]) -> Criteria:
@@ -58,15 +44,28 @@ class GROUNDSNAP_OT_check(TerrainOption, CheckOptions, Task):
     bl_label = "Check Level"
     needs_selection = False
 
+    if not TYPE_CHECKING:
+        again: BoolProperty(
+            name="Again",
+            description="In place of the selection, take the props of the last check",
+            options={"SKIP_SAVE", "HIDDEN"},
+        )
+
     def steps(self: Any, context: Any) -> Steps[Status]:
         by_scope = {"SCENE": context.scene.objects, "COLLECTION": context.collection.all_objects}
-        objects = list(by_scope.get(self.scope, context.selected_objects))
+        by_scope["SELECTION"] = _last_props(context) if self.again else context.selected_objects
+        objects = list(by_scope[self.scope])
         if not objects:
             raise GroundSnapError(f"There is nothing to check in the {self.scope.lower()}")
         call = {"terrain": self.terrain, "tolerance": self.given("tolerance"), "buried": self.buried}
         call |= {"clearance": self.clearance, "instances": self.instances}
         found = yield from checking(objects, self.scope != "SELECTION", _criteria(call))
         summary = _show(context, found, call)
+        if found:
+            forget(context, RESULT)
+            findings.open_list(context)
+        else:
+            show_result(context, summary)
         for note in found.notes:
             self.report({"INFO"}, note)
         for obj, reason in found.skipped:
@@ -110,12 +109,15 @@ class GROUNDSNAP_OT_fix(_OnFinding, Task):
             if last
             else {"terrain": "", "tolerance": None, "buried": BURIED_SHARE, "clearance": 0, "instances": False}
         )
-        props = [known[uid] for uid in call.pop("props") if uid in known] if last else list(context.scene.objects)
+        props = _last_props(context) if last else list(context.scene.objects)
         only = (
             {(known[row.uid], row.kind) for row in self.rows(context) if row.uid in known} if self.index >= 0 else None
         )
         report = yield from fixing(props, not last, _criteria(call), only)
+        following = findings.keys_after(results(context), self.index)
         _show(context, report.findings, call)
+        if self.index >= 0:
+            findings.go_on(results(context), following)
         return self.tell(context, report, "moved")
 
 
@@ -135,9 +137,38 @@ class GROUNDSNAP_OT_ignore(_OnFinding, Action):
         wanted = {(row.uid, row.kind): not row.ignored for row in self.rows(context)}
         wanted |= {(row.other_uid, row.kind): False for row in self.rows(context) if row.ignored}
         set_ignored([(known[uid], kind, ignored) for (uid, kind), ignored in wanted.items() if uid in known])
+        following = findings.keys_after(state, self.index)
         for row in state.findings:
             row.ignored = wanted.get((row.uid, row.kind), wanted.get((row.other_uid, row.kind), row.ignored))
-        overlay.forget_findings()
+        findings.recount(context)
+        if any(wanted.values()):  # A finding that is reported again is the one to look at.
+            findings.go_on(state, following)
+        return {"FINISHED"}
+
+
+class GROUNDSNAP_OT_next_finding(Action):
+    """Select the next finding in the list, and turn the view on it"""
+
+    bl_idname = "groundsnap.next_finding"
+    bl_label = "Next Finding"
+    bl_options: Any = set()
+
+    if TYPE_CHECKING:
+        backwards: bool
+    else:
+        backwards: BoolProperty(name="Backwards", description="Go to the previous one", options=FRESH)
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return "Select the previous finding in the list, and turn the view on it" if properties.backwards else ""
+
+    @classmethod
+    def problem(cls, context: Any) -> str | None:
+        return None if findings.shown(results(context)) else "No findings are listed"
+
+    def run(self, context: Any) -> Status:
+        findings.step(results(context), self.backwards)
+        redraw(context)
         return {"FINISHED"}
 
 
@@ -150,9 +181,17 @@ class GROUNDSNAP_OT_clear_findings(Action):
     needs_selection = False
 
     def run(self, context: Any) -> Status:
+        findings.pick_tab(findings.TOOLS_TAB, instead_of=findings.FINDINGS_TAB)
         forget(context, FINDINGS)
+        overlay.show_findings(False)
         redraw(context)
         return {"FINISHED"}
 
 
-CLASSES = (GROUNDSNAP_OT_check, GROUNDSNAP_OT_fix, GROUNDSNAP_OT_ignore, GROUNDSNAP_OT_clear_findings)
+CLASSES = (
+    GROUNDSNAP_OT_check,
+    GROUNDSNAP_OT_fix,
+    GROUNDSNAP_OT_ignore,
+    GROUNDSNAP_OT_next_finding,
+    GROUNDSNAP_OT_clear_findings,
+)

@@ -14,6 +14,7 @@ from ..actions.check import ERROR, WARNING
 from ..actions.slide import Drag
 from ..core.arrays import Array
 from . import drawing
+from .handlers import listen
 from .settings import sidebar
 from .state import listed, objects_by_uid, results
 
@@ -24,8 +25,20 @@ NORMAL_SHARE = 0.08
 LIFT_SHARE = 0.001  # A tint is drawn this much nearer to the eye than its surface, which would hide it otherwise.
 
 
-def forget_findings() -> None:
+_findings_handler = ExitStack()
+
+
+def show_findings(on: bool) -> None:
+    """Draw the boxes of the findings as they are now. With none, no handler is registered."""
     _lines_for.cache_clear()
+    _findings_handler.close()
+    if on:
+        drawing.add_handler(_findings_handler, "POST_VIEW", _draw_findings)
+
+
+@bpy.app.handlers.persistent
+def _hide_findings(*_: Any) -> None:
+    show_findings(False)
 
 
 def finding_lines(context: Any) -> dict[str, Array]:
@@ -45,9 +58,13 @@ def _lines_for(*_: Any) -> dict[str, Array]:
 
 def _draw_findings() -> None:
     context: Any = bpy.context
-    if results(context).findings and sidebar(context).show_findings and context.space_data.overlay.show_overlays:
+    state = results(context)
+    if sidebar(context).show_findings and context.space_data.overlay.show_overlays:
         for kind, ends in finding_lines(context).items():
             drawing.lines(ends, COLOURS[kind])
+        if 0 <= state.active_finding < len(state.findings):
+            box = np.reshape(state.findings[state.active_finding].box, (4, 3))
+            drawing.lines(drawing.box_lines(box), drawing.WHITE)
 
 
 def _draw_contacts(drag: Drag) -> None:
@@ -93,5 +110,5 @@ def show_drag(undo: ExitStack, drag: Drag) -> None:
 
 
 def install(undo: ExitStack) -> None:
-    drawing.add_handler(undo, "POST_VIEW", _draw_findings)
-    undo.callback(forget_findings)
+    listen(undo, _hide_findings, "load_pre")
+    undo.callback(_hide_findings)

@@ -15,7 +15,8 @@ from .settings import sidebar
 from .task import Action, Status
 
 FOLDER = "groundsnap"
-KIND_LABELS = {"WALL": "Wall-Mounted", "CEILING": "Ceiling-Mounted"}  # A wall itself is a building or a fence.
+# Every kind is a prop, and a wall itself is a building or a fence.
+KIND_LABELS = {"PROP": "Plain", "WALL": "Wall-Mounted", "CEILING": "Ceiling-Mounted"}
 
 
 def kind_label(kind: str) -> str:

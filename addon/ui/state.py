@@ -23,14 +23,14 @@ from ..blender import storage
 from ..blender.report import Group, Report, some_names
 from ..blender.scene.meshes import forget_world
 from .handlers import listen
+from .viewing import look_at
 
-FRAMING = 3  # The view's distance from a prop, in diagonals of its box.
 SEVERITIES = [
     (ERROR, "Errors", "What a designer would fix", "CANCEL", 1),
     (WARNING, "Warnings", "What may be meant", "ERROR", 2),
 ]
 RESULT = ("result", "notes", "groups")
-FINDINGS = ("check_result", "check_call", "check_notes", "findings")
+FINDINGS = ("check_result", "check_call", "check_notes", "findings", "search")
 COLLISIONS = ("live", "collision", "pairs")
 
 
@@ -52,31 +52,21 @@ def select_only(context: Any, uids: Iterable[int]) -> list[bpy.types.Object]:
     return found
 
 
-def frame(context: Any, point: Any, size: float) -> None:
-    """Turn every viewport on a point, near enough for something of this size."""
-    for area in context.screen.areas if context.screen else ():
-        if area.type == "VIEW_3D":
-            view = area.spaces.active.region_3d
-            view.view_perspective = view.view_perspective.replace("CAMERA", "PERSP")
-            view.view_location = point
-            view.view_distance = FRAMING * size or view.view_distance
-
-
 def _show_finding(state: Any, context: Any) -> None:
     if 0 <= state.active_finding < len(state.findings):
         finding = state.findings[state.active_finding]
-        select_only(context, [finding.uid, finding.other_uid])
-        edges = np.reshape(finding.box, (4, 3))[1:]
-        frame(context, finding.point, float(np.linalg.norm(edges)))
+        objects = select_only(context, [finding.uid, finding.other_uid])
+        look_at(context, np.array(finding.point), np.reshape(finding.box, (4, 3)), objects[:1])
 
 
 def _show_pair(state: Any, context: Any) -> None:
     if 0 <= state.active_pair < len(state.pairs):
         pair = state.pairs[state.active_pair]
+        objects = list(filter(None, map(context.view_layer.objects.get, (pair.name, pair.other_name))))
         if not state.live:  # Live lists the selection's pairs, so selecting one would take the others away.
-            objects = map(context.view_layer.objects.get, (pair.name, pair.other_name))
-            select_only(context, [obj.session_uid for obj in objects if obj is not None])
-        frame(context, pair.point, pair.size)
+            select_only(context, [obj.session_uid for obj in objects])
+        spot, side = np.array(pair.point), pair.size / np.sqrt(3)
+        look_at(context, spot, np.vstack([spot - side / 2, side * np.eye(3)]), objects[:1])
 
 
 class GroundSnapRow(bpy.types.PropertyGroup):
@@ -90,7 +80,9 @@ class GroundSnapRow(bpy.types.PropertyGroup):
         ignored: BoolProperty()
         severity: StringProperty()
         group: IntProperty()
-        alike: IntProperty()  # The size of its group if it is the first of that; else zero.
+        alike: (
+            IntProperty()
+        )  # How many of its group are ignored as it is, or not, if it is the first of those; else zero.
         point: FloatVectorProperty()
         box: FloatVectorProperty(size=12)
 
@@ -125,6 +117,7 @@ class GroundSnapState(bpy.types.PropertyGroup):
         pairs: CollectionProperty(type=GroundSnapPair)
         active_pair: IntProperty(name="Pair", description="Click to go to it", default=-1, update=_show_pair)
         check_result: StringProperty()
+        checked: IntProperty()  # How many props.
         check_is_stale: BoolProperty()
         check_call: StringProperty()  # The last check's props and settings as JSON, to repeat it after a fix.
         check_notes: CollectionProperty(type=GroundSnapRow)
@@ -137,6 +130,7 @@ class GroundSnapState(bpy.types.PropertyGroup):
             options={"ENUM_FLAG"},
             default={ERROR, WARNING},
         )
+        search: StringProperty(name="Search", description="List only these names", options={"TEXTEDIT_UPDATE"})
         folded: BoolProperty(name="Fold", description="List findings that are alike as one row", default=True)
         show_ignored: BoolProperty(name="Show Ignored", description="List ignored findings too")
         progress: FloatProperty(default=-1)

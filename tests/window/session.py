@@ -13,6 +13,7 @@ import moving
 import painting
 import sidebar
 import sliding
+import walking
 from driver import (
     PACKAGE,
     area,
@@ -201,6 +202,7 @@ def every_panel_menu_and_redo_panel_draws(hands):
         yield from hands.press("ESC")
     select(sunk, named())
     call("mark_collisions", response=True)
+    yield from show_sidebar()  # The check has gone to the tab of the findings.
     bpy.context.window_manager.groundsnap.active_finding = 0
     yield from hands.press("F9")
     yield from hands.press("ESC")
@@ -262,6 +264,7 @@ CHECKS = [
     *moving.CHECKS,
     *colliding.CHECKS,
     *sidebar.CHECKS,
+    *walking.CHECKS,
     props_follow_a_sculpt_stroke_and_one_undo_takes_both_back,
     esc_cancels_a_pile,
     a_pile_does_not_redraw_the_viewport_while_it_falls,

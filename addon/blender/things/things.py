@@ -185,7 +185,7 @@ class Things:
             return Said(Thing.GROUND, "it is a floor, a room or a cave")
         if row >= 0 and sorting.ground[row]:
             return Said(Thing.GROUND, "it is wide beside the props" if terrain is None else "it is in the terrain")
-        return Said(Thing.PROP, "it is nothing else")
+        return Said(Thing.PROP, "it is no ground, companion, helper or water")
 
 
 def whole_scene() -> Things:

@@ -55,12 +55,24 @@ def toggle(layout: Any, operator: str, text: str, is_on: bool) -> None:
     layout.operator(f"groundsnap.{operator}", text=text, icon=sign, depress=is_on).on = not is_on
 
 
-def wrapped(text: str, width: float) -> list[str]:
+def text_width(text: str) -> float:
     preferences: Any = bpy.context.preferences
     blf.size(0, preferences.ui_styles[0].widget.points)
+    return blf.dimensions(0, text)[0]
+
+
+def shortened(name: str, width: float) -> str:
+    """Blender would cut off the end of a long name, which is where the names of copies differ."""
+    short, keep = name, len(name) // 2
+    while keep and text_width(short) > width:
+        short, keep = f"{name[:keep]}\N{HORIZONTAL ELLIPSIS}{name[-keep:]}", keep - 1
+    return short
+
+
+def wrapped(text: str, width: float) -> list[str]:
     lines: list[str] = []
     for word in text.split():
-        if lines and blf.dimensions(0, f"{lines[-1]} {word}")[0] <= width:
+        if lines and text_width(f"{lines[-1]} {word}") <= width:
             lines[-1] += f" {word}"
         else:
             lines.append(word)
