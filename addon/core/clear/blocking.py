@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, among, chunks, flagged, pair_keys
+from ..arrays import Array, among, arg_least, chunks, distinct, flagged, pair_keys, rows_of
 from ..level.contacts import Hold
 from ..level.level import Level, Plan
 from ..level.loads import chain, find_loads
@@ -15,7 +15,7 @@ from ..place.push import Obstacles
 from ..spatial.bodies import Bodies
 from ..spatial.world import Sight
 from ..tolerances import APART
-from .heaps import find_heaps
+from .heaps import NO_HEAP, find_heaps
 
 TRIALS_AT_ONCE = 2048  # Poses that are tested between two steps.
 HOLDING_MARGINS = APART**2  # A prop that has just landed is within this many margins of what holds it.
@@ -42,19 +42,45 @@ class Blocking:
         self.poses = placements.of(level.props.shown)
         self.rank = right_of_way(level, self.poses, movable)
         self._in_world = level.props.in_world(self.poses)
+        self._pairs: dict[tuple[float, ...], bool] = {}  # What `blocks` has found.
         self._may_cut = may_cut(level, self.poses)
-        self._floors = on_floors(level, self.poses, placements.shift, np.flatnonzero(suspects))
+        self._floors = on_floors(level, self.poses, placements.shift, np.flatnonzero(movable))
         self._set_stacks({load: carrier for load, carrier in plan.carrier_of.items() if plan.rides[load]})
 
+        self.heap = find_heaps(self._in_world, suspects)  # (n,) a label, or NO_HEAP
         self.blocked = self._blocked_of(suspects)  # (n,)
-        self.heaped = flagged(find_heaps(self._in_world, self.blocked, self.rank)[0], len(level))  # (n,)
-        if self.blocked.any() and (loads := self._loads_of_blocked()):
+        if loads := self.loads_of(self.blocked):
             self._set_stacks(self.carrier_of | loads)
             stacked = flagged([*self.carrier_of, *self.carrier_of.values()], len(level))
             self.blocked[stacked] = self._blocked_of(suspects & stacked)[stacked]
         # A load waits for the next round, since its carrier's move may clear it too.
         waiting = [load for load in self.carrier_of if self.blocked[chain(self.carrier_of, load)[1:]].any()]
         self.blocked[[load for load in waiting if plan.carriers[load] >= 0]] = False
+
+    @property
+    def floor_normals(self) -> Array:
+        """(n, 3) in the props' frames."""
+        return self._floors.ups(self.poses)
+
+    @property
+    def supports(self) -> Array:
+        """The prop (n,) that each one's floor is on, or -1."""
+        assert self._floors.footing is not None
+        return self._floors.footing.support
+
+    def blocks(self, prop: Array, other: Array) -> Array:
+        """For pairs of a prop and another prop or ~part: whether one of them is blocked by the other."""
+        is_prop = other >= 0
+        is_first = is_prop & (self.rank[prop] < self.rank[np.maximum(other, 0)]) & ~self._carries(other, prop)
+        pairs = np.column_stack([np.where(is_first, other, prop), np.where(is_first, prop, other)])
+        asked = np.flatnonzero(self.blocked[pairs[:, 0]])
+        first, which = distinct(pairs[asked].T)
+        keys = list(rows_of(pairs[asked[first]]))
+        if fresh := [key for key in keys if key not in self._pairs]:
+            lesser, thing = np.array(fresh).T
+            found = self.obstacles(self.poses).block_each(self.poses[lesser], thing, self.level.props.spacing[lesser])
+            self._pairs.update(zip(fresh, found.tolist()))
+        return flagged(asked[np.array([self._pairs[key] for key in keys], bool)[which]], len(prop))
 
     def obstacles(self, present: Bodies, sees: Sight | None = None) -> Obstacles:
         """The solids, and the props that are `present` in these poses."""
@@ -67,7 +93,7 @@ class Blocking:
 
         return replace(self._floors, world=self.level.with_props(self.level.solids, present, in_the_way))
 
-    def must_give_way(self, bodies: Bodies, present: Bodies) -> Array:
+    def _must_give_way(self, bodies: Bodies, present: Bodies) -> Array:
         """Which bodies (k,) are in the solids, or in a `present` prop that has the right of way or is under them."""
         blocked = np.zeros(len(bodies), bool)
         if not len(bodies):
@@ -85,14 +111,18 @@ class Blocking:
         """Which of the `asked` props (n,) are blocked."""
         poses, blocked = self.poses, np.zeros(len(asked), bool)
         # Most props of a heap cut the first of it, which spares a look at all the rest.
-        heaped, firsts = find_heaps(self._in_world, asked, self.rank)
-        blocked[heaped] = self.must_give_way(poses[heaped], poses[firsts])
+        heaped = np.flatnonzero(asked & (self.heap != NO_HEAP))
+        labels, heap = np.unique(self.heap[heaped], return_inverse=True)
+        firsts = heaped[arg_least(heap, self.rank[heaped], len(labels))]
+        blocked[heaped] = self._must_give_way(poses[heaped], poses[firsts])
         rest = np.flatnonzero(asked & ~blocked)
-        blocked[rest] = self.must_give_way(poses[rest], poses)
+        blocked[rest] = self._must_give_way(poses[rest], poses)
         return blocked
 
-    def _loads_of_blocked(self) -> dict[int, int]:
-        """What stands on a blocked prop is not in its way, and goes with it."""
+    def loads_of(self, carriers: Array) -> dict[int, int]:
+        """What stands on some props (n,), each with its carrier. It is not in their way, and goes with them."""
+        if not carriers.any():
+            return {}
         plan, band = self.plan, HOLDING_MARGINS * self.poses.margin
         everything = set(np.flatnonzero(~plan.fixed).tolist())
 
@@ -102,9 +132,9 @@ class Blocking:
             return {lower: hold for lower, hold in holders.items() if not rode_here or lower in everything}
 
         # One of a heap may happen to hang on another, but did not come as its load.
-        eligible = plan.free & ~(self.heaped & (plan.carriers < 0))
-        carriers = set(np.flatnonzero(self.blocked).tolist())
-        return find_loads(self.level, self.poses, carriers, eligible, band, holding, self.carrier_of)
+        eligible = (plan.free | plan.yields) & ~((self.heap != NO_HEAP) & (plan.carriers < 0))
+        movers = set(np.flatnonzero(carriers).tolist())
+        return find_loads(self.level, self.poses, movers, eligible, band, holding, self.carrier_of)
 
     def _set_stacks(self, carrier_of: dict[int, int]) -> None:
         """Note for each load all that is under it, and the lowest of those."""

@@ -17,15 +17,15 @@ BODIES_AT_ONCE = 1024
 
 
 def _directions(angles: Array) -> Array:
-    return np.column_stack([np.cos(angles), np.sin(angles)])
+    return np.stack([np.cos(angles), np.sin(angles)], axis=-1)
 
 
 AXES = _directions(np.arange(SLAB_COUNT) * np.pi / SLAB_COUNT)
 
 
-def fan(number: int) -> Array:
-    """Unit directions (d, 2) all round. Each number gives others, so that many props fill a disc and not its spokes."""
-    return _directions((np.arange(WAY_COUNT) + number * GOLDEN_SHARE) * 2 * np.pi / WAY_COUNT)
+def fans(numbers: Array) -> Array:
+    """Unit directions (k, w, 2) all round. Each number (k,) has its own, so that props fill a disc, not its spokes."""
+    return _directions((np.arange(WAY_COUNT) + numbers[:, None] * GOLDEN_SHARE) * 2 * np.pi / WAY_COUNT)
 
 
 class Outlines:
@@ -46,8 +46,8 @@ class Outlines:
             self._high[rows] = along.max(1) + padding[rows, None]
             self.radius[rows] = (length(points).max(1) + padding[rows]) / np.cos(np.pi / SLAB_COUNT / 2)
 
-    def way_out(self, row: int, others: Array, places: Array, ways: Array, shortest: float = 0) -> Array:
-        """The shortest move (2,) of one outline, along any of some ways (d, 2), that ends clear of some others (k,).
+    def ways_out(self, row: int, others: Array, places: Array, ways: Array, shortest: float = 0) -> Array:
+        """How far (w,) one outline must go along each of some ways (w, 2) to end clear of some others (k,).
 
         Those have their centres at `places` (k, 2). Moves under the `shortest` are not looked at.
         """
@@ -65,8 +65,7 @@ class Outlines:
         second = (apart + self._high[others[other]] - self._low[row]) / pace
         enters, leaves = np.minimum(first, second).max(1), np.maximum(first, second).min(1)
         met = enters < leaves
-        far = shortest + _first_gaps(way[met], enters[met] - shortest, leaves[met] - shortest, len(ways))
-        return ways[far.argmin()] * far.min()
+        return shortest + _first_gaps(way[met], enters[met] - shortest, leaves[met] - shortest, len(ways))
 
 
 def _first_gaps(way: Array, enters: Array, leaves: Array, count: int) -> Array:

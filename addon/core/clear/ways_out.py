@@ -1,106 +1,93 @@
-"""The moves that clear the blocked props: the shortest by true shapes, and by outlines for those in a heap."""
+"""The shortest straight step that takes each of some props out of all its regions, while nothing else moves."""
 
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import Array, chunks, unit
-from ..level.obstacles import detours
-from ..place.push import COMPASS, FINE_COMPASS, Obstacles
-from ..spatial.bodies import Bodies
-from ..steps import Steps, stretch
-from .blocking import TRIALS_AT_ONCE, Blocking
-from .heaps import spread_out
+from ..arrays import Array, chunks, greatest, least, rows_and_columns
+from .regions import PAIRS_AT_ONCE, Regions
 
-MAX_PUSH = 8  # In the prop's own sizes: how far the search by true shapes goes.
-FLOOR_PUSH = 1  # The same for one that stood on its floor already, where a designer put it.
-MAX_TURNS = 64  # In which crowded props take their places, the more important first.
+WAY_COUNT = 32
+NARROWINGS = 3  # The best way is then looked for in a fan around it, so many times.
+NARROW_FAN = np.array([-3, -2, -1, 1, 2, 3]) / 4  # In steps of the fan before.
+SAME_LENGTH_SHARE = 1e-4  # Of its length: what a way must win by. Rounding then never picks between equal ways.
 
-
-class Spare(NamedTuple):
-    """More room than a prop needs, in shares of its size."""
-
-    further: float = 0  # It goes so much further than it must.
-    apart: float = 0  # It ends so far from its neighbours.
+# Given places (m,) in the list of props and a step (m, 3) for each: its cost beyond its length, infinite if barred.
+Penalty = Callable[[Array, Array], Array]
 
 
-class WaysOut:
-    """The search of one round."""
+def ways_out(
+    regions: Regions, rows: Array, planes: Array, reach: Array, gap: Array, penalty: Penalty
+) -> tuple[Array, Array]:
+    """The cheapest steps (k, 3) of some props (k,), which are sorted, and their costs (k,): infinite if there is none.
 
-    def __init__(self, blocking: Blocking, keep_floor: Array, pushed: Array, spare: Spare) -> None:
-        """Some props (n,) are to `keep_floor`, and each has been `pushed` (n,) some way in earlier rounds."""
-        self._blocking, self._level, self._poses = blocking, blocking.level, blocking.poses
-        self._keep_floor, self._spare = keep_floor, spare
-        size = self._poses.size
-        self._spacing = self._level.props.spacing + spare.apart * size
-        self._limit = np.where(keep_floor, FLOOR_PUSH * size - pushed, MAX_PUSH * size) + self._spacing
-        self._moves = np.where(blocking.blocked[:, None], np.nan, np.zeros(3))  # NaN until a prop has a place.
+    A step lies in the plane of two unit vectors (k, 2, 3), is within a reach (k,), and ends a gap (k,) past a region.
+    """
+    each = np.arange(len(rows))
+    regions = regions._replace(prop=np.searchsorted(rows, regions.prop))
+    angles = np.tile(np.arange(WAY_COUNT) * 2 * np.pi / WAY_COUNT, (len(rows), 1))
+    ways = _directions(planes, angles)
+    far = _first_gaps(regions, ways, reach, gap)
+    best, cost = _cheapest(ways, far, penalty)
+    angle, far, steps = angles[each, best], far[each, best], ways[each, best]
+    steps *= np.where(np.isfinite(cost), far, 0)[:, None]
 
-    def find(self) -> Steps[Array]:
-        """The moves (n, 3) that clear the blocked props; NaN where there is no room."""
-        blocking = self._blocking
-        may_go_far = blocking.plan.free & self._level.props.falls & ~self._keep_floor
-        heaped = blocking.heaped & may_go_far
+    # In a corner, the nearest place lies between two of those ways.
+    nearer, width = far.copy(), 2 * np.pi / WAY_COUNT
+    regions = regions.at(regions.distances < np.where(cost < np.inf, far, 0)[regions.prop])
+    for _ in range(NARROWINGS):
+        angles = angle[:, None] + width * NARROW_FAN
+        found = _first_gaps(regions, _directions(planes, angles), reach, gap)
+        best = found.argmin(1)
+        wins = np.isfinite(cost) & (found[each, best] < nearer * (1 - SAME_LENGTH_SHARE))
+        angle[wins], nearer[wins] = angles[each, best][wins], found[each, best][wins]
+        width *= NARROW_FAN[3]
+    if len(won := np.flatnonzero(nearer < far)):
+        shorter = _directions(planes[won], angle[won, None])[:, 0] * nearer[won, None]
+        cheaper = nearer[won] + penalty(won, shorter) < cost[won]
+        steps[won[cheaper]] = shorter[cheaper]
+    return steps, cost
 
-        yield from stretch(self._take_turns(self._waiting & ~heaped), 0, 0.5)
-        # A prop that is still waiting may be wedged among others, and gets out of them as one of a heap does.
-        yield from stretch(self._spread(self._waiting & may_go_far), 0.5, 0.9)
-        # In a tight room, true shapes may fit where outlines do not.
-        yield from stretch(self._take_turns(self._waiting & heaped), 0.9, 1)
-        return self._moves
 
-    @property
-    def _waiting(self) -> Array:
-        return np.isnan(self._moves[:, 0])
+def _directions(planes: Array, angles: Array) -> Array:
+    """Unit vectors (k, w, 3) at angles (k, w)."""
+    return np.stack([np.cos(angles), np.sin(angles)], axis=2) @ planes
 
-    def _moved(self, rows: Array) -> Bodies:
-        return self._poses[rows].moved(self._moves[rows])
 
-    def _obstacles(self) -> Obstacles:
-        """The solids, and the props that have their places."""
-        return self._blocking.obstacles(self._moved(np.flatnonzero(~self._waiting)))
+def _first_gaps(regions: Regions, ways: Array, reach: Array, gap: Array) -> Array:
+    """How far (k, w) each prop must go along each of its ways (k, w, 3) to be in no region; infinite past its reach."""
+    count, way_count = ways.shape[:2]
+    met = [(np.empty(0, int), np.empty(0), np.empty(0))]
+    for some in chunks(len(regions.prop), PAIRS_AT_ONCE // 4):
+        prop = regions.prop[some]
+        enters, leaves = regions.at(some).stretches(ways[prop])
+        region, way = rows_and_columns((enters < leaves) & (leaves > 0) & (enters < reach[prop, None]))
+        met.append((prop[region] * way_count + way, enters[region, way], leaves[region, way]))
+    line, enters, leaves = map(np.concatenate, zip(*met))
 
-    def _take_turns(self, chosen: Array) -> Steps[None]:
-        """Some props (n,) look for their shortest ways at once. Those that then meet each other look again."""
-        rows, rank = np.flatnonzero(chosen), self._blocking.rank
-        for _ in range(MAX_TURNS):
-            if not len(rows):
-                break
-            obstacles = self._obstacles()
-            for some in chunks(len(rows), TRIALS_AT_ONCE // len(COMPASS)):
-                self._moves[rows[some]] = self._shortest(obstacles, rows[some])
-                yield 1 - len(rows) / np.count_nonzero(chosen)
-            found = rows[~self._waiting[rows]]
-            later = found[rank[found] > rank[found].min(initial=len(rank))]  # The first always keeps its place.
-            rows = later[self._blocking.must_give_way(self._moved(later), self._moved(found))]
-            self._moves[rows] = np.nan
+    far = np.zeros(count * way_count)
+    while (within := enters < far[line]).any():
+        far = np.maximum(far, greatest(line[within], leaves[within], len(far)))
+        ahead = leaves > far[line]
+        line, enters, leaves = line[ahead], enters[ahead], leaves[ahead]
+    # In a narrow gap, a prop stops halfway to the next region.
+    far += np.minimum(gap.repeat(way_count) * (far > 0), (least(line, enters, len(far)) - far) / 2)
+    far = far.reshape(count, way_count)
+    return np.where(far <= reach[:, None], far, np.inf)
 
-    def _shortest(self, obstacles: Obstacles, rows: Array) -> Array:
-        """The moves (k, 3) of some props, each as if it were the only one to move."""
-        moves = self._exits(obstacles, rows, COMPASS)
-        if (stuck := np.isnan(moves[:, 0])).any():  # A gap may lie between two of those ways.
-            moves[stuck] = self._exits(obstacles, rows[stuck], FINE_COMPASS)
-        return moves + unit(moves) * self._spare.further * self._poses.size[rows, None]
 
-    def _exits(self, obstacles: Obstacles, rows: Array, points: Array) -> Array:
-        bodies = self._poses[rows]
-        penalty = partial(detours, obstacles.world, bodies, keep_floor=self._keep_floor[rows])
-        ways = obstacles.compass(bodies, points)
-        return obstacles.exits(bodies, ways, self._spacing[rows], self._limit[rows], penalty)
+def _cheapest(ways: Array, far: Array, penalty: Penalty) -> tuple[Array, Array]:
+    """The best way (k,) of each prop, and its cost (k,). Most often that is the shortest, so it is judged first."""
+    each = np.arange(len(far))
+    cost, judged = far * (1 + SAME_LENGTH_SHARE * np.linspace(0, 1, far.shape[1])), np.isinf(far)
 
-    def _spread(self, chosen: Array) -> Steps[None]:
-        """Some props (n,) go one after another to the nearest places that their outlines find."""
-        if not chosen.any():
-            return
-        level, obstacles = self._level, self._obstacles()
-        poses = self._poses.moved(np.nan_to_num(self._moves))
+    def judge(asked: Array) -> None:
+        row, way = rows_and_columns(asked & ~judged)
+        if len(row):
+            cost[row, way] += penalty(row, ways[row, way] * far[row, way, None])
+            judged[row, way] = True
 
-        def penalty(rows: Array, moves: Array) -> Array:
-            barred = obstacles.bar(poses[rows], moves, level.props.spacing[rows])
-            return np.where(barred, np.inf, detours(obstacles.world, poses, rows, moves))
-
-        rows = np.flatnonzero(chosen)
-        rows = rows[np.argsort(self._blocking.rank[rows])]
-        in_world, normals = level.props.in_world(poses), obstacles.ups(poses)
-        self._moves[rows] = yield from spread_out(level, in_world, rows, ~self._waiting, normals, penalty)
+    shortest = cost.argmin(1)
+    judge(np.arange(far.shape[1]) == shortest[:, None])
+    judge(cost < cost[each, shortest, None])
+    return cost.argmin(1), cost.min(1)

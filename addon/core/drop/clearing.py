@@ -6,9 +6,10 @@ import numpy as np
 
 from ..arrays import Array, flagged, length
 from ..clear.blocking import HOLDING_MARGINS, Blocking
-from ..clear.ways_out import Spare, WaysOut
+from ..clear.heaps import NO_HEAP
+from ..clear.room import find_room
 from ..collide.penetration import box_overlap, near_pairs, neighbours
-from ..level.contacts import reachable
+from ..level.contacts import GROUND, reachable
 from ..level.level import NO_CARRIER, Level, Plan, Role
 from ..level.loads import chain
 from ..level.meant import may_cut
@@ -16,47 +17,48 @@ from ..level.obstacles import on_floors
 from ..place.options import Options
 from ..place.props import Placements
 from ..spatial.bodies import Bodies
+from ..spatial.world import Sight
 from ..steps import Steps, finish, stretch
 from ..tolerances import APART, STEP_SHARE
 from .landing import land
 
-# A prop's new tilt can take it back into an obstacle, so each round asks for more room than the last.
-ROUNDS = (
-    Spare(),
-    Spare(further=0.002),
-    Spare(further=0.008),
-    Spare(further=0.03),
-    Spare(apart=0.05),
-    Spare(apart=0.25),
-)
+# In shares of its size, how far past an obstacle a prop is pushed in each round. Its new tilt can take it back in.
+GAP_SHARES = (0.0005, 0.002, 0.008, 0.03, 0.1, 0.25)
 
 
 def push_clear(level: Level, plan: Plan, placements: Placements) -> Steps[Array]:
-    """Move the props that are to be clear, each with its load, and land them again. Returns those (n,) with no room."""
+    """Move the props that are to be clear, each with its load, and land them again.
+
+    Returns the props (n,) that must stay where they were before the action. The placements are then of no use.
+    """
     props = level.props
-    movable = _movable(level, plan, placements)
-    if not movable.any():
-        return movable
-    suspects = movable
-    for done, spare in enumerate(ROUNDS):
+    suspects = _to_be_clear(level, plan, placements)
+    if not suspects.any():
+        return suspects
+    movable = suspects | (plan.yields & (props.shown.size > 0))
+    placements.shift[plan.yields] = level.history.shift[plan.yields]
+    for done, gap_share in enumerate(GAP_SHARES):
         blocking = Blocking(level, plan, placements, movable, suspects)
         if not blocking.blocked.any():
             return blocking.blocked
         if done == 0:
-            keep_floor = _keep_their_floors(blocking, placements)
-        search = WaysOut(blocking, keep_floor, placements.pushed, spare)
-        moves = yield from stretch(search.find(), 1 - 0.5**done, 1 - 0.5 ** (done + 1))
-        no_way = np.isnan(moves[:, 0])
-        if (no_way & plan.free).any():
-            return no_way & plan.free
-        movable = movable & ~no_way  # A rider with no way out stays on its carrier.
-        moves[no_way] = 0
+            keep_floor = _keep_their_floors(blocking, placements) | plan.yields
+        size = blocking.poses.size
+        limit = np.where(keep_floor, size - placements.pushed + props.spacing * plan.free, np.inf)
+        limit = np.where(movable, np.maximum(limit, 0), 0)
+        search = find_room(blocking, keep_floor, limit, gap_share * size, is_first=done == 0)
+        moves = yield from stretch(search, 1 - 0.5**done, 1 - 0.5 ** (done + 1))
+        no_room = np.isnan(moves[:, 0])
+        if (no_room & ~plan.rides).any():
+            return no_room & ~plan.rides
+        movable = movable & ~no_room  # A rider with no way out stays on its carrier.
+        moves[no_room] = 0
 
-        _land_again(level, plan, placements, moves, blocking.carrier_of, may_tip=done == 0)
-        if (lost := plan.free & moves.any(1) & ~placements.placed).any():
+        if (lost := _land_again(level, plan, placements, blocking, moves, may_tip=done == 0)).any():
             return lost
-        suspects = movable & _near_what_moved(level, blocking.poses, placements.of(props.shown), blocking.blocked)
-    return Blocking(level, plan, placements, movable, suspects).blocked & plan.free
+        near = _near_what_moved(level, blocking.poses, placements.of(props.shown), blocking.blocked)
+        suspects = movable & near & placements.placed
+    return Blocking(level, plan, placements, movable, suspects).blocked & ~plan.rides
 
 
 def in_fixed_props(level: Level, plan: Plan, asked: Array) -> Array:
@@ -73,7 +75,7 @@ def in_fixed_props(level: Level, plan: Plan, asked: Array) -> Array:
     return flagged(rows[obstacles.block(shown[rows], level.props.spacing[rows])], len(level))
 
 
-def _movable(level: Level, plan: Plan, placements: Placements) -> Array:
+def _to_be_clear(level: Level, plan: Plan, placements: Placements) -> Array:
     """The props (n,) that may be pushed: free ones that ask for it, and riders that one of those has moved."""
     props, shown = level.props, level.props.shown
     movable = plan.free & props.push_clear & ~props.piles & placements.placed
@@ -92,7 +94,11 @@ def _keep_their_floors(blocking: Blocking, placements: Placements) -> Array:
     shown, ended = level.props.shown, blocking.poses
     fall = np.abs(shown.bases - ended.bases)[:, 2]
     over_floor = ended.bases[:, 2] - placements.shift - placements.floor  # One that is perched on a corner has none.
-    found = level.traits.careful & (np.maximum(fall, over_floor) <= STEP_SHARE * shown.extent[:, 2]) & ~blocking.heaped
+    found = (
+        level.traits.careful
+        & (np.maximum(fall, over_floor) <= STEP_SHARE * shown.extent[:, 2])
+        & (blocking.heap == NO_HEAP)
+    )
     ended = level.props.in_world(ended)
     prop, other = neighbours(ended, np.flatnonzero(found & blocked), 0)
     prop, other = prop[blocked[other]], other[blocked[other]]
@@ -101,27 +107,53 @@ def _keep_their_floors(blocking: Blocking, placements: Placements) -> Array:
 
 
 def _land_again(
-    level: Level, plan: Plan, placements: Placements, moves: Array, carrier_of: dict[int, int], may_tip: bool
-) -> None:
-    """Land the pushed props after their moves (n, 3), with their loads and whatever leant on them."""
-    props, ended = level.props, placements.of(level.props.shown)
-    pushed = moves.any(1)
-    unpushed = np.flatnonzero(plan.free & placements.placed & ~pushed)
-    may_lean = np.unique(near_pairs(props.in_world(ended), unpushed, np.flatnonzero(pushed), level.tolerance)[0])
-    loads = level.contacts(ended, may_lean, HOLDING_MARGINS * ended.margin).loads()
+    level: Level, plan: Plan, placements: Placements, blocking: Blocking, moves: Array, may_tip: bool
+) -> Array:
+    """Land the pushed props after their moves (n, 3), with their loads and whatever leant on them.
+
+    Returns those (n,) that should not have been pushed: they found no floor, or gave way from under a fixed prop.
+    """
+    props, ended, pushed = level.props, blocking.poses, length(moves) > 0
+    if not pushed.any():
+        return pushed
+    carrier_of = blocking.carrier_of | blocking.loads_of(pushed & ~blocking.blocked)
+    is_loose = (plan.free & placements.placed) | plan.yields
+    loads = _leaning_on(level, ended, pushed, is_loose & ~pushed)
     for load, carrier in carrier_of.items():
         loads.setdefault(carrier, set()).add(load)
     moving = flagged(list(reachable(loads, np.flatnonzero(pushed).tolist())), len(level))
+    bearing = _leaning_on(level, ended, moving & plan.yields, plan.fixed & ~plan.yields)
+    if (pinned := flagged(list(bearing.keys() - {GROUND}), len(level)) & moving & plan.yields).any():
+        return pinned
 
-    roles = np.select([~moving, plan.rides & ~pushed], [Role.FIXED, Role.RIDES], Role.FREE)
+    rides = (plan.rides | (plan.yields & flagged(list(carrier_of), len(level)))) & ~pushed
+    roles = np.select([~moving, rides], [Role.FIXED, Role.RIDES], Role.FREE)
     start = ended.moved(moves).raised(-np.where(roles == Role.FREE, placements.shift, 0))
     carrier_of = {load: carrier for load, carrier in carrier_of.items() if moving[load]}
     again = Plan(roles, np.full(len(level), NO_CARRIER), start).carried(carrier_of)
     # One that could not tip while it was in a wall may now, but only once, or it might tip back in for ever.
-    keeps_tilt = props.tumbles & ~(pushed & may_tip)
+    keeps_tilt = (props.tumbles & ~(pushed & may_tip)) | plan.yields
     level = level.posed(ended).with_options(np.flatnonzero(keeps_tilt), Options.unturned)
     placements.pushed += length(moves[:, :2])
-    finish(land(level, again, placements))
+    finish(land(level, again, placements, _stands_beside(blocking, start, pushed)))
+    return pushed & ~plan.rides & ~placements.placed
+
+
+def _stands_beside(blocking: Blocking, poses: Bodies, pushed: Array) -> Sight:
+    """For pairs: whether the other rises from the floor of a pushed prop (n,), which then must not climb onto it."""
+    normals, bases, corners = blocking.floor_normals, poses.bases, poses.box_corners
+
+    def found(prop: Array, other: Array) -> Array:
+        rise = np.einsum("kci,ki->kc", corners[other] - bases[prop, None], normals[prop]).max(1)
+        return pushed[prop] & (other != blocking.supports[prop]) & (rise > STEP_SHARE * poses.extent[prop, 2])
+
+    return found
+
+
+def _leaning_on(level: Level, poses: Bodies, lower: Array, upper: Array) -> dict[int, set[int]]:
+    """For each thing, those of the `upper` props (n,) that it holds, of those that are near the `lower` (n,)."""
+    near = near_pairs(level.props.in_world(poses), np.flatnonzero(upper), np.flatnonzero(lower), level.tolerance)[0]
+    return level.contacts(poses, np.unique(near), HOLDING_MARGINS * poses.margin).loads()
 
 
 def _near_what_moved(level: Level, before: Bodies, after: Bodies, blocked: Array) -> Array:

@@ -9,16 +9,16 @@ from ..place.pipeline import place
 from ..place.props import Outcome, Placements, Props
 from ..place.push import NEIGHBOUR_RATIO
 from ..spatial.bodies import Bodies
-from ..spatial.world import World
+from ..spatial.world import Sight, World
 from ..steps import Steps, stretch
 from .order import StackOrder
 
 DRAFT_SHARE = 0.2  # Of a boat's hull: so much of it is under water.
 
 
-def land(level: Level, plan: Plan, placements: Placements) -> Steps[None]:
-    """Put all but the fixed props into the placements."""
-    props, order = level.props, StackOrder(level, plan)
+def land(level: Level, plan: Plan, placements: Placements, passes: Sight | None = None) -> Steps[None]:
+    """Put all but the fixed props into the placements. A prop lands on none of those that it `passes`."""
+    props, order = level.props, StackOrder(level, plan, passes)
     pending = ~plan.fixed
     total = np.count_nonzero(pending)
     while pending.any():

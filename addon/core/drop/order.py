@@ -23,7 +23,9 @@ class StackOrder:
     Only props that fall the same way stack.
     """
 
-    def __init__(self, level: Level, plan: Plan) -> None:
+    def __init__(self, level: Level, plan: Plan, passes: Sight | None = None) -> None:
+        """A prop is above none of those that it `passes`."""
+        self._passes = passes
         props, shown = level.props, level.props.shown
         self._level, self._plan, self._shown, self._count = level, plan, shown, len(level)
         self._base, (self._low, self._high) = shown.bases, shown.boxes
@@ -67,6 +69,8 @@ class StackOrder:
         found = self._free[upper] & self._level.may_land(upper, lower) & (self._way[upper] == self._way[lower])
         found &= (self.height[upper] > self._bottom[lower]) & (self._rank[upper] > self._rank[lower])
         found &= (self.height[upper] >= self._top[lower]) | self.over(upper, lower)
+        if self._passes is not None:
+            found[found] = ~self._passes(upper[found], lower[found])
         keys = pair_keys(upper, lower, self._count)
         return (found & ~among(keys, self._tangled)) | among(keys, self._forced)
 

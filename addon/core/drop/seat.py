@@ -22,7 +22,7 @@ def seat(level: Level, plan: Plan, simulate: Simulation | None = None) -> Steps[
         if not stuck.any():
             placements.outcome[no_room] = Outcome.NO_ROOM
             return placements
-        no_room |= stuck
+        no_room |= stuck & plan.free
         plan = plan.giving(Role.FIXED, stuck)
 
 

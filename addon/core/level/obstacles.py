@@ -43,16 +43,21 @@ def on_floors(level: Level, poses: Bodies, shift: Array, rows: Array, known: Arr
     return Obstacles(world, Footing(floors, bases, support, sinks, embedded=np.maximum(props.offset - shift, 0)))
 
 
+def runs_to_walls(world: World, bodies: Bodies, ways: Array, limit: Array) -> Array:
+    """How far (n,) the middles of bodies go along unit directions (n, 3) to enter a wall; infinite past a limit."""
+    walls = world.narrowed(lambda _, part: world.prop[part] < 0)
+    hits = ray(walls, bodies.centres, ways, bodies.ids, limit)
+    into_wall = (hits.part >= 0) & ((hits.normal * ways).sum(1) < 0) & (hits.normal[:, 2] < WALL_COSINE)
+    return np.where(into_wall, hits.distance, np.inf)
+
+
 def detours(world: World, bodies: Bodies, body: Array, move: Array, keep_floor: Array | None = None) -> Array:
     """What moves (k, 3) of some bodies cost beyond their lengths. None may pass into a wall, or end over nothing.
 
     Nor may a body leave its floor if it is to `keep_floor` (n,).
     """
     start, far = bodies[body], length(move)
-    walls = world.narrowed(lambda _, part: world.prop[part] < 0)
-    way = np.where(far[:, None] > 0, unit(move), UP)
-    hits = ray(walls, start.centres, way, start.ids, far)
-    into_wall = (hits.part >= 0) & ((hits.normal * way).sum(1) < 0) & (hits.normal[:, 2] < WALL_COSINE)
+    into_wall = np.isfinite(runs_to_walls(world, start, np.where(far[:, None] > 0, unit(move), UP), far))
 
     ends = start.bases + move
     columns = Columns(world, ends, start.noise, start.ids)

@@ -23,7 +23,6 @@ from .floors import Floors, engulfed
 from .modes.rest import STEEPEST_COSINE
 
 COMPASS = np.array([(np.cos(angle), np.sin(angle)) for angle in np.arange(8) * np.pi / 4])
-FINE_COMPASS = np.array([(np.cos(step * np.pi / 16), np.sin(step * np.pi / 16)) for step in range(32) if step % 4])
 MAX_MARCHES = 40
 FIRST_CUTS = 8  # The first stride clears only this many cuts, which is enough to rule most ways out as too long.
 LEAD_RATIO = 1.3  # Ways out are followed while they are no longer than this many times the shortest.
@@ -111,7 +110,7 @@ class Obstacles:
         """Which bodies (n,) that cut nothing have a piece inside a neighbour, or have a prop inside them."""
         world, (low, high) = self.world, bodies.boxes
         body, part = gathered(world.parts_meeting(low.T, high.T, bodies.ids))
-        body, part = (side[self._is_neighbour(bodies, body, part)] for side in (body, part))
+        body, part = (side[self.is_neighbour(bodies, body, part)] for side in (body, part))
         if not len(body):
             return np.zeros(len(bodies), bool)
         own, others, meshes = bodies[body], world.as_bodies(part, bodies.ids[body]), world.parts.meshes
@@ -132,7 +131,8 @@ class Obstacles:
         found[peers] = nested(meshes, mesh, others, own, peers, own.shapes.open_rims[own.shape])
         return flagged(body[found], len(bodies))
 
-    def _is_neighbour(self, bodies: Bodies, body: Array, part: Array) -> Array:
+    def is_neighbour(self, bodies: Bodies, body: Array, part: Array) -> Array:
+        """For pairs of a body and a part: whether spacing is kept from that part."""
         parts = self.world.parts
         size = length(apply(parts.matrices[part, :3, :3], np.ptp(parts.bounds[part], axis=1)))
         return (self.world.prop[part] >= 0) | (size <= NEIGHBOUR_RATIO * bodies.size[body])
@@ -142,7 +142,7 @@ class Obstacles:
         counts = self.counts(bodies)
 
         def neighbours_only(body: Array, triangle: Array) -> Array:
-            return self._is_neighbour(bodies, body, parts_of(triangle)) & (counts is None or counts(body, triangle))
+            return self.is_neighbour(bodies, body, parts_of(triangle)) & (counts is None or counts(body, triangle))
 
         return distance(
             self.world, bodies, np.where(spacing > 0, spacing * (1 - SPACING_SLACK), np.nan), neighbours_only
@@ -156,6 +156,15 @@ class Obstacles:
             lifted = bodies[rows].raised(2 * APART * bodies.margin[rows])
             blocked[rows] = np.logical_or(*self._cut_or_nested(lifted))
         return blocked | np.isfinite(self.crowding(bodies, spacing * ~blocked).distance) if spacing.any() else blocked
+
+    def block_each(self, bodies: Bodies, things: Array, spacing: Array) -> Array:
+        """The same, where each body (n,) has one thing to be clear of: a prop, or ~part."""
+        ids, frames, footing = bodies.ids, self.world.frames, self.footing
+        world = self.world.for_rows(ids).turned(None if frames is None else frames[ids])
+        world = world.narrowed(lambda row, part: self.world.things(part) == things[row])
+        if footing is not None:
+            footing = Footing(footing.floors.at(ids), *(field[ids] for field in footing[1:]))
+        return Obstacles(world, footing).block(replace(bodies, ids=np.arange(len(ids))), spacing)
 
     def _cut_or_nested(self, bodies: Bodies) -> tuple[Array, Array]:
         """Which bodies (n,) cut anything, and which others (n,) are nested. A first cut ends the search for one."""
@@ -222,12 +231,6 @@ class Obstacles:
             stride += np.maximum(spacing - near.distance, 0) / leaving
         return stride
 
-    def bar(self, bodies: Bodies, moves: Array, spacing: Array) -> Array:
-        """Which moves (n, 3) are no ways out."""
-        walls = replace(self, world=self.world.narrowed(lambda _, part: self.world.prop[part] < 0))
-        in_wall = self._partly_in_walls(bodies, walls.cuts(bodies))
-        return self.block(bodies.moved(moves), spacing) | self._vanish(bodies, moves, in_wall)
-
     def _vanish(self, bodies: Bodies, moves: Array, in_wall: Array) -> Array:
         """Which of the bodies that stick out of a wall (n,) slide wholly into it. They cut nothing, but are not out."""
         rows = np.flatnonzero(in_wall & moves[:, :2].any(1))
@@ -264,7 +267,8 @@ class Obstacles:
             if not len(rows):
                 break
             trial, far, way = bodies[rows].moved(made[rows]), length(moves[rows]), unit(moves[rows])
-            ahead = self._ahead(trial, moves[rows])
+            low, high = trial.boxes
+            ahead = self.in_boxes(trial, (low + np.minimum(moves[rows], 0)).T, (high + np.maximum(moves[rows], 0)).T)
             if not len(ahead[0]):
                 made[rows] += moves[rows]
                 break
@@ -282,11 +286,10 @@ class Obstacles:
             met[rows[hit]] = normal[hit]
         return made, met
 
-    def _ahead(self, bodies: Bodies, moves: Array) -> Pairs:
-        """The (body, triangle) that may be in the way of moves (n, 3). On open ground there are none."""
-        (low, high), counts = bodies.boxes, self.counts(bodies)
-        found = self.world.triangles((low + np.minimum(moves, 0)).T, (high + np.maximum(moves, 0)).T, bodies.ids)
-        body, triangle = gathered(found)
+    def in_boxes(self, bodies: Bodies, low: Array, high: Array) -> Pairs:
+        """The (body, triangle) that may be in the way within a box (3, n) for each. On open ground there are none."""
+        counts = self.counts(bodies)
+        body, triangle = gathered(self.world.triangles(low, high, bodies.ids))
         kept = slice(None) if counts is None else counts(body, triangle)
         return body[kept], triangle[kept]
 

@@ -216,6 +216,10 @@ class World:
     def is_prop(self, triangle: Array) -> Array:
         return self.prop[triangle >> FACE_BITS] >= 0
 
+    def things(self, part: Array) -> Array:
+        """The prop (k,) that each part is, or ~part for one that is no prop."""
+        return np.where(self.prop[part] >= 0, self.prop[part], ~part)
+
     def as_bodies(self, part: Array, ids: Array) -> "PartBodies":
         pose = self._poses(part, ids).transpose(2, 0, 1)
         return PartBodies(self.forest, self.parts[part], pose[:, :, :3], pose[:, :, 3])

@@ -10,7 +10,7 @@ from pytest import approx
 from seeded import rotation, seeded
 
 from addon.core.clear.heaps import find_heaps
-from addon.core.clear.outlines import Outlines, fan
+from addon.core.clear.outlines import Outlines, fans
 from addon.core.drop.plans import drop
 from addon.core.mesh.hull import hull_points
 from addon.core.mesh.mesh import Mesh
@@ -54,8 +54,9 @@ def test_hull_points_are_vertices_that_reach_nearly_as_far_as_any(rng):
 def test_a_way_out_ends_clear_and_no_way_had_clear_room_much_sooner(rng):
     linear = np.array([yaw(rng.uniform(0, 7)) * rng.uniform(0.5, 1.5, 3) for _ in range(6)])
     bodies = boxes(linear, rng.uniform(-1, 1, (6, 3)) * (1, 1, 0))
-    outlines, ways = Outlines(bodies, np.zeros(6)), fan(rng.integers(100))[::4]
-    move = outlines.way_out(0, np.arange(1, 6), outlines.centre[1:], ways)
+    outlines, ways = Outlines(bodies, np.zeros(6)), fans(rng.integers(100, size=1))[0, ::4]
+    far = outlines.ways_out(0, np.arange(1, 6), outlines.centre[1:], ways)
+    move = ways[far.argmin()] * far.min()
 
     def depth_after(step):
         moved = bodies[[0]].moved(np.append(step, 0)).matrices[0]
@@ -70,8 +71,8 @@ def test_a_way_out_ends_clear_and_no_way_had_clear_room_much_sooner(rng):
 def test_copies_on_one_spot_are_a_heap_but_books_in_a_row_and_a_pair_are_not():
     places = [(9, 9, 0)] * 7 + [(0.03 * number, 0, 0) for number in range(12)] + [(-5, 0, 0)] * 2
     bodies = boxes(np.tile(np.diag([0.03, 0.2, 0.3]), (21, 1, 1)), np.array(places, float))
-    heaped, firsts = find_heaps(bodies, np.ones(21, bool), rank=np.arange(21)[::-1])
-    assert (heaped.tolist(), firsts.tolist()) == (list(range(7)), [6])
+    heap = find_heaps(bodies, np.ones(21, bool))
+    assert heap.tolist() == [0] * 7 + [-1] * 14
 
 
 @pytest.mark.parametrize(("count", "auto", "height"), [(8, False, 3), (40, True, 0.25), (400, False, 3)])
