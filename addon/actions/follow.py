@@ -13,6 +13,7 @@ from ..blender.level.picking import pick_with_options
 from ..blender.report import Report
 from ..blender.scene.family import Family, as_objects
 from ..blender.scene.terrain import Source
+from ..blender.things.companions import find_companions, loose_companions
 from ..blender.tools.follow import FollowReport, Walk
 from ..blender.units import metres
 from ..core.place.options import Options, options_from
@@ -48,7 +49,9 @@ def unfollow(objects: Iterable[Object]) -> list[Object]:
 
 def restoring(objects: Iterable[Object]) -> Report:
     chosen = as_objects(objects)
-    baked = storage.having(dict.fromkeys(chosen + Family().roots(chosen)), storage.BAKE)
+    family = Family()
+    props = dict.fromkeys(chosen + family.roots(chosen))
+    baked = storage.having([*props, *loose_companions(find_companions(family), props)], storage.BAKE)
     for obj in baked:
         storage.require_editable(obj)
         bake.require_changeable(obj)
@@ -102,15 +105,17 @@ def following(
             if smoothing:
                 yield from stretch(walk.smooth(int(smoothing)), 0.5, 0.95)
             channels = walk.channels()
-            for obj in walk.report().placed:
+            report = walk.report()
+            for obj in report.placed + report.carried:
                 bake.set_keys(obj, ways_back[obj].unbaked, frames, channels[obj])
             yield from stretch(walk.verify(), 0.95, 1)
             report = walk.report()
-            for obj in report.placed:
+            baked = report.placed + report.carried
+            for obj in baked:
                 bake.keep(obj, ways_back[obj].unbaked, list(channels[obj]))
-            for obj in set(movers).difference(report.placed):
+            for obj in set(movers).difference(baked):
                 ways_back[obj].playing.play_on(obj)
-        report.notes += bake.tidy(ways_back[obj] for obj in report.placed)
+        report.notes += bake.tidy(ways_back[obj] for obj in baked)
     finally:
         scene.frame_set(now, subframe=subframe)
     return report

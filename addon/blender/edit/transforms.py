@@ -3,6 +3,7 @@
 Assigning `matrix_world` would rewrite the scale and the Euler angles, and is wrong under some parents.
 """
 
+from collections.abc import Container
 from typing import Any
 
 import bpy
@@ -13,6 +14,7 @@ from mathutils import Matrix, Quaternion
 from ...core.arrays import Array, apply, inverted, magnitudes, members, rows_of
 from ...core.rotation import euler_angles, euler_matrices, nearest_rotation
 from .. import current
+from ..scene.family import placed_matrix
 from ..scene.fcurves import rotation_path
 from ..store import ownership
 from ..table import Table
@@ -31,11 +33,12 @@ def auto_key() -> bool:
 class Transforms:
     """The channels of objects as they were when this was made, and how they map to the world."""
 
-    def __init__(self, objects: list[Object]) -> None:
-        """The objects must be evaluated, and have neither zero scale nor NaN."""
+    def __init__(self, objects: list[Object], disabled: Container[Object] = ()) -> None:
+        """The objects have neither zero scale nor NaN. Blender has evaluated all but those that are `disabled`."""
         self.objects = objects
+        self.disabled_rows = [row for row, obj in enumerate(objects) if obj in disabled] if disabled else []
         self.table = table = Table(objects)
-        self.world, basis = table.matrices(), table.matrices("matrix_basis")
+        self.world, basis = self.worlds_now(), table.matrices("matrix_basis")
         self.location = table.read("location")
         self.mode = np.array([MODES.index(obj.rotation_mode) for obj in objects], int)
         self.rotation = np.zeros((len(objects), 4))  # Euler angles use three.
@@ -48,6 +51,14 @@ class Transforms:
         self.location_locks = table.read("lock_location", 3, bool)
         self.rotation_locks = table.read("lock_rotation", 3, bool)
         self._moved, self._turned = np.zeros((2, len(objects)), bool)
+
+    def worlds_now(self) -> Array:
+        """The world matrices (n, 4, 4) as of the last scene update."""
+        self.table.refresh()
+        worlds = self.table.matrices()
+        for row in self.disabled_rows:
+            worlds[row] = placed_matrix(self.objects[row])
+        return worlds
 
     def _read_rotations(self) -> None:
         deltas = self.table.read("delta_rotation_euler")
@@ -72,8 +83,7 @@ class Transforms:
             for constraint in aiming:
                 constraint.enabled = False
             current.update()
-            self.table.refresh()
-            return self.table.matrices()
+            return self.worlds_now()
         finally:
             for constraint in aiming:
                 constraint.enabled = True

@@ -90,7 +90,8 @@ def read_level(
     `axis` (n,) says which axis of each prop is up. When `baking`, keyframes are about to be replaced and lock nothing.
     """
     tolerance = metres(TOLERANCE_METRES) if tolerance is None else tolerance
-    transforms, seats = Transforms(scope.objects), InstanceSeats(scope)
+    disabled = {obj for obj in scope.companions if not scope.snapshot.is_evaluated(obj)}
+    transforms, seats = Transforms(scope.objects, disabled), InstanceSeats(scope)
     causes = lock_animated(transforms, baking)
 
     # Every drop of a scatter starts from its own poses.

@@ -8,7 +8,9 @@ from bpy.types import Object
 
 from ...core.arrays import NO_INDICES, Array
 from ...core.place.options import Options
+from .. import current
 from ..report import Skipped
+from ..scene.family import placed_matrix
 from ..scene.scatters import Scatter
 from ..scene.snapshot import Snapshot
 from ..scene.terrain import Source
@@ -138,10 +140,11 @@ class Scope:
         if not self.things.companions:
             return {}
         prop_of = {obj: prop for prop, group in enumerate(self.picked + self.neighbours) for obj in group}
+        in_scene = set(current.scene().objects)
         return {
             obj: prop_of[root]
             for obj, root in loose_companions(self.things.companions, prop_of).items()
-            if self.snapshot.is_evaluated(obj) and obj.matrix_world.determinant()
+            if obj in in_scene and placed_matrix(obj).determinant()
         }
 
     @cached_property

@@ -46,8 +46,7 @@ def write(reading: Reading, placements: Placements) -> tuple[Array, dict[int, st
     try:
         transforms.write(rows, wanted)
         current.update()
-        transforms.table.refresh()
-        written = transforms.table.matrices()
+        written = transforms.worlds_now()
         astray = rows[~_are_there(reading, rows, wanted, written[rows])]
         reasons = {row: what_put_back(scope.objects[row]) for row in astray.tolist()}
         for (obj, row), box in zip(modified.items(), boxes):

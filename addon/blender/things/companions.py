@@ -1,6 +1,7 @@
 """Companions: the collision hulls, occluders and coarser levels of detail that belong to a prop."""
 
 from collections.abc import Container
+from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -10,11 +11,29 @@ from ...core.arrays import Array, Boxes, length, world_boxes
 from ...core.spatial.tree import meeting_boxes
 from ...core.things.engines import COMPANION_SIGN, engine_name
 from .. import storage
-from ..scene.family import Family, ancestors
+from ..scene.family import Family, ancestors, placed_matrix
 from ..scene.meshes import SURFACE_TYPES
 from ..table import Table
 
 MOST_NEAR = 256  # The search around one companion stops here, which keeps a heap of copies near linear.
+
+
+class Near(NamedTuple):
+    """A companion, and an object that it may belong to."""
+
+    companion: Object
+    other: Object
+    is_outside: bool  # The companion's middle is outside the other's box.
+    same_origin: bool
+    distance: float  # Between their middles.
+
+
+class Places(NamedTuple):
+    """Where some objects are. All are (n, 3)."""
+
+    origin: Array
+    middle: Array  # Of the box.
+    half: Array  # Of its extent.
 
 
 def find_companions(family: Family) -> dict[Object, Object]:
@@ -64,26 +83,30 @@ def loose_companions(companions: dict[Object, Object], roots: Container[Object])
 
 def _named_owners(family: Family, companions: list[Object], others: list[Object]) -> dict[Object, Object]:
     """The name picks the model. Where several copies of that are near, the place picks the copy."""
-    wanted = {model for obj in companions for model in engine_name(obj.name).models_named}
-    namesakes = [obj for obj in others if engine_name(obj.name).model in wanted and _shows_something(family, obj)]
-    best: dict[Object, tuple[tuple[float, ...], Object]] = {}
-    for obj, other, is_outside, distance in _near_pairs(family, companions, namesakes):
-        name, others_name = engine_name(obj.name), engine_name(other.name)
+    name_of = {obj: engine_name(obj.name) for obj in companions + others}
+    wanted = {model for obj in companions for model in name_of[obj].models_named}
+    namesakes = [obj for obj in others if name_of[obj].model in wanted and _shows_something(family, obj)]
+    choices: dict[Object, list[Near]] = {}
+    for pair in _near_pairs(family, companions, namesakes):
+        name, others_name = name_of[pair.companion], name_of[pair.other]
         is_coarser = name.level > others_name.level or not name.level or name.is_proxy
-        if others_name.model not in name.models_named or not is_coarser or obj in ancestors(other):
-            continue
-        rank = (
-            name.models_named.index(others_name.model),
+        if is_coarser and others_name.model in name.models_named and pair.companion not in ancestors(pair.other):
+            choices.setdefault(pair.companion, []).append(pair)
+
+    def doubts(pair: Near) -> tuple[float, ...]:
+        """What speaks against an owner, the weightiest first."""
+        obj, other = pair.companion, pair.other
+        return (
+            name_of[obj].models_named.index(name_of[other].model),
             other.type == "EMPTY",
-            is_outside,
+            pair.is_outside,
             obj.parent not in (other, other.parent),
-            obj.matrix_world.translation != other.matrix_world.translation,
-            name.copy != others_name.copy,
-            distance,
+            not pair.same_origin,
+            name_of[obj].copy != name_of[other].copy,
+            pair.distance,
         )
-        if obj not in best or rank < best[obj][0]:
-            best[obj] = rank, other
-    return {obj: other for obj, (_, other) in best.items()}
+
+    return {obj: min(pairs, key=doubts).other for obj, pairs in choices.items()}
 
 
 def _shows_something(family: Family, obj: Object) -> bool:
@@ -96,8 +119,8 @@ def _shows_something(family: Family, obj: Object) -> bool:
 
 def _nearest_siblings(family: Family, companions: list[Object], others: list[Object]) -> dict[Object, Object]:
     surfaces = [obj for obj in others if obj.type in SURFACE_TYPES] if companions else []
-    farthest_first = sorted(_near_pairs(family, companions, surfaces), key=lambda pair: -pair[-1])
-    return {obj: other for obj, other, _, _ in farthest_first if obj.parent == other.parent}
+    farthest_first = sorted(_near_pairs(family, companions, surfaces), key=lambda pair: -pair.distance)
+    return {pair.companion: pair.other for pair in farthest_first if pair.companion.parent == pair.other.parent}
 
 
 def _last_owner(owner_of: dict[Object, Object], obj: Object) -> Object:
@@ -109,38 +132,36 @@ def _last_owner(owner_of: dict[Object, Object], obj: Object) -> Object:
     return obj
 
 
-def _near_pairs(
-    family: Family, companions: list[Object], others: list[Object]
-) -> list[tuple[Object, Object, bool, float]]:
-    """The pairs in which one reaches the other's middle. Levels of detail that are laid out side by side do not.
-
-    Each comes with whether the companion's middle is outside the other's box, and how far apart the middles are.
-    """
+def _near_pairs(family: Family, companions: list[Object], others: list[Object]) -> list[Near]:
+    """The pairs in which one reaches the other's middle. Levels of detail that are laid out side by side do not."""
     if not companions or not others:
         return []
-    middle, half = _middles_and_halves(family, companions)
-    others_middle, others_half = _middles_and_halves(family, others)
-    radius, others_radius = length(half), length(others_half)
-    first, second = meeting_boxes(_cubes(middle, radius), _cubes(others_middle, others_radius), MOST_NEAR)
-    offset = middle[first] - others_middle[second]
+    own, theirs = _places(family, companions), _places(family, others)
+    radius, their_radius = length(own.half), length(theirs.half)
+    first, second = meeting_boxes(_cubes(own.middle, radius), _cubes(theirs.middle, their_radius), MOST_NEAR)
+    offset = own.middle[first] - theirs.middle[second]
     distance = length(offset)
-    is_near = distance <= np.maximum(radius[first], others_radius[second])
-    is_outside = (np.abs(offset) > others_half[second]).any(1)
-    columns = (values[is_near].tolist() for values in (first, second, is_outside, distance))
-    return [(companions[row], others[other], outside, apart) for row, other, outside, apart in zip(*columns)]
+    is_near = distance <= np.maximum(radius[first], their_radius[second])
+    is_outside = (np.abs(offset) > theirs.half[second]).any(1)
+    same_origin = (own.origin[first] == theirs.origin[second]).all(1)
+    columns = (values[is_near].tolist() for values in (first, second, is_outside, same_origin, distance))
+    return [Near(companions[row], others[other], *facts) for row, other, *facts in zip(*columns)]
 
 
 def _cubes(middle: Array, radius: Array) -> Boxes:
     return middle - radius[:, None], middle + radius[:, None]
 
 
-def _middles_and_halves(family: Family, objects: list[Object]) -> tuple[Array, Array]:
-    """The middles and half extents (n, 3) of the objects' boxes. That of an empty is around its descendants."""
+def _places(family: Family, objects: list[Object]) -> Places:
+    """The box of an empty is around its descendants."""
     groups = [[obj] if obj.type in SURFACE_TYPES else family.with_descendants([obj]) for obj in objects]
     members = [obj for group in groups for obj in group]
     matrices = Table(members).matrices()
+    for row, obj in enumerate(members):
+        if not obj.visible_get():
+            matrices[row] = placed_matrix(obj)
     bounds = np.array([(obj.bound_box[0][:], obj.bound_box[6][:]) for obj in members])
     low, high = np.nan_to_num(world_boxes(bounds, matrices[:, :3, :3], matrices[:, :3, 3]), posinf=0, neginf=0)
     starts = np.cumsum([0, *map(len, groups[:-1])])
     low, high = np.minimum.reduceat(low, starts), np.maximum.reduceat(high, starts)
-    return (low + high) / 2, (high - low) / 2
+    return Places(matrices[starts, :3, 3], (low + high) / 2, (high - low) / 2)

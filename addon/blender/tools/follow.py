@@ -66,6 +66,11 @@ class Walk:
             )
         # The props keep the groups and the up axes that they had at first.
         scope, axis = replace(scope, picked=self._scope.picked), self._first.axis if self._first else None
+        if strays := scope.companions.keys() ^ self._scope.companions.keys():
+            name = min(obj.name for obj in strays)
+            raise GroundSnapError(
+                f"On frame {self._frames[index]}, '{name}' is not with its prop. Make it a child of that"
+            )
         reading = read_level(scope, may_mount=never_mounts, axis=axis, baking=True)
         if reading.props.frames is not None:
             other = reading.scope.leaders[(reading.props.frames[:, 2, 2] < 1).argmax()]
@@ -149,6 +154,7 @@ class Walk:
             allowed = PLAYED_SLACK * noise(
                 np.maximum(np.abs(self.place[index]), np.abs(self.location[index])), size + 1
             )
+            error[self._first.transforms.disabled_rows] = 0  # Blender plays no keys on a disabled companion.
             for row in np.flatnonzero(error > allowed).tolist():
                 self._held.setdefault(int(self._scope.prop[row]), what_put_back(self._objects[row]))
             yield index / len(self._frames)
@@ -182,6 +188,8 @@ class Walk:
                 report.frames_without_ground[group[0]] = missed.tolist()
                 spans = ", ".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in _runs(missed))
                 report.notes.append(f"'{group[0].name}' has no ground on frames {spans}, which are left as they were")
+        placed = set(report.placed)
+        report.carried = [obj for obj, prop in self._scope.companions.items() if self._scope.leaders[prop] in placed]
         return report
 
 

@@ -1,9 +1,12 @@
 """Hulls and levels of detail go with the prop that they name."""
 
+import bpy
+import numpy as np
 import pytest
 from dressed_levels import SIDEBAR
 from pytest import approx
-from scenery import TOUCH, add, cube, height, land, world
+from running import save
+from scenery import TOUCH, add, collection, cube, height, land, ramp, world
 
 import addon
 from addon.blender.scene.family import Family
@@ -84,3 +87,32 @@ def test_the_children_of_what_a_game_leaves_out_are_left_out_too():
     land()
     cube("Crate", (0, 0, 3), parent=add("Reference-noimp", None, (0, 0, 0))), cube("Chest", (5, 0, 0.5))
     assert not addon.check()
+
+
+@pytest.mark.parametrize("how", ["disabled", "excluded"])
+def test_a_hull_that_is_put_away_goes_along_in_a_file_that_was_loaded(how, tmp_path):
+    ramp(15)
+    cube("Crate", (4, 2, 5))
+    hulls = collection("Hulls", cube("UCX_Crate_00", (4, 2, 5), HULL))
+    layer = bpy.context.view_layer.layer_collection.children[0]
+    hulls.hide_viewport, layer.exclude = how == "disabled", how == "excluded"
+    bpy.ops.wm.open_mainfile(filepath=str(save(tmp_path / "level.blend")))
+    crate, hull = bpy.data.objects["Crate"], bpy.data.objects["UCX_Crate_00"]
+    assert addon.drop([crate], **SIDEBAR).carried == [hull]
+    assert np.array(hull.matrix_basis) == approx(world(crate), abs=TOUCH)
+    crate.location.z = hull.location.z = 5
+    assert crate in addon.follow([crate], frame_end=2).placed
+    bpy.context.scene.frame_set(2)
+    bpy.data.collections["Hulls"].hide_viewport = bpy.context.view_layer.layer_collection.children[0].exclude = False
+    bpy.context.scene.frame_set(1)
+    assert world(hull) == approx(world(crate), abs=TOUCH)
+    assert addon.unfollow([crate]) == [crate, hull]
+
+
+def test_follow_names_a_hull_that_its_prop_drives_away_from():
+    land()
+    crate, _ = cube("Crate", (0, 0, 3)), cube("UCX_Crate_00", (0, 0, 3), HULL)
+    for frame, crate.location.x in [(2, 8), (1, 0)]:
+        crate.keyframe_insert("location", frame=frame)
+    with pytest.raises(addon.GroundSnapError, match="On frame 2, 'UCX_Crate_00' is not with its prop"):
+        addon.follow([crate], frame_end=2)
