@@ -1,11 +1,12 @@
-"""Which props are blocked: in the solids, or in a prop that has the right of way. True shapes decide."""
+"""Which props are blocked: by the solids, a place to keep clear, or a prop with right of way. True shapes decide."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, among, arg_least, chunks, distinct, flagged, pair_keys, rows_of
+from ..arrays import Array, Pairs, among, arg_least, chunks, distinct, flagged, pair_keys, rows_of
 from ..level.contacts import Hold
+from ..level.keep_clear import in_places
 from ..level.level import Level, Plan
 from ..level.loads import chain, find_loads
 from ..level.meant import may_cut
@@ -33,6 +34,13 @@ def right_of_way(level: Level, poses: Bodies, movable: Array) -> Array:
     return np.argsort(np.lexsort(reasons[::-1]))
 
 
+def trespassing(level: Level, poses: Bodies, pushed: Array) -> Pairs:
+    """(prop, place) for those of some props that are in a zone, or that were `pushed` (n,) and are in a doorway."""
+    row, place = in_places(level, poses)
+    barred = level.places.is_zone[place] | pushed[poses.ids[row]]
+    return poses.ids[row[barred]], place[barred]
+
+
 class Blocking:
     """What is in the way of what, with the props where they have landed."""
 
@@ -48,6 +56,7 @@ class Blocking:
         self._set_stacks({load: carrier for load, carrier in plan.carrier_of.items() if plan.rides[load]})
 
         self.heap = find_heaps(self._in_world, suspects)  # (n,) a label, or NO_HEAP
+        self.trespass = trespassing(level, self.poses[np.flatnonzero(suspects)], placements.pushed > 0)
         self.blocked = self._blocked_of(suspects)  # (n,)
         if loads := self.loads_of(self.blocked):
             self._set_stacks(self.carrier_of | loads)
@@ -82,6 +91,11 @@ class Blocking:
             self._pairs.update(zip(fresh, found.tolist()))
         return flagged(asked[np.array([self._pairs[key] for key in keys], bool)[which]], len(prop))
 
+    def refuses(self, bodies: Bodies, obstacles: Obstacles) -> Array:
+        """Which of some pushed bodies (k,) are in the obstacles, or in a place to keep clear."""
+        refused = obstacles.block(bodies, self.level.props.spacing[bodies.ids])
+        return refused | flagged(in_places(self.level, bodies)[0], len(bodies))
+
     def obstacles(self, present: Bodies, sees: Sight | None = None) -> Obstacles:
         """The solids, and the props that are `present` in these poses."""
         rides = self.plan.rides
@@ -109,12 +123,12 @@ class Blocking:
 
     def _blocked_of(self, asked: Array) -> Array:
         """Which of the `asked` props (n,) are blocked."""
-        poses, blocked = self.poses, np.zeros(len(asked), bool)
+        poses, blocked = self.poses, asked & flagged(self.trespass[0], len(asked))
         # Most props of a heap cut the first of it, which spares a look at all the rest.
         heaped = np.flatnonzero(asked & (self.heap != NO_HEAP))
         labels, heap = np.unique(self.heap[heaped], return_inverse=True)
         firsts = heaped[arg_least(heap, self.rank[heaped], len(labels))]
-        blocked[heaped] = self._must_give_way(poses[heaped], poses[firsts])
+        blocked[heaped] |= self._must_give_way(poses[heaped], poses[firsts])
         rest = np.flatnonzero(asked & ~blocked)
         blocked[rest] = self._must_give_way(poses[rest], poses)
         return blocked

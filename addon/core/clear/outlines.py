@@ -4,6 +4,8 @@ An outline is a set of slabs: for each of some fixed axes, the span that a body 
 overlap if all their slabs do. So a straight move is blocked over one stretch for each neighbour, which has a formula.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..arrays import TINY, Array, chunks, length, rows_and_columns
@@ -28,23 +30,32 @@ def fans(numbers: Array) -> Array:
     return _directions((np.arange(WAY_COUNT) + numbers[:, None] * GOLDEN_SHARE) * 2 * np.pi / WAY_COUNT)
 
 
-class Outlines:
-    """The outlines of bodies, each about its own centre."""
+class Outlines(NamedTuple):
+    """Each is measured from its own centre."""
 
-    def __init__(self, bodies: Bodies, padding: Array) -> None:
+    centre: Array  # (n, 2)
+    low: Array  # (n, SLAB_COUNT)
+    high: Array  # (n, SLAB_COUNT)
+    radius: Array  # (n,) of a circle around each
+
+    @classmethod
+    def of(cls, bodies: Bodies, padding: Array) -> "Outlines":
         """Each is wider than its body by the `padding` (n,) on every side."""
         used, which = np.unique(bodies.shape, return_inverse=True)
         hulls = np.array([hull_points(bodies.shapes.meshes[shape]) for shape in used.tolist()])
-        self.centre = bodies.centres[:, :2].copy()  # (n, 2)
-        self._low, self._high = np.empty((2, len(bodies), SLAB_COUNT))  # From the centre.
-        self.radius = np.empty(len(bodies))  # Of a circle around each.
+        centre, radius = bodies.centres[:, :2], np.empty(len(bodies))
+        low, high = np.empty((2, len(bodies), SLAB_COUNT))
         for run in chunks(len(bodies), BODIES_AT_ONCE):
             rows = np.arange(run.start, run.stop)
-            points = bodies[rows].to_world(hulls[which[rows]])[:, :, :2] - self.centre[rows, None]
+            points = bodies[rows].to_world(hulls[which[rows]])[:, :, :2] - centre[rows, None]
             along = points @ AXES.T
-            self._low[rows] = along.min(1) - padding[rows, None]
-            self._high[rows] = along.max(1) + padding[rows, None]
-            self.radius[rows] = (length(points).max(1) + padding[rows]) / np.cos(np.pi / SLAB_COUNT / 2)
+            low[rows], high[rows], radius[rows] = along.min(1), along.max(1), length(points).max(1)
+        radius = (radius + padding) / np.cos(np.pi / SLAB_COUNT / 2)
+        return cls(centre, low - padding[:, None], high + padding[:, None], radius)
+
+    @classmethod
+    def joined(cls, *several: "Outlines") -> "Outlines":
+        return cls(*map(np.concatenate, zip(*several)))
 
     def ways_out(self, row: int, others: Array, places: Array, ways: Array, shortest: float = 0) -> Array:
         """How far (w,) one outline must go along each of some ways (w, 2) to end clear of some others (k,).
@@ -61,8 +72,8 @@ class Outlines:
         apart = offset[other] @ AXES.T
         pace = ways @ AXES.T
         pace = np.where(pace == 0, TINY, pace)[way]
-        first = (apart + self._low[others[other]] - self._high[row]) / pace
-        second = (apart + self._high[others[other]] - self._low[row]) / pace
+        first = (apart + self.low[others[other]] - self.high[row]) / pace
+        second = (apart + self.high[others[other]] - self.low[row]) / pace
         enters, leaves = np.minimum(first, second).max(1), np.maximum(first, second).min(1)
         met = enters < leaves
         return shortest + _first_gaps(way[met], enters[met] - shortest, leaves[met] - shortest, len(ways))

@@ -53,7 +53,7 @@ class Parting:
             yield (done + 1) / PASS_COUNT
         # Hulls may overlap where true shapes fit.
         bodies = self._around.posed(self.moves)[crowded]
-        return crowded[self._around.obstacles(self.moves, self._comes_first).block(bodies, self._spacing[crowded])]
+        return crowded[self._blocking.refuses(bodies, self._around.obstacles(self.moves, self._comes_first))]
 
     def frame_moves(self) -> Array:
         """The moves (n, 3) in the props' own frames."""
@@ -91,6 +91,8 @@ class Parting:
         """How far (n,) props look: nearby, as far as they are large, and to beyond the largest that they may be in."""
         prop, other = neighbours(self._in_world.moved(moves), rows, 0)
         largest = np.maximum(greatest(prop, self._size[other], len(moves)), self._size)
+        prop, place = self._blocking.trespass
+        np.maximum.at(largest, prop, self._blocking.level.places.solids.size[place])
         furthest = self._limit + length(moves)
         reaches = NEAR_SHARE * self._size, self._size, self._size + largest
         return [np.minimum(reach + self._spacing, furthest) for reach in reaches]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, chunks, spread, unit
+from ..arrays import Array, Boxes, chunks, spread, unit
 from ..mesh.prisms import prisms_of
 from ..spatial.bodies import Bodies
 
@@ -41,6 +41,11 @@ class Hulls(NamedTuple):
         # An upright edge gives no axis.
         return cls(np.arange(len(corners)), corners, unit(np.where(axes.any(2, keepdims=True), axes, ups)))
 
+    @property
+    def boxes(self) -> Boxes:
+        corners = np.ascontiguousarray(self.corners.transpose(1, 0, 2))
+        return corners.min(0), corners.max(0)
+
     def of_rows(self, rows: Array) -> tuple[Array, Array]:
         """(place in `rows`, hull) for all the hulls that were made from those rows."""
         first = np.searchsorted(self.row, rows)
@@ -51,7 +56,7 @@ class Regions(NamedTuple):
     """A prop overlaps another thing if its move, less that one's, is between `low` and `high` along all the axes."""
 
     prop: Array  # (k,)
-    other: Array  # (k,) a prop, or ~part for a part of the solids
+    other: Array  # (k,) a prop, or a negative number for what stays: ~part for a part of the solids
     axes: Array  # (k, 10, 3)
     low: Array  # (k, 10)
     high: Array  # (k, 10)

@@ -7,10 +7,11 @@ import numpy as np
 
 from ..arrays import Array, Pairs, among, apply, flagged, pair_keys, unit
 from ..collide.penetration import box_overlap
+from ..level.keep_clear import keeps_out
 from ..place.push import Obstacles
 from ..query.ray import inside
 from ..spatial.bodies import Bodies
-from ..spatial.tree import gathered
+from ..spatial.tree import gathered, meeting_boxes
 from ..spatial.world import Sight, parts_of
 from ..tolerances import APART
 from .blocking import Blocking
@@ -62,9 +63,13 @@ class Surroundings:
 
         counted = np.sort(pair_keys(rows[row], part, len(world.parts)))
         walls = world.narrowed(lambda prop, part: ~among(pair_keys(prop, part, len(world.parts)), counted))
-        reach = reach if wall_reach is None else np.minimum(reach, wall_reach)
-        of_walls = self._of_triangles(Obstacles(walls, obstacles.footing), poses[rows], own, reach)
-        return self._without_those_that_were_clear(Regions.joined(of_props, of_walls), moves)
+        wall_reach = reach if wall_reach is None else np.minimum(reach, wall_reach)
+        of_walls = self._of_triangles(Obstacles(walls, obstacles.footing), poses[rows], own, wall_reach)
+        regions = Regions.joined(of_props, of_walls)
+        were_clear = _overlapped(regions, moves)
+        were_clear[were_clear] = ~self._blocking.blocks(regions.prop[were_clear], regions.other[were_clear])
+        regions = Regions.joined(regions.at(~were_clear), self._of_places(own, rows, reach, moves))
+        return regions.at((regions.high - regions.low).min(1) > 0)  # Two sheets in one plane cannot overlap.
 
     def _swept(self, bodies: Bodies, reach: Array) -> tuple[Array, Array]:
         """Boxes (3, k) around all that some bodies can reach along their floors."""
@@ -113,25 +118,33 @@ class Surroundings:
         spacing = self._props.spacing[regions.prop]
         return self._with_tolerances(regions, spacing * obstacles.is_neighbour(bodies, row, part))
 
+    def _of_places(self, own: Hulls, rows: Array, reach: Array, moves: Array) -> Regions:
+        """The zones and doorways. They stay, as the solids do."""
+        theirs, room = Hulls(*self._level.places.prisms), self._room(rows[own.row], self.ups, reach)
+        low, high = own.boxes
+        ours, its = meeting_boxes((low - room, high + room), theirs.boxes)
+        prop, place = rows[own.row[ours]], theirs.row[its]
+        regions = self._with_tolerances(Regions.between(prop, np.full(len(prop), -1), own, ours, theirs, its), 0)
+        count, trespass = len(self._level.places.meshes), self._blocking.trespass
+        was_barred = among(pair_keys(prop, place, count), np.sort(pair_keys(*trespass, count)))
+        return regions.at(keeps_out(self._level, prop, place) & (was_barred | ~_overlapped(regions, moves)))
+
     def _within_reach(self, own: Hulls, ours: Array, theirs: Hulls, its: Array, rows: Array, reach: Array) -> Pairs:
         """Those of some pairs of hulls whose boxes can meet."""
         room = self._room(rows[own.row], self.ups, reach)
-        low, high = own.corners.min(1) - room, own.corners.max(1) + room
-        near = ((low[ours] <= theirs.corners.max(1)[its]) & (high[ours] >= theirs.corners.min(1)[its])).all(1)
+        (low, high), (start, end) = own.boxes, theirs.boxes
+        near = (((low - room)[ours] <= end[its]) & ((high + room)[ours] >= start[its])).all(1)
         return ours[near], its[near]
 
-    def _with_tolerances(self, regions: Regions, spacing: Array) -> Regions:
+    def _with_tolerances(self, regions: Regions, spacing: Array | float) -> Regions:
         upward, margin = regions.along(self.ups[regions.prop]), self._poses.margin[regions.prop, None]
-        wider = spacing[:, None] - TOUCHING_MARGINS * margin
+        wider = np.reshape(spacing, (-1, 1)) - TOUCHING_MARGINS * margin
         low = regions.low - wider + RESTING_MARGINS * margin * np.maximum(-upward, 0)
         high = regions.high + wider - RESTING_MARGINS * margin * np.maximum(upward, 0)
-        regions = regions._replace(low=low, high=high)
-        return regions.at((regions.high - regions.low).min(1) > 0)
+        return regions._replace(low=low, high=high)
 
-    def _without_those_that_were_clear(self, regions: Regions, moves: Array) -> Regions:
-        """Hulls are larger than true shapes. Those that overlapped while the shapes were clear part nothing."""
-        prop, other = regions.prop, regions.other
-        back = np.where(other[:, None] >= 0, moves[np.maximum(other, 0)], 0) - moves[prop]
-        were_clear = regions.contain(back)
-        were_clear[were_clear] = ~self._blocking.blocks(prop[were_clear], other[were_clear])
-        return regions.at(~were_clear)
+
+def _overlapped(regions: Regions, moves: Array) -> Array:
+    """Which pairs of hulls (k,) overlapped before the moves (n, 3). They part nothing if the true shapes were clear."""
+    of_other = np.where(regions.other[:, None] >= 0, moves[np.maximum(regions.other, 0)], 0)
+    return regions.contain(of_other - moves[regions.prop])

@@ -99,6 +99,7 @@ def _keep_their_floors(blocking: Blocking, placements: Placements) -> Array:
         & (np.maximum(fall, over_floor) <= STEP_SHARE * shown.extent[:, 2])
         & (blocking.heap == NO_HEAP)
     )
+    found[blocking.trespass[0]] = False  # A zone is left however far that is.
     ended = level.props.in_world(ended)
     prop, other = neighbours(ended, np.flatnonzero(found & blocked), 0)
     prop, other = prop[blocked[other]], other[blocked[other]]

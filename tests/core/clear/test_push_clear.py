@@ -54,7 +54,7 @@ def test_hull_points_are_vertices_that_reach_nearly_as_far_as_any(rng):
 def test_a_way_out_ends_clear_and_no_way_had_clear_room_much_sooner(rng):
     linear = np.array([yaw(rng.uniform(0, 7)) * rng.uniform(0.5, 1.5, 3) for _ in range(6)])
     bodies = boxes(linear, rng.uniform(-1, 1, (6, 3)) * (1, 1, 0))
-    outlines, ways = Outlines(bodies, np.zeros(6)), fans(rng.integers(100, size=1))[0, ::4]
+    outlines, ways = Outlines.of(bodies, np.zeros(6)), fans(rng.integers(100, size=1))[0, ::4]
     far = outlines.ways_out(0, np.arange(1, 6), outlines.centre[1:], ways)
     move = ways[far.argmin()] * far.min()
 
