@@ -24,6 +24,7 @@ _HOMES = {
     "swap": "actions.swap",
     "flatten": "actions.flatten",
     "unflatten": "actions.flatten",
+    "structures": "actions.structures",
     "kind_of": "blender.things.explain",
     "ground_at": "actions.ground_at",
     "set_rule": "actions.rules",

@@ -13,6 +13,7 @@ from addon.core.spatial.bodies import Bodies, Shapes
 from addon.core.spatial.forest import Forest
 from addon.core.spatial.world import Parts, World
 from addon.core.steps import finish
+from addon.core.things.kinds import Nature, nature_of
 
 BOX = Mesh(CUBE.T.astype(float), CUBE_TRIANGLES.astype(np.int32))
 SIDEBAR = Options(push_clear=True, carry=True)
@@ -50,7 +51,7 @@ class Paper:
     def named(self, mask):
         return np.compress(mask, self.names).tolist()
 
-    def level(self, chosen=None, options=SIDEBAR, auto=False):
+    def level(self, chosen=None, options=SIDEBAR, auto=False, with_ground=False):
         count, linear = len(self.names), self.matrices[:, :3, :3].copy()
         bodies = Bodies(Shapes([BOX]), np.zeros(count, int), linear, self.matrices[:, :3, 3].copy(), np.arange(count))
         props = Props.fresh(bodies.stood_on(np.full(count, Z_AXIS)), [options])
@@ -59,12 +60,13 @@ class Paper:
         traits = Traits(
             kind=np.array([kind or "PROP" for kind in self.kinds]),
             name=np.unique(self.names, return_inverse=True)[1],
-            named=np.array([kind is not None for kind in self.kinds]),
+            nature=np.array([nature_of(kind) if kind else Nature.UNTOLD for kind in self.kinds]),
             auto=every & auto,
             careful=every & auto,
             chosen=every if chosen is None else self.mask(chosen),
             is_object=every,
             known=self.last.exists,
+            dropped_alone=self.last.exists,
             in_row=none,
             any_ground=every,
             animated=none,
@@ -72,7 +74,16 @@ class Paper:
         )
         tags = np.arange(len(self.ground), dtype=float)
         history = Comparison(self.last, props, self.matrices.copy(), every, ground, tags)
-        return Level(ground, ground, props, traits, history, tolerance=0.01, water=np.empty(0, int))
+        return Level(
+            ground,
+            ground,
+            props,
+            traits,
+            history,
+            tolerance=0.01,
+            water=np.empty(0, int),
+            chosen_ground=np.full(len(self.ground), with_ground),
+        )
 
     def run(self, dropping, chosen=None, **how):
         """Carry out an action, and keep its poses and records as Blender would."""

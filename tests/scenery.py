@@ -130,6 +130,34 @@ def room(width=8, high=3):
     return parts
 
 
+def block(name, at, size):
+    """A box whose origin is in the middle of its base."""
+    return solid(name, (CUBE + np.array([0, 0, 0.5])) * size, CUBE_FACES, at)
+
+
+def hut(z=0):
+    """Four walls that overlap at the corners, and a roof on them."""
+    walls = [block("Wall", (0, y, z), (4, 0.2, 2.5)) for y in (-2, 2)]
+    walls += [block("Wall", (x, 0, z), (0.2, 4, 2.5)) for x in (-2, 2)]
+    return [*walls, block("Roof", (0, 0, z + 2.5), (4.6, 4.6, 0.2))]
+
+
+def copy(obj, step=(0, 0, 0)):
+    twin = obj.copy()
+    twin.location = np.add(obj.location, step)
+    bpy.context.scene.collection.objects.link(twin)
+    return twin
+
+
+def everything():
+    return list(bpy.context.scene.objects)
+
+
+def poses(objects):
+    bpy.context.view_layer.update()
+    return np.array([obj.matrix_world for obj in objects])
+
+
 def place(obj):
     return world(obj)[:3, 3]
 

@@ -81,6 +81,6 @@ def test_no_two_classes_have_one_name():
     homes = defaultdict(list)
     for module, tree in MODULES.items():
         for node in ast.walk(tree):
-            if isinstance(node, ast.ClassDef) and module != ("core", "level", "meant"):
+            if isinstance(node, ast.ClassDef):
                 homes[node.name.lstrip("_")].append("/".join(module))
     assert {name: own for name, own in homes.items() if len(own) > 1} == {}

@@ -17,10 +17,11 @@ from ..blender.scene.terrain import Source, find_terrain
 from ..blender.things.things import level_props
 from ..blender.units import TOLERANCE_METRES, distance_text, metres
 from ..core.arrays import Array
-from ..core.check.findings import find_faults, groups_of
+from ..core.check.faults import Fault, Problem, Standard
+from ..core.check.findings import find_faults, find_ground_faults, groups_of
 from ..core.collide.relation import Relation
-from ..core.level.faults import Fault, Problem, Standard
 from ..core.place.options import Options, options_from
+from ..core.spatial.world import World
 from ..core.steps import Steps, finish, stretch
 from ..core.tolerances import MAX_COORDINATE, GroundSnapError, require_number
 
@@ -35,6 +36,7 @@ PHRASES = {
     "GAP": "has {amount} of daylight under it",
     "UNSTABLE": "would fall: its weight is {amount} past its support",
     "FLICKER": "flickers with '{other}' over {amount}",
+    "SEAM": "is {amount} off its neighbour '{other}'",
     "TOO_CLOSE": "is only {amount} from '{other}'",
 }
 OVERLAP_PHRASES = {
@@ -103,6 +105,10 @@ class Criteria:
         return level_props(objects, find_terrain(self.terrain), self.options.instances)
 
     @property
+    def tolerance_in_units(self) -> float:
+        return metres(TOLERANCE_METRES) if self.tolerance is None else self.tolerance
+
+    @property
     def standard(self) -> Standard:
         return Standard(self.buried, self.clearance)
 
@@ -113,7 +119,7 @@ class Criteria:
         """That of the props and then, as the scene is by then, that of their children; each with which it is."""
         if not scope.groups:
             return
-        tolerance = metres(TOLERANCE_METRES) if self.tolerance is None else self.tolerance
+        tolerance = self.tolerance_in_units
         reading = read_for_check(scope, tolerance)
         children = parented_props(reading)
         yield reading, False
@@ -156,8 +162,8 @@ def checking(objects: list[Object], whole_level: bool, criteria: Criteria) -> St
     found.props += [each.owner for each in scope.scatters]
     found.partial |= bool(found.skipped)
 
-    findings: list[Finding] = []
     yield 0.0
+    findings = list(_findings_in_the_ground(scope, criteria.tolerance_in_units, whole_level))
     for reading, are_children in criteria.readings(scope, found.notes):
         faults = yield from stretch(find_faults(reading.level, criteria.standard), 0.1, 1)
         first_group = max((each.group + 1 for each in findings), default=0)
@@ -170,34 +176,42 @@ def checking(objects: list[Object], whole_level: bool, criteria: Criteria) -> St
 
 
 def _findings(reading: Reading, faults: list[Fault], first_group: int) -> Iterator[Finding]:
-    props, (low, high) = reading.props, reading.level.solids.parts.boxes
-    boxes, scope = props.in_world(props.shown).box_edges(), reading.scope
+    props, scope = reading.props, reading.scope
+    boxes = props.in_world(props.shown).box_edges()
 
     def instance_of(thing: int | None) -> int | None:
         is_instance = thing is not None and thing >= 0 and scope.chosen[thing] and scope.instance[thing] >= 0
         return int(scope.instance[thing]) if is_instance else None
 
-    for fault, group in zip(faults, groups_of(reading.level, faults).tolist()):
-        subject = fault.subject
-        obj, other = (
-            object_of(reading.scope, subject),
-            None if fault.other is None else object_of(reading.scope, fault.other),
-        )
-        if subject < 0 and other == obj:  # Two instances in one piece of ground.
-            continue
+    for fault, group in zip(faults, groups_of(faults, props.shown.size, reading.level.solids).tolist()):
+        other = None if fault.other is None else object_of(scope, fault.other)
         yield Finding(
-            obj,
+            object_of(scope, fault.subject),
             str(fault.problem),
             float(fault.amount),
             other,
             _text(fault, None if other is None else _name(other, instance_of(fault.other))),
-            box=boxes[subject] if subject >= 0 else np.vstack([low[~subject], np.diag((high - low)[~subject])]),
+            box=boxes[fault.subject],
             severity=WARNING if fault.doubt else ERROR,
-            point=fault.point if props.frames is None or subject < 0 else fault.point @ props.frames[subject],
-            instance=instance_of(subject),
+            point=fault.point if props.frames is None else fault.point @ props.frames[fault.subject],
+            instance=instance_of(fault.subject),
             group=first_group + group,
             copies=len(fault.props) if fault.relation is Relation.DUPLICATE else 0,
         )
+
+
+def _findings_in_the_ground(scope: Scope, tolerance: float, whole_level: bool) -> Iterator[Finding]:
+    """In all of it, or only in the ground that was selected along with the props."""
+    parts = scope.solid if whole_level else scope.solid[scope.things.parts_of(scope.chosen_ground)[scope.solid]]
+    ground = World(scope.snapshot.forest, scope.snapshot.parts(parts))
+    low, high = ground.parts.boxes
+    faults = find_ground_faults(ground, tolerance, metres(1)) if len(ground.parts) > 1 else []
+    for fault, group in zip(faults, groups_of(faults, np.empty(0), ground).tolist()):
+        obj, other = (scope.snapshot.owners[parts[~part]] for part in (fault.subject, fault.other or fault.subject))
+        if other != obj:  # Two instances in one piece of ground are its own affair.
+            box = np.vstack([low[~fault.subject], np.diag((high - low)[~fault.subject])])
+            severity, text = WARNING if fault.doubt else ERROR, _text(fault, other.name)
+            yield Finding(obj, str(fault.problem), fault.amount, other, text, box, severity, fault.point, group=group)
 
 
 def _name(obj: Object, instance: int | None) -> str:

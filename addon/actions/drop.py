@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from ..blender.level.picking import pick_with_options
 from ..blender.level.placing import placing
 from ..blender.level.reading import read_level, reasons_by_prop
 from ..blender.level.remember import remember_axes
+from ..blender.level.scope import Scope
 from ..blender.level.surroundings import in_its_surroundings
 from ..blender.level.writing import write_what_stays
 from ..blender.report import Report
@@ -39,8 +39,15 @@ def align(objects: Iterable[Object], terrain: Source | str | None = None, **opti
     return finish(aligning(objects, terrain, options_from(options)))
 
 
-def dropping(objects: Iterable[Object], terrain: Source | str | None, options: Options) -> Steps[Report]:
-    pick = partial(pick_with_options, terrain=terrain, options=options, recall=True, scatters=True)
+def dropping(
+    objects: Iterable[Object], terrain: Source | str | None, options: Options, whole_level: bool = False
+) -> Steps[Report]:
+    """For the `whole_level`, all the ground counts as selected too."""
+
+    def pick(some: list[Object]) -> Scope:
+        scope = pick_with_options(some, terrain, options, recall=True, scatters=True)
+        return replace(scope, chosen_ground=set(scope.things.family.objects)) if whole_level else scope
+
     chosen = as_objects(objects) if options.together else without_folders(as_objects(objects))
     return (yield from placing(pick, chosen, plans.drop))
 
@@ -65,4 +72,4 @@ def aligning(objects: Iterable[Object], terrain: Source | str | None, options: O
     placements.leave(np.array(list(reading.held), int), props.shown)
     reading, written = write_what_stays(reading, placements)
     remember_axes(reading, placements, written)
-    return report_of(reading, Dropped(plan, placements, np.zeros(len(level), bool)), written)
+    return report_of(reading, Dropped.of(plan, placements), written)

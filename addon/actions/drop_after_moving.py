@@ -20,7 +20,7 @@ from ..core.steps import finish
 
 
 def drop_moved(moved: list[Object], terrain: Source | str | None, options: Options) -> Report:
-    """Drop the props among some objects, with the headings that they have. One on a wall or ceiling stays there."""
+    """Drop the props among some objects, with the headings that they have. A piece that is now joined stays."""
     current.update()
     source = find_terrain(terrain)
     props = _props_among(moved, source)
@@ -30,7 +30,7 @@ def drop_moved(moved: list[Object], terrain: Source | str | None, options: Optio
 
     def settings_of(obj: Object, _: Record | None) -> Settings:
         placed = storage.record_of(obj)
-        mounted = placed if placed is not None and placed.options.mounts else None
+        mounted = placed if placed is not None and placed.options.mounts else None  # It stays on its wall.
         return without_yaw(storage.rule_of(obj) or mounted or default)
 
     @cache
@@ -38,7 +38,7 @@ def drop_moved(moved: list[Object], terrain: Source | str | None, options: Optio
         return replace(own, options=replace(own.options, random_yaw=0.0))
 
     pick = partial(pick_props, settings_of=settings_of, ground=source, together=options.together)
-    return finish(placing(pick, props, plans.drop))
+    return finish(placing(pick, props, plans.drop_unless_joined))
 
 
 def _props_among(moved: list[Object], terrain: Source | None) -> list[Object]:

@@ -15,9 +15,10 @@ from ..blender.report import Report, Skipped
 from ..blender.scene.family import as_objects
 from ..blender.scene.terrain import Source
 from ..core.arrays import Array
+from ..core.check.faults import Fault, Standard
 from ..core.check.findings import find_faults
 from ..core.check.mending import Mending, Trial
-from ..core.level.faults import Fault, Standard
+from ..core.place.options import Options
 from ..core.steps import Steps, finish, stretch
 from .check import Criteria, Findings, checking, is_ignored
 
@@ -27,17 +28,20 @@ class FixReport(Report):
     findings: Findings = field(default_factory=Findings)  # What remains.
 
 
-def fix(objects: Iterable[Object] | None = None, terrain: Source | str | None = None) -> FixReport:
-    """Mend the errors that `check` finds among the props, or in the whole scene, and move nothing else."""
+def fix(objects: Iterable[Object] | None = None, terrain: Source | str | None = None, each: bool = False) -> FixReport:
+    """Mend the errors that `check` finds among the props, or in the whole scene.
+
+    With `each`, every prop is taken for free-standing, as suits a generated scene.
+    """
     chosen = as_objects(current.scene().objects if objects is None else objects)
-    return finish(fixing(chosen, objects is None, Criteria(terrain)))
+    return finish(fixing(chosen, objects is None, Criteria(terrain, options=Options(each=each))))
 
 
 def fixing(
     objects: list[Object], whole_level: bool, criteria: Criteria, only: set[tuple[Object, str]] | None = None
 ) -> Steps[FixReport]:
     """`only` names the findings to mend, by object and kind, in place of all errors."""
-    report = FixReport()
+    report, given = FixReport(), objects
     if whole_level:
         objects, report.notes, _ = criteria.props_among(objects)
     scope = criteria.pick(objects, report.notes)
@@ -47,7 +51,7 @@ def fixing(
         steps = _mending(reading, are_children, criteria.standard, only)
         # Once the scene has changed, the rest cannot be cancelled.
         report.add(finish(steps) if are_children else (yield from steps))
-    report.findings = finish(checking(objects, False, criteria))
+    report.findings = finish(checking(given, whole_level, criteria))
     return report
 
 
@@ -58,7 +62,7 @@ def _mending(
 
     def is_wanted(fault: Fault) -> bool:
         pair = [object_of(reading.scope, each) for each in (fault.subject, fault.other) if each is not None]
-        if fault.subject < 0 or not weighed(reading, [fault], are_children):
+        if not weighed(reading, [fault], are_children):
             return False
         if only is not None:
             return (pair[0], str(fault.problem)) in only

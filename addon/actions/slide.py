@@ -255,7 +255,7 @@ class Drag:
 
     def _report(self, reading: Reading, written: Array) -> Report:
         convoy = self._convoy
-        return report_of(reading, Dropped(convoy.plan, convoy.placements, np.zeros(len(reading.level), bool)), written)
+        return report_of(reading, Dropped.of(convoy.plan, convoy.placements), written)
 
 
 def _refuse(skipped: list[Skipped]) -> NoReturn:

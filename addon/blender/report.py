@@ -1,6 +1,6 @@
 """What an action tells its caller."""
 
-from collections.abc import Sequence, Sized
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ class Group(NamedTuple):
 
     text: str
     objects: list[Object]
+    was_left: bool = False  # Drop Each would seat them.
 
 
 @dataclass
@@ -32,13 +33,22 @@ class Report:
     carried: list[Object] = field(default_factory=list)  # Those that were not asked for, but rode along.
     pushed: dict[Object, float] = field(default_factory=dict)  # How far each went sideways to be clear.
     risen: dict[Object, Object] = field(default_factory=dict)  # What each rose out of, by more than its height.
-    left: list[Object] = field(default_factory=list)  # As they were built.
+    left: list[Object] = field(default_factory=list)  # Those that Drop had a reason not to seat...
+    why_left: dict[Object, str] = field(default_factory=dict)  # ...and that reason.
     moved: list[Object] = field(default_factory=list)  # Those placed or carried that are not where they were.
 
-    def summary(self, verb: str = "placed") -> str:
-        others: dict[str, Sized] = {"carried": self.carried, "left as built": self.left, "skipped": self.skipped}
-        counts = [f"{len(each):,} {word}" for word, each in others.items() if each]
-        return ", ".join([f"{len(self.placed):,} {verb}", *counts])
+    def summary(self, verb: str | None = None) -> str:
+        """With a `verb`, all that were placed count as that. Without, those that did not have to move count apart."""
+        moved = set(self.moved)
+        done = [obj for obj in self.placed if verb or obj in moved]
+        counts = {
+            "already seated": len(self.placed) - len(done),
+            "carried": len(self.carried),
+            "left": len(self.left),
+            "skipped": len(self.skipped),
+        }
+        others = [f"{count:,} {word}" for word, count in counts.items() if count]
+        return ", ".join([f"{len(done):,} {verb or 'moved'}", *others])
 
     def groups(self) -> list[Group]:
         """What a user may not expect of the props that were not skipped."""
@@ -50,8 +60,10 @@ class Report:
         for obj, floor in self.risen.items():
             by_floor.setdefault(floor, []).append(obj)
         groups += [Group(f"{len(own):,} rose out of '{floor.name}'", own) for floor, own in by_floor.items()]
-        if self.left:
-            groups.append(Group(f"{len(self.left):,} left as built", self.left))
+        by_reason: dict[str, list[Object]] = {}
+        for obj, reason in self.why_left.items():
+            by_reason.setdefault(reason, []).append(obj)
+        groups += [Group(f"{len(own):,} left: {reason}", own, was_left=True) for reason, own in by_reason.items()]
         return groups
 
     def add(self, other: "Report") -> None:
@@ -62,6 +74,7 @@ class Report:
         self.pushed |= other.pushed
         self.risen |= other.risen
         self.left += other.left
+        self.why_left |= other.why_left
         self.moved = list(dict.fromkeys(self.moved + other.moved))
         placed = set(self.placed) if self.carried or other.carried else ()
         self.carried = [obj for obj in dict.fromkeys(self.carried + other.carried) if obj not in placed]

@@ -42,7 +42,7 @@ def demo(request: Namespace, console: Console) -> int:
     level, picture = folder / "demo.blend", folder / "before-after.png"
     blend.save(level)
     disk.write(picture, png(np.concatenate([before, np.ones((HEIGHT, DIVIDER, 4), np.float32), after], axis=1)))
-    console.say(f"Pad, drop, pile and fence: {report.summary()}")
+    console.say(f"Pad, drop, pile and fence: {report.summary('placed')}")
     console.say(f"Check: {counted(faults_before, 'error')} before, {faults_after} after")
     console.say(f"Collision: {marked.summary}")
     console.say(f"Wrote {level} and {picture}")

@@ -50,6 +50,7 @@ def conclude(request: Namespace, level: LevelFile, report: Report, console: Cons
         "pushed": {obj.name: distance for obj, distance in report.pushed.items()},
         "risen": {obj.name: floor.name for obj, floor in report.risen.items()},
         "left": [obj.name for obj in report.left],
+        "why_left": {obj.name: reason for obj, reason in report.why_left.items()},
         "kinds": {obj.name: kind for obj, kind in report.kinds.items()},
         "output": str(level.output) if level.output else None,
     }

@@ -26,7 +26,7 @@ def drop(request: Namespace, console: Console) -> int:
     with choosing(request, level, config) as choice:
         props, notes, _ = choice.props()
         _require_any(props, level, NOTHING_TO_DROP)
-        report = console.watch("Placing", dropping(props, choice.terrain, choice.options))
+        report = console.watch("Placing", dropping(props, choice.terrain, choice.options, not request.objects))
     report.notes[:0] = notes
     return conclude(request, level, report, console)
 

@@ -9,7 +9,7 @@ from bpy.types import Object
 from mathutils import Matrix, Vector
 
 from ..blender import current
-from ..blender.edit.nodes import Graph
+from ..blender.edit.nodes import NodeBuilder
 from ..core.arrays import Array
 
 import bmesh  # isort: skip  # As a module, Blender has this only once bpy is loaded.
@@ -105,7 +105,7 @@ def curve(name: str, points: Sequence[Triple]) -> Object:
 
 def scatter(name: str, source: Object, points: Sequence[Triple]) -> Object:
     """Geometry Nodes instances of an object on some points."""
-    mesh, graph = bpy.data.meshes.new(name), Graph(name)
+    mesh, graph = bpy.data.meshes.new(name), NodeBuilder(name)
     mesh.from_pydata(points, [], [])
     shape = graph.node("GeometryNodeObjectInfo", {"Object": source, "As Instance": True})["Geometry"]
     copies = graph.node("GeometryNodeInstanceOnPoints", {"Points": graph.geometry, "Instance": shape})

@@ -120,7 +120,7 @@ class _Dropper(bpy.types.Operator):
         except GroundSnapError as cause:
             report = Report(notes=[f"What was moved could not be dropped: {cause}"])
         if report.placed or report.skipped or report.notes:
-            show_report(context, report, report.summary("placed"))
+            show_report(context, report, report.summary())
             redraw(context)
         return {"FINISHED"} if report.placed or report.carried else {"CANCELLED"}
 

@@ -31,6 +31,7 @@ class Button(NamedTuple):
 
 
 DROP = Button("drop", "Drop", "drop")
+DROP_EACH = Button("drop", "Drop Each", "drop", {"each": True})
 TO_WALL = Button("drop", "To Wall", "wall", {"toward": "WALL"})
 TO_CEILING = Button("drop", "To Ceiling", "ceiling", {"toward": "UP"})
 PILE = Button("drop", "Pile", "pile", {"contact": "PILE"})

@@ -59,7 +59,7 @@ class GROUNDSNAP_OT_place_along(RowOptions, TerrainOption, PlacementOptions, Tas
         report = yield from placing_along(
             curve, prop, self.terrain, self.spacing or None, self.side, self.turn, options
         )
-        return self.tell(context, report)
+        return self.tell(context, report, "placed")
 
     def draw(self, context: Any) -> None:
         layout = form(self.layout)

@@ -20,7 +20,7 @@ class GROUNDSNAP_MT_object(bpy.types.Menu):
         layout: Any = self.layout
         layout.operator_context = "INVOKE_REGION_WIN"
         for section in (
-            (buttons.DROP, buttons.ALIGN, buttons.MARK),
+            (buttons.DROP, buttons.DROP_EACH, buttons.ALIGN, buttons.MARK),
             (buttons.TO_WALL, buttons.TO_CEILING, buttons.PILE),
             (buttons.SLIDE, buttons.REDROP, buttons.SEPARATE, buttons.CHECK),
             (buttons.SWAP, buttons.PLACE_ALONG, buttons.FLATTEN, buttons.FOLLOW),
@@ -42,9 +42,12 @@ class GROUNDSNAP_MT_pie(bpy.types.Menu):
         pie = layout.menu_pie()
         pie.operator_context = "INVOKE_REGION_WIN"
         west, east, south, north = buttons.SLIDE, buttons.TO_WALL, buttons.DROP, buttons.TO_CEILING
-        corners = buttons.CHECK, buttons.PILE, buttons.ALIGN, buttons.MARK  # The upper two, then the lower.
+        corners = buttons.CHECK, buttons.PILE, buttons.DROP_EACH  # The upper two, then the lower.
         for button in (west, east, south, north, *corners):
             button.draw(pie)
+        last = pie.column()
+        for button in (buttons.ALIGN, buttons.MARK):
+            button.draw(last)
 
 
 class GroundSnapPreferences(bpy.types.AddonPreferences):
@@ -53,7 +56,7 @@ class GroundSnapPreferences(bpy.types.AddonPreferences):
     def draw(self, context: Any) -> None:
         for item in _shortcuts(context.window_manager.keyconfigs.user):
             row = self.layout.row()
-            row.prop(item, "active", text=item.name)
+            row.prop(item, "active", text="Drop Each" if _drops_each(item) else item.name)
             row.prop(item, "type", text="", full_event=True)
 
 
@@ -73,6 +76,7 @@ def install(undo: ExitStack) -> None:
     if (config := _addon_keys()) is not None:
         items = config.keymaps.new(name=KEYMAP).keymap_items
         items.new("groundsnap.drop", "END", "PRESS")
+        items.new("groundsnap.drop", "END", "PRESS", alt=True).properties.each = True
         items.new("groundsnap.slide", "END", "PRESS", shift=True)
         items.new("wm.call_menu_pie", "END", "PRESS", ctrl=True).properties.name = GROUNDSNAP_MT_pie.__name__
         # Many laptops have no End key. These are free in the default keymap and in Industry Compatible.
@@ -83,12 +87,18 @@ def install(undo: ExitStack) -> None:
 
 def drop_hint(context: Any) -> str:
     """It names the keys as the user has set them."""
-    items = [item for item in _shortcuts(context.window_manager.keyconfigs.user) if item.active]
+    items = [
+        item for item in _shortcuts(context.window_manager.keyconfigs.user) if item.active and not _drops_each(item)
+    ]
     sentences = []
     for operator, effect in [("groundsnap.drop", "drops the selection"), ("wm.call_menu_pie", "opens the pie menu")]:
         if keys := sorted((item.to_string() for item in items if item.idname == operator), key=len):
             sentences.append(f"{' or '.join(keys)} {effect}.")
     return " ".join(sentences)
+
+
+def _drops_each(item: Any) -> bool:
+    return bool(getattr(item.properties, "each", False))
 
 
 def _addon_keys() -> Any:

@@ -91,6 +91,10 @@ def instances_property(for_sidebar: bool = False) -> Any:
     return placement_properties(for_sidebar)["instances"]
 
 
+def each_property() -> Any:
+    return placement_properties()["each"]
+
+
 def keep_tweaks_property(default: bool) -> Any:
     return _switch("Keep Tweaks", "Re-drop keeps a sink or tilt that was made by hand since the drop", default)
 
@@ -154,6 +158,7 @@ class CheckOptions:
         scope: EnumProperty(name="Scope", description="Which props to check", items=SCOPES, options=FRESH)
         tolerance: _distance("Tolerance", "Smaller gaps and overlaps are not reported", default=TOLERANCE_METRES)
         instances: instances_property()
+        each: each_property()
         clearance: _distance("Clearance", "Report props that are nearer to each other than this. Zero is off")
         buried: FloatProperty(
             name="Buried Over",

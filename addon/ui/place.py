@@ -25,6 +25,8 @@ class GROUNDSNAP_OT_drop(TerrainOption, PlacementOptions, Task):
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
+        if properties.each:
+            return "Drop each selected prop by itself, even the pieces of a structure"
         for name in ("toward", "contact"):  # A button that sets one of these says what it does.
             if properties.is_property_set(name):
                 return (DECLARED[name].choices or {})[getattr(properties, name)][1]
@@ -34,7 +36,9 @@ class GROUNDSNAP_OT_drop(TerrainOption, PlacementOptions, Task):
         return self.tell(context, (yield from dropping(context.selected_objects, self.terrain, read_options(self))))
 
     def draw(self, context: Any) -> None:
-        options.draw_all(form(self.layout), self)
+        layout = form(self.layout)
+        layout.prop(self, "each")
+        options.draw_all(layout, self)
 
 
 class GROUNDSNAP_OT_align(TerrainOption, PlacementOptions, Task):

@@ -16,6 +16,7 @@ from .options import (
     PadOptions,
     RowOptions,
     SidebarPlacementOptions,
+    each_property,
     instances_property,
     keep_tweaks_property,
     row_spacing_property,
@@ -52,6 +53,8 @@ class GroundSnapSettings(
         tolerance_metres: FloatProperty(default=TOLERANCE_METRES, options={"HIDDEN"})
         step_height_metres: FloatProperty(default=STEP_METRES, options={"HIDDEN"})
         instances: instances_property(for_sidebar=True)
+        # Each is for the check here. A drop has a button of its own for it.
+        check_each: each_property()
         row_spacing: row_spacing_property()
         unselected: BoolProperty(**MarkerOptions.__annotations__["unselected"].keywords, update=_tell_live)
         keep_tweaks: keep_tweaks_property(default=True)

@@ -93,6 +93,7 @@ class GroundSnapGroup(bpy.types.PropertyGroup):
     if not TYPE_CHECKING:
         text: StringProperty()
         uids: StringProperty()  # Separated by spaces.
+        was_left: BoolProperty()
 
 
 class GroundSnapPair(bpy.types.PropertyGroup):
@@ -168,6 +169,7 @@ def show_report(context: Any, report: Report, summary: str) -> None:
     for group in _groups(report):
         row = state.groups.add()
         row.text, row.name = group.text, some_names(group.objects)
+        row.was_left = group.was_left
         row.uids = " ".join(str(obj.session_uid) for obj in group.objects)
     for note in report.notes:
         state.notes.add().text = note

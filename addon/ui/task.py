@@ -76,7 +76,7 @@ class Action(bpy.types.Operator):
     def _property_names(self) -> list[str]:
         return [each.identifier for each in self.properties.bl_rna.properties if each.identifier != "rna_type"]
 
-    def tell(self, context: Any, report: Report, verb: str = "placed") -> Status:
+    def tell(self, context: Any, report: Report, verb: str | None = None) -> Status:
         summary = report.summary(verb)
         show_report(context, report, summary)
         for note in report.notes:

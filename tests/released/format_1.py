@@ -45,7 +45,7 @@ def dress(groundsnap):
     ops.drop(terrain="Terrain", together=True, align="KEEP", max_tilt=0.5, random_yaw=0, seed=3, up_axis="Z")
     assert not groundsnap.redrop().skipped
 
-    bird = box("Bird", (8, 8, 12))
+    bird = box("Kite", (8, 8, 12))
     assert groundsnap.set_rule([bird], contact="ORIGIN") == groundsnap.clear_rule([bird]) == 1
     assert groundsnap.align([bird], "Terrain", align="FACE", align_factor=0.0).placed == [bird]
     (finding,) = groundsnap.check([bird], terrain, tolerance=0.01, buried=0.5)

@@ -44,7 +44,7 @@ def test_skipped_props_are_listed_and_can_be_selected():
     land()
     select(cube(at=(0, 0, 3)), lost := cube("Lost", (50, 0, 0)))
     bpy.ops.groundsnap.drop()
-    assert bpy.context.window_manager.groundsnap.result == "1 placed, 1 skipped"
+    assert bpy.context.window_manager.groundsnap.result == "1 moved, 1 skipped"
     lost.name = "Renamed"
     bpy.ops.groundsnap.select_group(index=0)
     assert bpy.context.selected_objects == [lost]

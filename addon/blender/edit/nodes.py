@@ -12,7 +12,7 @@ from ...core.arrays import Array
 ATTRIBUTES = {(): ("FLOAT", "value"), (3,): ("FLOAT_VECTOR", "vector"), (4, 4): ("FLOAT4X4", "value")}
 
 
-class Graph:
+class NodeBuilder:
     """A node group from geometry to geometry."""
 
     def __init__(self, name: str) -> None:

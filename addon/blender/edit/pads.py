@@ -21,7 +21,7 @@ from .. import current, storage
 from ..table import read_array
 from . import modifiers, pad_duplicates
 from .modifiers import PADS
-from .nodes import Graph, helper_mesh
+from .nodes import NodeBuilder, helper_mesh
 
 
 class StoredPad(NamedTuple):
@@ -66,7 +66,7 @@ def top_facing(tile: Object) -> int:
     return -1 if (areas * upward) @ (heights - heights.min(initial=np.inf) + 1) < 0 else 1
 
 
-def _top_facing(graph: Graph, upward: Any, height: Any) -> Any:
+def _top_facing(graph: NodeBuilder, upward: Any, height: Any) -> Any:
     """The same in nodes, as a number with that sign."""
 
     def over_faces(value: Any) -> Any:
@@ -120,7 +120,7 @@ def write_pads(layout: Layout, changed: Iterable[Object]) -> None:
             storage.store(duplicate, storage.PADS, records)
     for tile, (pads, cells) in rebuilt.items():
         origin = np.array(tile.matrix_world.translation)
-        graph = Graph(PADS)
+        graph = NodeBuilder(PADS)
         geometry = _levelling(graph, tile, pads, cells, layout[tile][0].side) if pads else graph.geometry
         modifiers.install(tile, PADS, graph.finished(geometry), modifiers.own(tile, PADS))
         storage.store(tile, storage.PADS, [_record(each, origin) for each in layout[tile]] or None)
@@ -184,7 +184,7 @@ def _record(stored: StoredPad, origin: Array) -> dict[str, Any]:
     return {"text": text, "owner": owner} if owner else {"text": text}
 
 
-def _levelling(graph: Graph, tile: Object, pads: list[Pad], cells: list[float], side: int) -> Any:
+def _levelling(graph: NodeBuilder, tile: Object, pads: list[Pad], cells: list[float], side: int) -> Any:
     """The lattice lies at the anchor's height, and each vertex reads it with a vertical ray."""
     origin = np.array(tile.matrix_world.translation)
     points, quads, pull, to = lattice(pads, cells)

@@ -14,7 +14,7 @@ from .. import current
 from ..table import read_array
 from . import modifiers
 from .modifiers import SEATS
-from .nodes import Graph, helper_mesh
+from .nodes import NodeBuilder, helper_mesh
 
 PROBE = "Ground Snap Probe"
 MATCH_SLACK = 16  # In steps of rounding noise: an instance this near its remembered pose is the same instance.
@@ -38,7 +38,7 @@ def instances_of(objects: list[Object]) -> dict[Object, Instances]:
     later = [each for obj, modifier in seats.items() for each in modifiers.after(obj, modifier)]
     with ExitStack() as undo:
         undo.callback(current.update)
-        graph = Graph(PROBE)
+        graph = NodeBuilder(PROBE)
         undo.callback(bpy.data.node_groups.remove, graph.tree)
         probe = graph.finished(_probe(graph))
         for obj in objects:
@@ -66,7 +66,7 @@ def _disabled(enabled: list[Any]) -> Iterator[None]:
             modifier.show_viewport = True
 
 
-def _probe(graph: Graph) -> Any:
+def _probe(graph: NodeBuilder) -> Any:
     geometry = graph.geometry
     for name, kind, node in [("pose", "FLOAT4X4", "InstanceTransform"), ("number", "INT", "InputID")]:
         inputs = {"Geometry": geometry, "Name": name, "Value": graph.node(f"GeometryNode{node}")[0]}
@@ -114,7 +114,7 @@ def set_seats(seats: dict[Object, tuple[Instances, Array]]) -> None:
 
 def _seating() -> Any:
     """The node group, which has yet to be given its table."""
-    graph = Graph(SEATS)
+    graph = NodeBuilder(SEATS)
     table = graph.object_info(None)["Geometry"]
     pose, position = graph.node("GeometryNodeInstanceTransform")[0], graph.node("GeometryNodeInputPosition")[0]
 

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Array
+from ...core.arrays import Array, flagged
 from ...core.level.level import HOST_RATIO
 from ...core.place.options import AUTO
 from ...core.place.toward import has_surface
@@ -16,7 +16,20 @@ from ...core.things.kinds import PRESETS, Guess, has_roots
 from ..storage import Settings
 from ..units import metres
 
-NEAR_SIZES = 12  # A wall or a ceiling within this many of a prop's sizes is near it.
+NEAR_SIZES = 12  # A prop of a kind for walls or ceilings goes to one within this many of its sizes...
+RETURN_SIZES = 1  # ...and any other prop that was sent to one goes back to one within this many.
+
+
+class Mount(NamedTuple):
+    """How a prop goes to a wall or a ceiling."""
+
+    toward: str | tuple[float, ...]
+    align: str
+    sizes: float  # How far off that may be, in the prop's sizes.
+
+
+def mount_of(kind: str) -> Mount:
+    return Mount(PRESETS[kind].options.toward, PRESETS[kind].options.align, NEAR_SIZES)
 
 
 def is_automatic(settings: Settings) -> bool:
@@ -51,33 +64,32 @@ def resolved(settings: list[Settings], guesses: list[Guess], bodies: Bodies) -> 
 
 
 def mounted(
-    settings: list[Settings], asked: list[Settings], kinds: Array, rows: Array, bodies: Bodies, ground: World
+    settings: list[Settings],
+    asked: list[Settings],
+    kinds: list[str],
+    mounts: dict[int, Mount],
+    bodies: Bodies,
+    ground: World,
 ) -> list[Settings]:
-    """The settings with some rows (k,) sent to the walls or ceilings that their kinds (n,) belong on, if one is near.
-
-    `asked` are the settings before they were resolved.
-    """
+    """The settings with some rows sent to walls or ceilings, where one is near. `asked` are the unresolved ones."""
 
     @cache
-    def on_surface(own: Settings, tilts_by_kind: bool, kind: str) -> Settings:
-        preset = PRESETS[kind].options
-        align = preset.align if tilts_by_kind else own.options.align
-        return replace(own, options=replace(own.options, toward=preset.toward, align=align))
+    def on_surface(own: Settings, tilts_by_kind: bool, mount: Mount) -> Settings:
+        align = mount.align if tilts_by_kind else own.options.align
+        return replace(own, options=replace(own.options, toward=mount.toward, align=align, rooted=False))
 
     settings = list(settings)
     any_ground = np.array([each.terrain is None for each in settings])
-    may_mount = np.isin(kinds, ("WALL", "CEILING"))
-    hosts = np.flatnonzero((bodies.size > 0) & ~may_mount & (kinds != "TREE"))
+    is_no_host = np.isin(kinds, ("WALL", "CEILING", "TREE")) | flagged(list(mounts), len(kinds))
+    hosts = np.flatnonzero((bodies.size > 0) & ~is_no_host)
 
     def is_host(prop: Array, other: Array) -> Array:
         return any_ground[prop] & (bodies.size[other] > HOST_RATIO * bodies.size[prop])
 
     world = ground.with_props(bodies[hosts], is_host)
-    for kind in ("WALL", "CEILING"):
-        own = bodies[rows[kinds[rows] == kind]]
-        if not len(own):
-            continue
-        near = has_surface(world, own, str(PRESETS[kind].options.toward), NEAR_SIZES * own.size)
+    for mount in set(mounts.values()):
+        own = bodies[[row for row, each in mounts.items() if each == mount]]
+        near = has_surface(world, own, str(mount.toward), mount.sizes * own.size)
         for row in own.ids[near].tolist():
-            settings[row] = on_surface(settings[row], asked[row].options.align == AUTO, kind)
+            settings[row] = on_surface(settings[row], asked[row].options.align == AUTO, mount)
     return settings

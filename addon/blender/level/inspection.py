@@ -7,9 +7,8 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import components, flagged, length
+from ...core.check.faults import Fault, Problem
 from ...core.collide.penetration import MAX_NEIGHBOURS
-from ...core.level.faults import Fault, Problem
-from ...core.level.floating import FLIES
 from ...core.level.level import Level
 from ...core.place.options import Options
 from ...core.spatial.tree import meeting_boxes
@@ -35,8 +34,10 @@ def pick_for_check(objects: list[Object], terrain: Source | str | None, options:
         own = rule or record or default
         together = own.options.together or bool(record and record.options.together)
         ground = (rule.terrain if rule else None) or (record.terrain if record and on_recorded_terrain else None)
-        instances = any(each and each.options.instances for each in (rule, record, default))
-        return Settings(replace(own.options, together=together, random_yaw=0.0, instances=instances), ground, own.kind)
+        instances = any(some and some.options.instances for some in (rule, record, default))
+        each = own.options.each or options.each
+        checked = replace(own.options, together=together, random_yaw=0.0, instances=instances, each=each)
+        return Settings(checked, ground, own.kind)
 
     def settings_of(obj: Object, record: Record | None) -> Settings:
         placed = storage.record_of(obj, notes)
@@ -71,11 +72,6 @@ def weighed(reading: Reading, faults: list[Fault], are_children: bool) -> list[F
         for fault in faults:
             if not fault.doubt and dropped_by_model[fault.props].any():
                 fault.doubt = "it was dropped by its collision model"
-
-    def is_told_to_fly(fault: Fault) -> bool:
-        return fault.doubt == FLIES and storage.has(scope.leaders[fault.subject], storage.KIND)
-
-    faults = [fault for fault in faults if not is_told_to_fly(fault)]
     return _of_children(level, faults) if are_children else faults
 
 
@@ -83,12 +79,10 @@ def _of_children(level: Level, faults: list[Fault]) -> list[Fault]:
     """A child that was never dropped may be joined to its parent in any way, so it can only be found floating."""
     found = []
     for fault in faults:
-        if fault.subject < 0:
-            continue
         if level.traits.known[fault.subject]:
             found.append(fault)
         elif fault.problem in (Problem.FLOATING, Problem.NO_GROUND):
-            if not level.loose[fault.subject]:
+            if not level.free_standing[fault.subject]:
                 fault.doubt = fault.doubt or "it may be a part of its parent"
             found.append(fault)
     return found

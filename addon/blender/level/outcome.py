@@ -7,6 +7,7 @@ from bpy.types import Object
 
 from ...core.arrays import Array, flagged, length
 from ...core.drop.plans import Dropped
+from ...core.drop.structures import Left
 from ...core.place.props import NO_ROOM, Outcome, Placements
 from ...core.tolerances import APART
 from ..report import Report, Skipped, counted, some_names
@@ -14,12 +15,19 @@ from ..scene.scatters import scatters_among
 from .reading import Reading
 from .writing import changes_for, modified_objects
 
+WHY_LEFT = {
+    Left.STANDS: "in a structure that reaches the ground",
+    Left.ON_A_WALL: "on a wall or ceiling that is selected",
+    Left.FLIES: "flying, with the ground selected",
+    Left.HELD: "joined to something that stays",
+}
 NOT_FOUND = {"WALL": "it faces no wall at its height", "UP": "there is no ceiling over it"}
 
 
 def report_of(reading: Reading, dropped: Dropped, written: Array) -> Report:
     """`written` are the matrices (objects, 4, 4) that the objects have now."""
-    scope, (plan, placements, left) = reading.scope, dropped
+    scope, (plan, placements, _, why_left) = reading.scope, dropped
+    left = why_left != Left.NO
     chosen, moved = scope.chosen, placements.moves(reading.props.shown)
     failed = chosen & (flagged(list(reading.held), len(chosen)) | (plan.free & ~placements.placed))
     failed |= placements.outcome == Outcome.NO_ROOM
@@ -29,6 +37,7 @@ def report_of(reading: Reading, dropped: Dropped, written: Array) -> Report:
     carried = moved & (~chosen | (plan.rides & (plan.carriers >= 0)))
     report.placed = objects_of(reading, chosen & ~failed & ~left & ~carried)
     report.left = objects_of(reading, left)
+    report.why_left = {obj: WHY_LEFT[why_left[row]] for row in np.flatnonzero(left) for obj in scope.groups[row]}
     report.carried = objects_of(reading, carried) + moved_companions(reading, moved)
     for row in np.flatnonzero(failed & (scope.instance < 0)).tolist():
         report.skipped += [Skipped(obj, reason_for(reading, placements, row)) for obj in scope.groups[row]]

@@ -85,11 +85,11 @@ def pick_props(
     owners = {each.owner: roots[each.owner] for each in found}
     chosen = _except(chosen, owners)
 
-    given = len(chosen)
+    given = chosen
     chosen = _without_named_terrain(chosen, list(terrains.values()), bool(found), left_out)
     if guess_terrain:
         chosen = _without_guessed_ground(things, chosen, list(owners), list(terrains.values()), notes)
-    has_ground = len(chosen) < given
+    has_ground = len(chosen) < len(given)
 
     never_move = dict.fromkeys(storage.having(chosen, storage.MARKER), "it is a collision marker")
     never_move |= dict.fromkeys(set(things.zones).intersection(chosen), "it is a zone to keep clear")
@@ -115,6 +115,7 @@ def pick_props(
         asked=roots | owners,
         records=records,
         terrains=terrains,
+        chosen_ground=set(given).difference(roots) if has_ground else set(),
         unseen=set(family.with_descendants(unseen)),
         sees_all=sees_all,
         left_out=left_out,
@@ -146,7 +147,8 @@ def pick_with_options(
     current.update()
 
     def settings_of(obj: Object, record: Record | None) -> Settings:
-        return storage.rule_of(obj) or (recall and _deliberate(obj, record)) or default
+        own = storage.rule_of(obj) or (recall and _deliberate(obj, record)) or default
+        return replace(own, options=replace(own.options, each=True)) if options.each and own is not default else own
 
     ground = find_terrain(terrain)
     return pick_props(

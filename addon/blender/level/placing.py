@@ -8,7 +8,8 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import NO_INDICES, Array, flagged
-from ...core.drop.plans import Dropping, redrop
+from ...core.drop.plans import Dropping, graph_of_chosen, redrop
+from ...core.level.graph import NO_HOLDER
 from ...core.level.level import Level, Plan
 from ...core.level.loads import with_loads
 from ...core.spatial.tree import meeting_boxes
@@ -18,7 +19,7 @@ from ..edit.rollback import restored_on_error
 from ..report import Report
 from .outcome import objects_of, report_of
 from .reading import Reading, read_level
-from .remember import remember
+from .remember import as_pieces, remember
 from .scope import Scope, without
 from .surroundings import in_its_surroundings, with_neighbours
 from .writing import holding, take_back, write
@@ -55,12 +56,13 @@ def _placing(scope: Scope, pick: Pick, dropping: Dropping, read: Reader) -> Step
 
     if waiting:
         try:
-            second = replace(pick(waiting), is_whole=False, dropped_before=scope.dropped_before + report.placed)
+            second = replace(pick(waiting), chosen_ground=scope.chosen_ground)
+            second = replace(second, dropped_before=scope.dropped_before + report.placed)
             report.add(finish(_placing(second, pick, dropping, read)))
         except BaseException:
             take_back(reading)
             raise
-    remember(reading, dropped.plan, dropped.placements, written)
+    remember(as_pieces(reading, dropped.as_one), dropped.plan, dropped.placements, written)
     return report
 
 
@@ -88,7 +90,10 @@ def _going_second(reading: Reading) -> Array:
     scope, level = reading.scope, reading.level
     chosen = scope.chosen
     echoing = chosen & _echoing(scope)
-    mounted = chosen & level.traits.any_ground & level.props.each(lambda options: options.mounts)
+    mounted = chosen & level.traits.any_ground & level.props.mounts
+    if mounted.any():  # One that is joined to another of the props goes with that.
+        graph = graph_of_chosen(level)
+        mounted &= ~graph.in_structures & (graph.holder == NO_HOLDER)
     loads = falling = np.zeros(len(chosen), bool)
     if mounted.any() and not mounted[chosen].all():
         shelves = mounted & level.history.last.exists

@@ -25,7 +25,7 @@ from ..storage import Settings
 from ..store.records import last_drops
 from ..things.kinds import kinds_of
 from ..units import TOLERANCE_METRES, metres
-from .auto import is_automatic, mounted, resolved
+from .auto import RETURN_SIZES, Mount, is_automatic, mount_of, mounted, resolved
 from .ground import ground_world, never_dropped, tags_of
 from .instances import InstanceSeats
 from .places import read_places
@@ -119,7 +119,8 @@ def read_level(
     water_parts = np.arange(len(scope.ground), len(parts))
     # Only what pushes, paints or checks minds the places.
     places, place_objects = read_places(scope) if scope.sees_all or guess_kinds else (ClearPlaces(), [])
-    unaimed = Level(ground, solids, props, traits, history, tolerance, water_parts, scope.is_whole, places=places)
+    chosen_ground = scope.things.parts_of(scope.chosen_ground)[scope.solid]
+    unaimed = Level(ground, solids, props, traits, history, tolerance, water_parts, chosen_ground, places, metres(1))
     level = aimed_level(unaimed, props, unaimed.for_mounting(), transforms, scope)
 
     locked = reasons_by_prop(scope, reasons_to_stay(transforms, causes, level.props.ups[scope.prop]))
@@ -184,19 +185,26 @@ def _without_auto(
 ) -> list[Settings]:
     """Each prop's settings by its kind, with those that belong on a wall or a ceiling sent to one."""
     settings = resolved(scope.settings, guesses, bodies)
-    kinds = kinds_in(settings, guesses)
-
-    def stays_down(row: int) -> bool:
-        """One that found no wall, and fell, stays down until it is moved, though from there it may see one."""
-        before = _settings_before(scope, row) if untouched[row] else None
-        return before is not None and (before.kind, before.options.toward) == (kinds[row], "DOWN")
-
-    rows = np.flatnonzero(np.isin(kinds, ("WALL", "CEILING")) & scope.chosen).tolist()
-    rows = [row for row in rows if may_mount(scope.leaders[row], scope.settings[row].options) and not stays_down(row)]
-    if not rows:
+    kinds = kinds_in(settings, guesses).tolist()
+    mounts: dict[int, Mount] = {}
+    was_mounted = {obj for obj, record in scope.records.items() if record.settings and record.settings.options.mounts}
+    for row in np.flatnonzero(scope.chosen).tolist():
+        obj, kind, asked = scope.leaders[row], kinds[row], scope.settings[row].options
+        if kind not in ("WALL", "CEILING") and obj not in was_mounted:
+            continue
+        before = _settings_before(scope, row)
+        if kind not in ("WALL", "CEILING"):
+            if before is not None and mounts_with_auto(obj, asked) and may_mount(obj, asked):
+                mounts[row] = Mount(before.options.toward, before.options.align, RETURN_SIZES)
+        # One that found no wall, and fell, stays down until it is moved, though from there it may see one.
+        elif before is not None and untouched[row] and (before.kind, before.options.toward) == (kind, "DOWN"):
+            continue
+        elif may_mount(obj, asked):
+            mounts[row] = mount_of(kind)
+    if not mounts:
         return settings
     ground = ground_world(scope, scope.ground, [each.terrain for each in settings])
-    return mounted(settings, scope.settings, kinds, np.array(rows), bodies, ground)
+    return mounted(settings, scope.settings, kinds, mounts, bodies, ground)
 
 
 def _settings_before(scope: Scope, row: int) -> Settings | None:
@@ -204,11 +212,13 @@ def _settings_before(scope: Scope, row: int) -> Settings | None:
     return record and record.settings
 
 
-def _stored_texts(scope: Scope, settings: list[Settings]) -> list[str]:
-    @cache
-    def text(own: Settings, together: bool) -> str:
-        return Settings(replace(own.options, random_yaw=0.0, together=together), own.terrain, own.kind).text
+def stored_text(own: Settings, together: bool) -> str:
+    """Some settings as a drop stores them. A random yaw and Each are for one drop only."""
+    return replace(own, options=replace(own.options, random_yaw=0.0, each=False, together=together)).text
 
+
+def _stored_texts(scope: Scope, settings: list[Settings]) -> list[str]:
+    text = cache(stored_text)
     return [text(own, len(group) > 1) for own, group in zip(settings, scope.groups)]
 
 

@@ -1,5 +1,7 @@
 """What an action leaves behind once its moves are written: records on the props, seats on scatters, and keys."""
 
+from dataclasses import replace
+
 import numpy as np
 from bpy.types import Object
 
@@ -10,8 +12,16 @@ from ...core.place.props import Placements
 from .. import storage
 from ..edit.transforms import auto_key
 from ..store.anchors import store_anchors
-from .reading import Reading
+from .reading import Reading, stored_text
 from .writing import changes_for
+
+
+def as_pieces(reading: Reading, pieces: Array) -> Reading:
+    """The reading in which the records of some props (n,) will say that they were dropped together with others."""
+    texts = list(reading.texts)
+    for row in np.flatnonzero(pieces).tolist():
+        texts[row] = stored_text(reading.settings[row], together=True)
+    return replace(reading, texts=texts)
 
 
 def remember(

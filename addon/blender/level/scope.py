@@ -35,6 +35,7 @@ class Scope:
     asked: dict[Object, Settings]  # For each root and each scatter's owner.
     records: dict[Object, Record]  # For the roots that have one.
     terrains: dict[TerrainName | None, Source | None]  # All that the settings name. None is every surface.
+    chosen_ground: set[Object]  # The ground that was selected along with the props, as after Select All.
     unseen: set[Object]  # These are no ground or obstacle.
     sees_all: bool  # What is outside the terrains is in the way too.
     left_out: list[Skipped]  # What is no prop, for a reason that the user should hear.
@@ -45,7 +46,6 @@ class Scope:
     neighbour_parts: Array = field(default_factory=lambda: NO_INDICES)  # (k,) instances, each a neighbour by itself
     alone: "Scope | None" = None  # If there are neighbours: the scope in which they are still ground.
 
-    is_whole: bool = True  # False if the action has other props, which are placed before or after these.
     dropped_before: list[Object] = field(default_factory=list)  # By the same action, with no records stored yet.
 
     @property
@@ -219,5 +219,4 @@ def without(scope: Scope, roots: list[Object]) -> Scope:
         picked=[group for group in scope.picked if group[0] not in gone],
         scatters=[scatter for scatter in scope.scatters if scatter.owner not in gone],
         unseen=scope.unseen | gone,
-        is_whole=False,
     )

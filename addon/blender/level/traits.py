@@ -7,7 +7,7 @@ from ...core.arrays import Array, flagged
 from ...core.level.level import Traits
 from ...core.spatial.bodies import Bodies
 from ...core.spatial.tree import meeting_boxes
-from ...core.things.kinds import Guess
+from ...core.things.kinds import Guess, Nature
 from ...core.things.names import unnumbered
 from .. import storage
 from ..scene.family import ancestors
@@ -30,7 +30,7 @@ def read_traits(
     untouched: Array,
     tolerance: float,
 ) -> Traits:
-    """The `settings` have no AUTO left. Without `guesses`, what only they would need is not read."""
+    """The `settings` have no AUTO left. Without `guesses`, every prop is free-standing."""
     count, objects = len(bodies), scope.leaders[: len(scope.leader)]
     nobody = np.zeros(count, bool)
 
@@ -42,20 +42,29 @@ def read_traits(
     auto, any_ground = np.array([by_settings[each] for each in settings]).T
     looks_around = guesses is not None or scope.looks_around
     names = [unnumbered(obj.name) for obj in scope.models] if guesses else np.arange(count)
+    known = of_objects(list(map(storage.is_known_prop, objects))) if looks_around else nobody
+    in_company = of_objects([_was_dropped_together(scope, group) for group in scope.groups] if known.any() else [])
     return Traits(
         kind=kinds_in(settings, guesses),
         name=np.unique(names, return_inverse=True)[1],
-        named=np.array([guess.nature > 1 for guess in guesses], bool) if guesses else nobody,
+        nature=np.array([guess.nature for guess in guesses]) if guesses else np.full(count, Nature.FREE_STANDING),
         auto=auto,
         careful=auto,
         chosen=scope.chosen,
         is_object=scope.instance < 0,
-        known=of_objects(list(map(storage.is_known_prop, objects))) if looks_around else nobody,
+        known=known,
+        dropped_alone=known & ~in_company,
         in_row=untouched & of_objects([storage.has(obj, storage.ROW_PLACE) for obj in objects if looks_around]),
         any_ground=any_ground,
         animated=of_objects(list(map(_is_animated, objects))) if guesses else nobody,
         afloat=_afloat(scope, bodies, tolerance) if guesses else nobody,
     )
+
+
+def _was_dropped_together(scope: Scope, group: list[Object]) -> bool:
+    """Whether its last drop took it as a piece of a structure. The loose parts of one Together body are one prop."""
+    record = scope.records.get(group[0]) if len(group) == 1 else None
+    return record is not None and record.settings is not None and record.settings.options.together
 
 
 def _is_animated(obj: Object) -> bool:

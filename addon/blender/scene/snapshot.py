@@ -11,10 +11,13 @@ import numpy as np
 from bpy.types import Collection, Mesh, Object
 
 from ...core.arrays import Array, flagged, least, length
+from ...core.mesh.mesh import inside_out, is_a_block
 from ...core.spatial.world import Parts
+from ...core.things.names import kind_in_name, names_a_room, unnumbered
 from ...core.tolerances import MAX_COORDINATE, refuse_above
 from .. import current, storage
 from ..table import Table
+from ..units import metres
 from .family import Family, ancestors
 from .meshes import NO_FACES, SURFACE_TYPES, MeshReader
 from .roles import is_collision_model, is_stray_child, wheels_among
@@ -26,6 +29,7 @@ DEFORMING_TYPES = {"ARMATURE", "LATTICE", "CURVE"}  # As parents, they can resha
 MAX_PARTS = 2_000_000
 UNCOUNTED_PARTS = 20_000  # With more instances than this, they are counted before they are read.
 SAMPLE_STEP = 1000
+HEADROOM_METRES = 2  # A room is at least this high and wide.
 UNUSED_ID = 2**31 - 1
 NOT_FINITE = "has coordinates that are not finite numbers (NaN) or are out of range"
 DISABLED = "is disabled in viewports, excluded from the view layer or not in this scene"
@@ -57,6 +61,17 @@ class Snapshot:
         self.matrices = Table(self.owners).matrices()
         if self._own_matrices:
             self.matrices[list(self._own_matrices)] = np.array(list(self._own_matrices.values())).reshape(-1, 4, 4)
+        self._turn_rooms_inward()
+
+    def _turn_rooms_inward(self) -> None:
+        """A room that was blocked out from a cube faces outwards, which would make it a solid."""
+        extents = np.array([np.ptp(mesh.bounds, axis=0) for mesh in self.meshes]).reshape(-1, 3)
+        narrowest = (extents[self.mesh] * length(self.matrices[:, :3, :3], 1)).min(1, initial=np.inf)
+        for part in np.flatnonzero(narrowest >= metres(HEADROOM_METRES)).tolist():
+            name, mesh = unnumbered(self.sources[part].name), self.meshes[self.mesh[part]]
+            if names_a_room(name) and kind_in_name(name) is None and is_a_block(mesh):
+                self.mesh[part] = len(self.meshes)
+                self.meshes.append(inside_out(mesh))
 
     def _read(self, objects: list[Object], family: Family) -> None:
         """Blender's list of instances is slow to go through, so it is left alone unless something may make any."""

@@ -58,7 +58,7 @@ def _bearing(copies: list[Object]) -> set[Object]:
     staying = set(np.flatnonzero(~chosen).tolist())
     fresh = sorted(staying)
     while fresh:
-        rests = level.contacts(level.props.shown, np.array(fresh), np.full(len(level), level.tolerance))
+        rests = level.rests(level.props.shown, np.array(fresh), np.full(len(level), level.tolerance))
         holders = {carrier_of[prop] for prop in fresh if prop in carrier_of}
         for prop in fresh:
             underfoot = {lower for lower, hold in rests.holders(prop).items() if hold.underfoot}

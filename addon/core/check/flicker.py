@@ -40,6 +40,12 @@ GENERIC_SHARE = 1e-7  # One triangle is shrunk by this, so that no two edges coi
 GROUND_WEIGHT = 1000  # Ground counts as this many times larger, so that a prop that flickers with it is the subject.
 COVERED_SHARE = 0.25  # Of the largest side of a thing's box. Only in a heap do many others each cover this much...
 MOST_COVERS = 16  # ...so it is compared with this many such props, and as many parts: the nearest to it in size.
+AROUND = unit(np.array([way for way in np.ndindex(3, 3, 3) if way != (1, 1, 1)]) - 1.0)  # 26 directions.
+
+
+class Eye(NamedTuple):
+    narrowest: float  # It sees no narrower strip...
+    room: float  # ...and gets into no closed space that is narrower than this.
 
 
 class Flicker(NamedTuple):
@@ -50,31 +56,46 @@ class Flicker(NamedTuple):
     normal: Array  # (3,)
 
 
-def flickers(world: World, bodies: Bodies, seen: Array, asked: Sight, narrowest: float) -> Iterator[Flicker]:
-    """Among bodies in world space and the world's parts. Strips that are no wider than `narrowest` do not count.
+def flickers(world: World, bodies: Bodies, seen: Array, asked: Sight, eye: Eye) -> Iterator[Flicker]:
+    """Of bodies in world space, with each other and with the world's parts.
 
     Only the bodies that are `seen` (k,) can be the other, and only for pairs of things that are `asked`.
     """
     count, ground = len(bodies), world.parts
     # Things are numbered through the bodies and then the parts. Each has its name in a `Flicker`.
     name = np.append(np.arange(count), ~np.arange(len(ground)))
-    size = np.append(bodies.size, GROUND_WEIGHT * length(np.subtract(*ground.boxes)))
-    rank = np.argsort(np.lexsort((-np.arange(len(size)), size)))
+    rank = _ranks(np.append(bodies.size, GROUND_WEIGHT * length(np.subtract(*ground.boxes))))
+    everything = world.for_rows(np.zeros(count, int)).with_props(bodies[seen], lambda own, other: other >= 0)
+    thing = np.append(np.arange(len(ground)) + count, seen)  # Of each part of `everything`.
 
-    smaller, larger = _meeting_parts(ground, rank[count:], narrowest)
+    subjects = bodies[np.flatnonzero(bodies.size > 0)]
+    subject, part = _partners(
+        everything.narrowed(lambda own, part: rank[thing[part]] > rank[own]), subjects, rank[thing]
+    )
+    wanted = asked(subject, name[thing[part]])
+    partners = _only(everything, subject[wanted], part[wanted])
+    for (own, other), area, point, normal in _shared(everything, partners, subjects, eye):
+        yield Flicker(own, int(name[thing[other]]), area, point, normal)
+
+
+def ground_flickers(world: World, eye: Eye) -> Iterator[Flicker]:
+    """Of a world's parts with each other. All of them are in sight."""
+    ground = world.parts
+    rank = _ranks(length(np.subtract(*ground.boxes)))
+    smaller, larger = _meeting_parts(ground, rank, eye.narrowest)
     is_heavy = np.array([len(ground.meshes[mesh]) > MOST_GROUND_TRIANGLES for mesh in ground.mesh[smaller]], bool)
     yield from _doubled_parts(ground, smaller[is_heavy], larger[is_heavy])
-    tiles = _as_bodies(ground, np.unique(smaller[~is_heavy]), count)
 
-    everything = world.for_rows(np.zeros(len(name), int)).with_props(bodies[seen], lambda own, other: own != other)
-    thing = np.append(np.arange(len(ground)) + count, seen)  # Of each part of `everything`.
-    candidates = everything.narrowed(lambda own, part: rank[thing[part]] > rank[own])
-    for subjects in (bodies[np.flatnonzero(bodies.size > 0)], tiles[np.flatnonzero(determinants(tiles.linear) != 0)]):
-        subject, part = _partners(candidates, subjects, rank[thing])
-        wanted = asked(name[subject], name[thing[part]])
-        partners = _only(everything, subject[wanted], part[wanted])
-        for (own, other), area, point, normal in _shared(everything, partners, subjects, narrowest):
-            yield Flicker(int(name[own]), int(name[thing[other]]), area, point, normal)
+    tiles = _as_bodies(ground, np.unique(smaller[~is_heavy]))
+    tiles = tiles[np.flatnonzero(determinants(tiles.linear) != 0)]
+    partners = _only(world, *_partners(world.narrowed(lambda own, part: rank[part] > rank[own]), tiles, rank))
+    for (own, other), area, point, normal in _shared(world, partners, tiles, eye):
+        yield Flicker(~own, ~other, area, point, normal)
+
+
+def _ranks(size: Array) -> Array:
+    """Of two things of one size, the later counts as the smaller."""
+    return np.argsort(np.lexsort((-np.arange(len(size)), size)))
 
 
 def _meeting_parts(ground: Parts, rank: Array, narrowest: float) -> Pairs:
@@ -94,10 +115,10 @@ def _doubled_parts(ground: Parts, smaller: Array, larger: Array) -> Iterator[Fli
             yield Flicker(~part, ~other, float((high[part] - low[part])[:2].prod()), (high[part] + low[part]) / 2, UP)
 
 
-def _as_bodies(ground: Parts, parts: Array, first_id: int) -> Bodies:
+def _as_bodies(ground: Parts, parts: Array) -> Bodies:
     used, shape = np.unique(ground.mesh[parts], return_inverse=True)
     shapes, matrices = Shapes([_exact(ground.meshes[index]) for index in used]), ground.matrices[parts]
-    return Bodies(shapes, shape, matrices[:, :3, :3], matrices[:, :3, 3], parts + first_id)
+    return Bodies(shapes, shape, matrices[:, :3, :3], matrices[:, :3, 3], parts)
 
 
 _exact = per_mesh(Mesh.exact)
@@ -134,7 +155,7 @@ def _only(world: World, ids: Array, parts: Array) -> World:
 
 
 def _shared(
-    everything: World, partners: World, bodies: Bodies, narrowest: float
+    everything: World, partners: World, bodies: Bodies, eye: Eye
 ) -> Iterator[tuple[list[int], float, Array, Array]]:
     """(id of a body, part) with the visible area that they share, and a point and the normal there."""
     found = [(np.empty((2, 0), np.int64), np.empty(0), np.empty((3, 0)), np.empty((3, 0)))]
@@ -146,33 +167,44 @@ def _shared(
         area, centre = _overlap(near.own[:, :, pair], near.other[:, :, pair], normal[:, pair])
         row, normal = near.row[pair], normal[:, pair]
         kept = np.flatnonzero(area > bodies.margin[row] ** 2)
-        kept = kept[_are_visible(everything, bodies[row[kept]], centre.T[kept], normal.T[kept], narrowest)]
+        kept = kept[_are_visible(everything, bodies[row[kept]], centre.T[kept], normal.T[kept], eye)]
         things = np.array([bodies.ids[row[kept]], parts_of(near.other_face[pair[kept]])])
         found.append((things, area[kept], centre[:, kept], normal[:, kept]))
     pairs, area, centre, normal = (np.concatenate(field, axis=-1) for field in zip(*found))
     first, label = distinct(pairs)
     total, largest = np.bincount(label, area, len(first)), arg_least(label, -area, len(first))
     size = bodies.size[np.searchsorted(bodies.ids, pairs[0, first])]
-    for group in np.flatnonzero(total > narrowest * size).tolist():
+    for group in np.flatnonzero(total > eye.narrowest * size).tolist():
         yield pairs[:, first[group]].tolist(), float(total[group]), centre[:, largest[group]], normal[:, largest[group]]
 
 
-def _are_visible(world: World, bodies: Bodies, points: Array, normal: Array, narrowest: float) -> Array:
+def _are_visible(world: World, bodies: Bodies, points: Array, normal: Array, eye: Eye) -> Array:
     """Which points (k, 3), one on each body, can be seen.
 
     One is hidden if a surface is right in front of it, or if the first thing that it faces is the inside of a solid.
-    An underside with nothing under it faces out of the level.
+    An underside with nothing under it faces out of the level. Nor is anything seen in a closed box.
     """
     hair = APART * bodies.margin
     start = points + normal * hair[:, None]
     hits = ray(world, start, normal, bodies.ids, bodies.size)
-    visible = (hits.part < 0) | (((hits.normal * normal).sum(1) < 0) & (hits.distance > narrowest))
+    visible = (hits.part < 0) | (((hits.normal * normal).sum(1) < 0) & (hits.distance > eye.narrowest))
 
     rows = np.flatnonzero(visible & (normal[:, 2] <= -WALL_COSINE))
     below = np.array([np.full(len(rows), -np.inf), start[rows, 2]])
     under = vertical_hits(world, start[rows], hair[rows], bodies.ids[rows], below)
     visible[rows] = flagged(under.query[under.height < start[rows[under.query], 2]], len(rows))
+
+    rows = np.flatnonzero(visible & (hits.part >= 0) & (hits.distance < eye.room))
+    middles = start[rows] + normal[rows] * hits.distance[rows, None] / 2
+    visible[rows] = ~_are_shut_in(world, middles, bodies.ids[rows], eye.room)
     return visible
+
+
+def _are_shut_in(world: World, points: Array, ids: Array, room: float) -> Array:
+    """Which points (k, 3) have surfaces close by on all sides. Queries are for the things `ids` (k,)."""
+    ways = np.tile(AROUND, (len(points), 1))
+    hits = ray(world, points.repeat(len(AROUND), axis=0), ways, ids.repeat(len(AROUND)), np.full(len(ways), room / 2))
+    return np.asarray((hits.part >= 0).reshape(-1, len(AROUND)).all(1))
 
 
 def _overlap(a: Array, b: Array, normal: Array) -> tuple[Array, Array]:

@@ -8,12 +8,12 @@ import numpy as np
 from ..arrays import Array, flagged
 from ..collide.penetration import neighbours
 from ..collide.relation import Relation
-from ..drop.seat import seat
-from ..level.faults import Fault, Problem, Standard
 from ..level.level import Level, Plan
 from ..level.loads import chain
 from ..place.props import NO_ROOM, Outcome, Placements
 from ..steps import Steps, finish, stretch
+from .evidence import Evidence
+from .faults import Fault, Problem, Standard
 from .findings import find_faults
 from .remedies import Remedies
 
@@ -38,7 +38,8 @@ class Mending:
         is_wanted: Callable[[Fault], bool],
         immovable: Array,
     ) -> None:
-        self._level, self._standard, self._faults, self._is_wanted = level, standard, faults, is_wanted
+        self._level, self._standard, self._faults = level, standard, faults
+        self._evidence = Evidence(level)
         self._old = {fault.key for fault in faults}
         self._wanted = {fault.key: fault for fault in faults if is_wanted(fault)}
         self._immovable = immovable
@@ -65,9 +66,10 @@ class Mending:
 
     def _try(self) -> Steps[Trial]:
         level = self._level
-        remedies = Remedies(level, self._wanted.values(), self._immovable | flagged(list(self._given_up), len(level)))
-        plan = remedies.plan()
-        placements = yield from seat(remedies.level(self._standard, self._tipping), plan)
+        remedies = Remedies(
+            self._evidence, self._wanted.values(), self._immovable | flagged(list(self._given_up), len(level))
+        )
+        plan, placements = yield from remedies.carry_out(self._standard, self._tipping)
         moved = placements.moves(level.props.shown)
         faults = finish(find_faults(level.after(placements, moved), self._standard)) if moved.any() else self._faults
         return Trial(plan, placements, moved, faults)
@@ -95,15 +97,10 @@ class Mending:
 
     def _learn_what_is_left(self, trial: Trial) -> bool:
         """Returns whether another trial may mend more."""
-        # A warning becomes an error once the faults that were like it are mended.
-        passed_over = self._old - self._wanted.keys()
-        errors = [fault for fault in trial.faults if not fault.doubt and fault.key in passed_over]
-        promoted = {fault.key: fault for fault in errors if self._is_wanted(fault)}
-        self._wanted |= promoted
         # Where one of two has no room, the other may have.
         stuck = np.flatnonzero(trial.placements.outcome == Outcome.NO_ROOM).tolist()
         self._given_up |= dict.fromkeys(stuck, NO_ROOM)
-        return bool(promoted or stuck)
+        return bool(stuck)
 
     def unmended(self, trial: Trial) -> dict[int, str | None]:
         """The props whose faults remain, each with the reason if that is neither a lock nor in the placements."""
@@ -120,10 +117,8 @@ class Mending:
             return self._given_up[prop]
         if self._immovable[prop] or (trial.plan.free[prop] and not trial.placements.placed[prop]):
             return None
-        if fault.joined:
-            return "it is joined to a piece that cannot move, or is not selected"
-        if prop in fault.fastened:
-            return "it is a piece of a structure"
+        if self._evidence.graph.in_structures[prop]:
+            return "it is a piece of a structure that cannot move as a whole"
         return "no move was found that mends it"
 
 

@@ -4,16 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, components, distinct, members
+from ..arrays import Array, components, members
 from ..collide.relation import Relation
-from ..level.faults import Fault
-from ..spatial.bodies import Bodies
-
-
-def first_twins(bodies: Bodies) -> Array:
-    """For each body (n,), the first that has exactly its shape and pose, which is most often itself."""
-    first, group = distinct(np.vstack([bodies.origin.T, bodies.linear.reshape(-1, 9).T, bodies.shape]))
-    return np.where(bodies.size > 0, first[group], np.arange(len(bodies)))
+from .faults import Fault
 
 
 def folded(faults: list[Fault], first_twin: Array) -> list[Fault]:

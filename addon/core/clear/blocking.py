@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array, Pairs, among, arg_least, chunks, distinct, flagged, pair_keys, rows_of
-from ..level.contacts import Hold
+from ..level.cuts import may_cut
 from ..level.keep_clear import in_places
 from ..level.level import Level, Plan
 from ..level.loads import chain, find_loads
-from ..level.meant import may_cut
 from ..level.obstacles import on_floors
 from ..place.props import Placements
 from ..place.push import Obstacles
@@ -137,18 +136,10 @@ class Blocking:
         """What stands on some props (n,), each with its carrier. It is not in their way, and goes with them."""
         if not carriers.any():
             return {}
-        plan, band = self.plan, HOLDING_MARGINS * self.poses.margin
-        everything = set(np.flatnonzero(~plan.fixed).tolist())
-
-        def holding(prop: int, holders: dict[int, Hold]) -> dict[int, Hold]:
-            # What rode here on a duplicate stays with it, though it is on the original too.
-            rode_here = plan.carriers[prop] >= 0 and plan.carriers[prop] in holders
-            return {lower: hold for lower, hold in holders.items() if not rode_here or lower in everything}
-
+        plan = self.plan
         # One of a heap may happen to hang on another, but did not come as its load.
         eligible = (plan.free | plan.yields) & ~((self.heap != NO_HEAP) & (plan.carriers < 0))
-        movers = set(np.flatnonzero(carriers).tolist())
-        return find_loads(self.level, self.poses, movers, eligible, band, holding, self.carrier_of)
+        return find_loads(self.level, self.poses, carriers, eligible, self.carrier_of)
 
     def _set_stacks(self, carrier_of: dict[int, int]) -> None:
         """Note for each load all that is under it, and the lowest of those."""

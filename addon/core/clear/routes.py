@@ -20,7 +20,7 @@ class Routes:
         level, poses = blocking.level, blocking.poses
         self._level, self._poses, self._keep_floor, self._fixed = level, poses, keep_floor, blocking.plan.fixed
         staying = ~blocking.blocked & (blocking.heap == NO_HEAP)
-        self._has_walls = staying & ~level.loose & level.bears
+        self._has_walls = staying & ~level.free_standing & level.bears
 
         in_world = level.props.in_world(poses)
         prop, other = neighbours(in_world, np.flatnonzero(blocking.blocked), 0, np.flatnonzero(self._has_walls))

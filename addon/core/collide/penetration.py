@@ -1,5 +1,7 @@
 """Which of many bodies overlap, and how deeply."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..arrays import Array, Pairs, batches, chunks, determinants, length, pair_keys, smallest_few, world_boxes
@@ -17,7 +19,7 @@ CONTACTS_MEASURED = 2  # The widest contacts of a pair, whose depth is its amoun
 TRIANGLES_AT_ONCE = 200_000
 
 
-def neighbours(bodies: Bodies, rows: Array, distance: float, seen: Array | None = None) -> Pairs:
+def neighbours(bodies: Bodies, rows: Array, distance: Array | float, seen: Array | None = None) -> Pairs:
     """(one of the rows, any other body) whose boxes are within a distance. Given `seen` (k,), the other is of those."""
     low, high = bodies[rows].boxes
     others = bodies if seen is None else bodies[seen]
@@ -45,14 +47,22 @@ def box_overlap(a: Bodies, b: Bodies) -> Array:
 
 
 def overlapping(
-    bodies: Bodies, tolerance: float, rows: Array | None = None, seen: Array | None = None
+    bodies: Bodies,
+    tolerance: Array | float,
+    rows: Array | None = None,
+    seen: Array | None = None,
+    asked: Callable[[Array, Array], Array] | None = None,
 ) -> Steps[tuple[Array, Array, Array, Array]]:
     """The smaller body, the larger, the depth and the relation, (k,) each, of overlaps past a tolerance.
 
     With `rows`, only overlaps that one of those bodies is in. With `seen`, only those that one of these is in too.
+    Each body may have its own tolerance (n,), and a pair then has the smaller. Only pairs that are `asked` count.
     """
+    tolerance = np.broadcast_to(tolerance, len(bodies))
     first, second = neighbours(bodies, np.arange(len(bodies)) if rows is None else rows, 0, seen)
     solid = np.minimum(bodies.size[first], bodies.size[second]) > 0
+    if asked is not None:
+        solid &= asked(first, second)
     first, second = first[solid], second[solid]
     deepest = np.empty(len(first))
     for some in chunks(len(first)):
@@ -61,7 +71,7 @@ def overlapping(
     flat_copies = (bodies.shape[first] == bodies.shape[second]) & (
         length(bodies.origin[first] - bodies.origin[second]) <= bodies.margin[first]
     )
-    kept = np.flatnonzero((deepest > tolerance) | flat_copies)
+    kept = np.flatnonzero((deepest > np.minimum(tolerance[first], tolerance[second])) | flat_copies)
     kept = kept[smallest_few(first[kept], -deepest[kept], MAX_CLASHES)]
     low, high = np.minimum(first, second)[kept], np.maximum(first, second)[kept]
     _, once = np.unique(pair_keys(low, high, len(bodies)), return_index=True)
@@ -73,8 +83,16 @@ def overlapping(
         relation[run], widest = _measured(bodies[small[run]], bodies[large[run]])
         depth[run] = np.minimum(depth[run], widest)
         yield (run[-1] + 1) / len(small)
-    real = ((relation > Relation.TOUCHING) & (depth > tolerance)) | (relation == Relation.DUPLICATE)
+    real = ((relation > Relation.TOUCHING) & (depth > tolerance[small])) | (relation == Relation.DUPLICATE)
     return small[real], large[real], np.maximum(depth[real], 0), relation[real]
+
+
+def cut_depths(a: Bodies, b: Bodies) -> Array:
+    """How deeply (n,) the pairs (a[i], b[i]) overlap. It is zero for those that only touch."""
+    if not len(a):
+        return np.empty(0)
+    relation, widest = _measured(a, b)
+    return np.where(relation > Relation.TOUCHING, np.minimum(box_overlap(a, b), widest), 0)
 
 
 def _measured(a: Bodies, b: Bodies) -> tuple[Array, Array]:

@@ -10,9 +10,9 @@ from ..clear.heaps import NO_HEAP
 from ..clear.room import find_room
 from ..collide.penetration import box_overlap, near_pairs, neighbours
 from ..level.contacts import GROUND, reachable
+from ..level.cuts import may_cut
 from ..level.level import NO_CARRIER, Level, Plan, Role
 from ..level.loads import chain
-from ..level.meant import may_cut
 from ..level.obstacles import on_floors
 from ..place.options import Options
 from ..place.props import Placements
@@ -154,7 +154,7 @@ def _stands_beside(blocking: Blocking, poses: Bodies, pushed: Array) -> Sight:
 def _leaning_on(level: Level, poses: Bodies, lower: Array, upper: Array) -> dict[int, set[int]]:
     """For each thing, those of the `upper` props (n,) that it holds, of those that are near the `lower` (n,)."""
     near = near_pairs(level.props.in_world(poses), np.flatnonzero(upper), np.flatnonzero(lower), level.tolerance)[0]
-    return level.contacts(poses, np.unique(near), HOLDING_MARGINS * poses.margin).loads()
+    return level.rests(poses, np.unique(near), HOLDING_MARGINS * poses.margin).loads()
 
 
 def _near_what_moved(level: Level, before: Bodies, after: Bodies, blocked: Array) -> Array:

@@ -1,5 +1,7 @@
 """Landing the props of a plan, lowest first, each on the ground and on those that have landed before it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..arrays import Array, flagged, greatest
@@ -10,7 +12,7 @@ from ..place.props import Outcome, Placements, Props
 from ..place.push import NEIGHBOUR_RATIO
 from ..spatial.bodies import Bodies
 from ..spatial.world import Sight, World
-from ..steps import Steps, stretch
+from ..steps import Steps, finish, stretch
 from .order import StackOrder
 
 DRAFT_SHARE = 0.2  # Of a boat's hull: so much of it is under water.
@@ -18,6 +20,7 @@ DRAFT_SHARE = 0.2  # Of a boat's hull: so much of it is under water.
 
 def land(level: Level, plan: Plan, placements: Placements, passes: Sight | None = None) -> Steps[None]:
     """Put all but the fixed props into the placements. A prop lands on none of those that it `passes`."""
+    level, plan = _rugs_first(level, plan)
     props, order = level.props, StackOrder(level, plan, passes)
     pending = ~plan.fixed
     total = np.count_nonzero(pending)
@@ -40,6 +43,18 @@ def land(level: Level, plan: Plan, placements: Placements, passes: Sight | None 
             placements.put(layer[free], landed)
             placements.leave(layer[free[~landed.placed]], props.shown)
         pending[layer] = False
+
+
+def _rugs_first(level: Level, plan: Plan) -> tuple[Level, Plan]:
+    """The level and the plan in which each rug starts on its floor, and so under all that is to stand there."""
+    props, has_loads = level.props, flagged(plan.carriers[plan.carriers >= 0], len(level))
+    rows = np.flatnonzero(level.rugs & plan.free & (plan.carriers < 0) & ~has_loads)
+    if not len(rows):
+        return level, plan
+    floors = props.shown[np.flatnonzero(level.bears & ~level.rugs)]
+    world = level.with_ground(level.ground, floors, level.may_land)
+    rugs = finish(place(world, props, plan.start[rows])).of(plan.start[rows])
+    return replace(level, props=replace(props, shown=props.shown.replaced(rows, rugs))), plan.starting(rugs)
 
 
 def _span_gaps(level: Level, world: World, bodies: Bodies, landed: Placements) -> None:

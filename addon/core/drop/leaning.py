@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..arrays import UP, Array, flagged, length, unit
-from ..level.level import Level
+from ..level.level import Level, Plan
 from ..query.ray import ray
 from ..tolerances import is_wall
 
@@ -14,10 +14,10 @@ SLIM_RATIO = 2  # That side is this many times as long as the prop is thick.
 REACH_SHARE = 0.1  # Of that side: how near its top is to what it leans on.
 
 
-def leaning(level: Level, asked: Array) -> Array:
-    """Which of the asked props (n,) are slim, and have been leant by hand on a wall or on another prop."""
-    shown, history = level.props.shown, level.history
-    rows = np.flatnonzero(asked & level.props.falls & ~history.last.is_orientation(history.matrices))
+def leaning(level: Level, plan: Plan) -> Array:
+    """Which props (n,) that Auto is to place are slim, and lean on a wall or on a prop that stays."""
+    shown = level.props.shown
+    rows = np.flatnonzero(plan.free & level.traits.auto & level.traits.is_object & level.props.falls)
     sides = shown[rows].box_edges()[:, 1:]  # (k, 3 sides, 3)
     sides = sides * np.where(sides[:, :, 2:] < 0, -1, 1)
     rise, thickness = unit(sides)[:, :, 2], shown.extent[rows].min(1)
@@ -30,6 +30,6 @@ def leaning(level: Level, asked: Array) -> Array:
     props, sides = rows[row], sides[row, side]
     near_the_top = shown[props].centres + sides * (1 - REACH_SHARE) / 2
     reach = REACH_SHARE * length(sides) + thickness[row]
-    staying = np.flatnonzero(level.bears & (~level.traits.chosen | history.untouched))
+    staying = np.flatnonzero(level.bears & (plan.fixed | level.history.untouched | ~level.free_standing))
     hits = ray(level.with_props(level.solids, shown[staying]), near_the_top, unit(sides * (1 - UP)), props, reach)
     return flagged(props[(hits.part >= 0) & is_wall(hits.normal.T)], len(level))

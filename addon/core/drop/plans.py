@@ -1,21 +1,21 @@
 """The plans of Drop and Re-drop: which props each frees, and which it leaves."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, flagged
+from ..level.graph import NO_PART, Graph
 from ..level.level import Level, Plan, Role
-from ..level.loads import with_loads
 from ..place.options import Options
-from ..place.props import Outcome, Placements
+from ..place.props import Placements
 from ..steps import Steps
-from .built import Built, find_built
 from .clearing import in_fixed_props
 from .leaning import leaning
 from .pile import Simulation
-from .seat import seat
+from .structures import Left, hanging_along, reasons_to_leave, seat_whole
 from .tweaks import following_the_ground
 from .unchanged import unchanged_and_held
 
@@ -23,65 +23,75 @@ from .unchanged import unchanged_and_held
 class Dropped(NamedTuple):
     plan: Plan
     placements: Placements
-    left: Array  # (n,) as they were built
+    as_one: Array  # (n,) the pieces that were seated as one body with others
+    left: Array  # (n,) why each was left, as `Left`
+
+    @classmethod
+    def of(cls, plan: Plan, placements: Placements) -> "Dropped":
+        """For an action that takes each prop by itself, and leaves none."""
+        return cls(plan, placements, np.zeros(len(plan.roles), bool), np.full(len(plan.roles), Left.NO))
 
 
 # Given a level, the props (n,) that cannot move, and what simulates a pile.
 Dropping = Callable[[Level, Array, Simulation], Steps[Dropped]]
 
 
+def graph_of_chosen(level: Level) -> Graph:
+    """Only Auto looks for joints. Plain options take each prop by itself."""
+    return Graph(level.taking_apart(~level.traits.auto), level.traits.chosen)
+
+
 def drop(level: Level, immovable: Array, simulate: Simulation) -> Steps[Dropped]:
-    """Free the chosen props, but for those that are as a drop left them and those that Auto finds built."""
-    plan = Plan.freeing(level, level.traits.chosen & ~immovable)
+    """Seat the chosen props, but for those that are as a drop left them and those with a reason to be left."""
+    graph = graph_of_chosen(level)
+    level = replace(level, joints=graph.joint_keys)
+    left = reasons_to_leave(graph, immovable)
+    plan = Plan.freeing(level, level.traits.chosen & ~immovable & (left == Left.NO))
+    plan = hanging_along(graph, plan)
+
     crowded = in_fixed_props(level, plan, plan.free & level.props.push_clear & level.history.untouched)
     plan = plan.giving(Role.FIXED, unchanged_and_held(level, plan, crowded))
+    level = level.with_options(np.flatnonzero(leaning(level, plan)), Options.unturned)
 
-    posed_by_hand = plan.free & level.traits.auto & level.traits.is_object
-    level = level.with_options(np.flatnonzero(leaning(level, posed_by_hand)), Options.unturned)
-    # A prop that is selected alone is dropped: the user asked for it.
-    is_alone = level.is_whole and np.count_nonzero(level.traits.chosen) == 1
-    asked = posed_by_hand & ~level.history.untouched
-    built = Built.nothing(len(level)) if is_alone or not asked.any() else find_built(level, asked)
-
-    def leaving(left: Array) -> Steps[Dropped]:
-        staying = plan.giving(Role.FIXED, left)
-        trial = with_loads(level, staying, staying.free & _carries(level), immovable)
-        placements = yield from seat(level, trial, simulate)
-        return Dropped(trial, placements, left & ~placements.moves(level.props.shown))
-
-    # Only a trial shows which of the standing props a drop would throw. Without those, it may throw others.
-    dropped = yield from leaving(built.kept)
-    if (thrown := _thrown(level, built, dropped)).any():
-        dropped = yield from leaving(built.with_holders(built.kept | thrown))
-        if _thrown(level, built, dropped).any():
-            dropped = yield from leaving(built.kept | built.standing)
-    return dropped
+    stays = immovable | (left != Left.NO)
+    seated = yield from seat_whole(graph, level, plan, plan.free & _carries(level), stays, simulate)
+    # What a drop has put there is seated already, and was not left.
+    return Dropped(*seated, np.where(level.history.untouched, Left.NO, left))
 
 
-def _thrown(level: Level, built: Built, dropped: Dropped) -> Array:
-    """The standing props (n,) that a drop would do more than tidy, or finds no room for."""
-    props, (plan, placements, _) = level.props, dropped
-    thrown = built.thrown(props.in_world(props.shown), props.in_world(placements.of(props.shown)))
-    is_carried_off = (plan.carriers >= 0) & ~built.standing[plan.carriers]  # It only goes where its carrier must.
-    return (thrown & plan.free & ~is_carried_off) | (built.standing & (placements.outcome == Outcome.NO_ROOM))
+def drop_unless_joined(level: Level, immovable: Array, simulate: Simulation) -> Steps[Dropped]:
+    """For a drop that nobody asked for. A piece that a hand has just joined to anything stays where it was put."""
+    graph = Graph(level.taking_apart(level.traits.chosen & ~level.traits.auto), np.ones(len(level), bool))
+    piece, other = graph.joints
+    chosen = level.traits.chosen
+    joined = flagged(np.append(piece[~chosen[other]], other[graph.pieces[other] & ~chosen[piece]]), len(level))
+    rows = np.flatnonzero(chosen & graph.pieces & ~level.props.mounts)
+    joined[rows] |= graph.walls_of(rows) != NO_PART
+    joined = chosen & graph.whole(joined)
+
+    traits = level.traits._replace(chosen=chosen & ~joined)
+    dropped = yield from drop(replace(level, traits=traits), immovable | joined, simulate)
+    return dropped._replace(left=np.where(joined, Left.HELD, dropped.left))
 
 
 def redrop(level: Level, immovable: Array, simulate: Simulation) -> Steps[Dropped]:
     """Free the chosen props that have changed, or whose ground has."""
-    return redrop_from(level, Plan.freeing(level, level.traits.chosen & ~immovable), immovable, simulate)
+    plan = Plan.freeing(level, level.traits.chosen & ~immovable)
+    return redrop_from(graph_of_chosen(level), level, plan, immovable, simulate)
 
 
 def redrop_keeping_tweaks(level: Level, immovable: Array, simulate: Simulation) -> Steps[Dropped]:
-    plan = Plan.freeing(level, level.traits.chosen & ~immovable)
-    return redrop_from(level, following_the_ground(level, plan, level.history.edited), immovable, simulate)
+    graph, plan = graph_of_chosen(level), Plan.freeing(level, level.traits.chosen & ~immovable)
+    return redrop_from(graph, level, following_the_ground(graph, plan, level.history.edited), immovable, simulate)
 
 
-def redrop_from(level: Level, plan: Plan, immovable: Array, simulate: Simulation) -> Steps[Dropped]:
-    nothing = np.zeros(len(level), bool)
-    plan = plan.giving(Role.FIXED, unchanged_and_held(level, plan, nothing))
+def redrop_from(graph: Graph, level: Level, plan: Plan, immovable: Array, simulate: Simulation) -> Steps[Dropped]:
+    plan = hanging_along(graph, plan.giving(Role.FIXED, graph.whole(immovable)))
+    plan = plan.giving(Role.FIXED, unchanged_and_held(level, plan, np.zeros(len(level), bool)))
     carriers = _carries(level) & (~plan.fixed | (level.traits.chosen & level.history.edited))
-    plan = with_loads(level, plan, carriers, immovable | (level.traits.chosen & ~plan.free))
-    return Dropped(plan, (yield from seat(level, plan, simulate)), nothing)
+    stays = immovable | (level.traits.chosen & ~plan.free)
+    seated = yield from seat_whole(graph, level, plan, carriers, stays, simulate)
+    return Dropped(*seated, np.full(len(level), Left.NO))
 
 
 def _carries(level: Level) -> Array:

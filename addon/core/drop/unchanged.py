@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Array, flagged
-from ..level.contacts import GROUND, ContactGraph, reachable
+from ..level.contacts import GROUND, Rests, reachable
 from ..level.level import Level, Plan
 from ..query.distance import distance
 from ..tolerances import APART
@@ -20,7 +20,7 @@ def unchanged_and_held(level: Level, plan: Plan, disturbed: Array) -> Array:
         return staying
     staying &= level.history.unchanged
     band = APART**2 * np.where(props.piles, props.shown.margin[props.piles].max(initial=0), props.shown.margin)
-    graph = level.contacts(props.shown, np.flatnonzero(staying), band)
+    graph = level.rests(props.shown, np.flatnonzero(staying), band)
 
     for prop in np.flatnonzero(staying & props.solid).tolist():
         sunk = [lower for lower, hold in graph.holders(prop).items() if hold.depth > band[prop] and lower != GROUND]
@@ -34,7 +34,7 @@ def unchanged_and_held(level: Level, plan: Plan, disturbed: Array) -> Array:
     return staying
 
 
-def _footed(level: Level, graph: ContactGraph, asked: Array, band: Array) -> Array:
+def _footed(level: Level, graph: Rests, asked: Array, band: Array) -> Array:
     """Which props (n,) are held by the ground or by one that is not `asked` (n,), directly or through others."""
     props = level.props
     firm = set(np.flatnonzero(~asked).tolist())

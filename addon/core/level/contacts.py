@@ -1,4 +1,4 @@
-"""What stands on what: the points at which props are held against their direction of travel, and their graph."""
+"""What stands on what: the points at which props are held against their direction of travel."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -34,13 +34,14 @@ class Hold(NamedTuple):
 
     height: float  # Of the highest contact underfoot; minus infinity if it only leans or hangs there.
     depth: float  # How far the prop's feet are sunk in it.
+    cut: float  # How far any of the prop is.
 
     @property
     def underfoot(self) -> bool:
         return self.height > -np.inf
 
 
-class ContactGraph:
+class Rests:
     """For each prop that anything holds, its holders."""
 
     def __init__(self, supports: Supports) -> None:
@@ -49,7 +50,8 @@ class ContactGraph:
         underfoot = supports.underfoot
         height = greatest(pair[underfoot], supports.point[underfoot, 2], len(first))
         depth = greatest(pair[underfoot], supports.depth[underfoot], len(first))
-        holds = map(Hold, height.tolist(), np.maximum(depth, 0).tolist())
+        cut = greatest(pair, supports.depth, len(first))
+        holds = map(Hold, height.tolist(), np.maximum(depth, 0).tolist(), cut.tolist())
         self._holders: dict[int, dict[int, Hold]] = {}
         for upper, lower, hold in zip(supports.upper[first].tolist(), supports.lower[first].tolist(), holds):
             self._holders.setdefault(upper, {})[lower] = hold
@@ -57,9 +59,9 @@ class ContactGraph:
     def holders(self, prop: int) -> dict[int, Hold]:
         return self._holders.get(prop, {})
 
-    def depth(self, prop: int) -> float:
-        """How far a prop's feet are sunk in what holds it."""
-        return max((hold.depth for hold in self.holders(prop).values()), default=0.0)
+    def stands(self, prop: int, deepest: float) -> bool:
+        """Whether a prop has its feet on anything, and is sunk no deeper in that."""
+        return any(hold.underfoot and hold.depth <= deepest for hold in self.holders(prop).values())
 
     def footed(self, firm: Iterable[int]) -> set[int]:
         """The firm props, and all that they or the ground hold, directly or through others."""

@@ -21,7 +21,7 @@ def keeps_out(level: Level, prop: Array, place: Array) -> Array:
     A zone keeps out all but the floor and the house that it is in. A doorway keeps out what stands by itself.
     """
     places, shown = level.places, level.props.shown
-    extent, stands = shown.extent[prop], level.loose[prop]
+    extent, stands = shown.extent[prop], level.free_standing[prop]
     is_floor = extent[:, 2] < PLATFORM_SHARE * extent[:, :2].min(1)
     is_larger = (np.sort(extent[:, :2]) > np.sort(places.solids.extent[place, :2])).all(1)
     is_built_around = (is_floor | is_larger) & ~stands & ~level.rugs[prop]

@@ -8,19 +8,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, distinct
+from ..arrays import NO_INDICES, TINY, Array, distinct
 from ..place.options import Options
 from ..place.props import Placements, Props
 from ..place.push import NEIGHBOUR_RATIO
 from ..spatial.bodies import Bodies
 from ..spatial.world import Sight, World
-from ..things.kinds import PRESETS
-from .contacts import ContactGraph, find_supports
+from ..things.kinds import PRESETS, Nature
+from .contacts import Rests, find_supports
 from .last_drop import Comparison
 from .places import ClearPlaces
 
 PLATFORM_SHARE = 0.2  # A prop lower than this share of its width is a road or a floor, which things may root in.
 HOST_RATIO = 2  # What Auto mounts a prop on is this many times its size.
+SMALL_METRES = 0.2  # For a smaller prop, the tolerance shrinks in proportion.
+HAIRLINE_SHARE = 0.01  # Of a prop's size: nobody sees a narrower gap.
+NEAR_TOLERANCES = 5  # A piece that was set by eye may be this far from what holds it...
+NEAR_SHARE = 0.1  # ...or this share of its size, if that is less.
+SLAB_SHARE = 1 / 3  # A plank, a beam or a wall is thinner than this share of its length.
 NO_CARRIER = -1
 
 
@@ -29,12 +34,13 @@ class Traits(NamedTuple):
 
     kind: Array  # The name of its preset.
     name: Array  # A number that props share whose names differ only in their own numbers.
-    named: Array  # The kind is from a name or from the user, and is no guess from the shape.
+    nature: Array  # What its own name or the user says of how it is held, as `Nature`.
     auto: Array  # Auto chooses how it is placed.
     careful: Array  # It may bridge a gap, and is pushed no further than its size from where a designer put it.
     chosen: Array  # It is in the action. The others are its neighbours.
     is_object: Array  # It is an object, which somebody may have posed, and no instance of a scatter.
     known: Array  # The user has dropped it before, or has given it a rule.
+    dropped_alone: Array  # That was by itself, and not as a piece of a structure.
     in_row: Array  # It was laid along a curve.
     any_ground: Array  # It has no terrain of its own, so that it may land on a neighbour.
     animated: Array  # Keys, drivers or constraints move it.
@@ -50,8 +56,10 @@ class Level:
     history: Comparison
     tolerance: float  # Things that were set down by hand are this near to touching.
     water: Array  # (k,) the parts of the ground that are water, which only boats see
-    is_whole: bool = True  # False if the action has other props, which are placed before or after these.
+    chosen_ground: Array  # (parts,) of the solids: which are selected too
     places: ClearPlaces = field(default_factory=ClearPlaces)  # Those to keep clear.
+    metre: float = 1.0  # In scene units.
+    joints: Array = field(default_factory=lambda: NO_INDICES)  # Sorted `pair_keys` of the props that stay joined.
 
     def __len__(self) -> int:
         return len(self.props)
@@ -61,7 +69,14 @@ class Level:
 
     @cached_property
     def plants(self) -> Array:
-        return self.is_kind("TREE")
+        """Which props (n,) have leaves. A material's name alone, such as "grass", does not make a plant."""
+        shown = self.props.shown
+        found = self.is_kind("TREE")
+        return found & (self.free_standing | shown.shapes.stems[shown.shape]) if found.any() else found
+
+    @cached_property
+    def soft(self) -> Array:
+        return self.traits.nature == Nature.SOFT
 
     @cached_property
     def rugs(self) -> Array:
@@ -72,18 +87,52 @@ class Level:
         return self.is_kind("ROCK")
 
     @cached_property
-    def loose(self) -> Array:
-        """The props (n,) that are known to stand by themselves, as a crate does. Any other may be part of something."""
+    def free_standing(self) -> Array:
+        """The props (n,) that stand by themselves, by their names or their past. Any other is a piece."""
+        traits = self.traits
+        by_its_past = (traits.dropped_alone & (traits.nature != Nature.PIECE)) | traits.in_row | ~traits.is_object
+        return (traits.nature >= Nature.FREE_STANDING) | by_its_past | self.props.each(lambda options: options.each)
+
+    def taking_apart(self, props: Array) -> "Level":
+        """The level in which some props (n,) are free-standing, whatever they are."""
+        return self.with_options(np.flatnonzero(props), lambda options: replace(options, each=True))
+
+    @cached_property
+    def slack(self) -> Array:
+        """The tolerance (n,) for each prop."""
         shown = self.props.shown
-        trees = self.plants & shown.shapes.stems[shown.shape]
-        return trees | (self.traits.named & self.is_kind("PROP", "CHARACTER", "VEHICLE", "BOAT"))
+        share = np.where(shown.size > 0, np.minimum(shown.size / (SMALL_METRES * self.metre), 1), 1)
+        return self.tolerance * share + 2 * shown.margin
+
+    @cached_property
+    def hairline(self) -> Array:
+        """The widest gap (n,) under each prop that is still a rest."""
+        return np.maximum(self.slack, HAIRLINE_SHARE * self.props.shown.size)
+
+    @cached_property
+    def reach(self) -> Array:
+        """The widest gap (n,) around each prop that is still a touch."""
+        near = np.minimum(NEAR_TOLERANCES * self.tolerance, NEAR_SHARE * self.props.shown.size)
+        stands = self.free_standing & (self.traits.nature != Nature.FIXTURE)
+        return np.maximum(self.hairline, np.where(stands, 0, near))
+
+    @cached_property
+    def slabs(self) -> Array:
+        extent = self.props.shown.extent
+        return extent.min(1) < SLAB_SHARE * extent.max(1)
 
     @cached_property
     def models(self) -> list[Array]:
-        """Two numberings (n,) in which copies share a number. They have as many triangles, and one name or size."""
+        """Two numberings (n,) in which copies share a number: by triangles and size, and by mesh and proportions."""
         shown = self.props.shown
-        marks = self.traits.name[None], np.round(np.log1p(shown.extent.T), 2)
-        return [distinct(np.vstack([shown.triangle_counts, mark]))[1] for mark in marks]
+        sizes = np.round(np.log(shown.extent.T + TINY + HAIRLINE_SHARE * shown.size), 2)
+        proportions = np.round(shown.extent.T / np.maximum(shown.size, TINY), 2)
+        return [distinct(np.vstack(marks))[1] for marks in ([shown.triangle_counts, sizes], [shown.shape, proportions])]
+
+    def are_copies(self, prop: Array, other: Array) -> Array:
+        """For pairs of props."""
+        by_size, by_mesh = self.models
+        return (by_size[prop] == by_size[other]) | (by_mesh[prop] == by_mesh[other])
 
     @cached_property
     def sealed(self) -> Array:
@@ -93,7 +142,7 @@ class Level:
     @cached_property
     def bears(self) -> Array:
         """The props (n,) that others can land on."""
-        return (self.props.shown.size > 0) & ~self.plants
+        return (self.props.shown.size > 0) & ~self.plants & ~self.soft
 
     def is_platform(self, prop: Array, other: Array) -> Array:
         """For pairs of props: whether the other is so much larger that it has floors and walls, as ground has."""
@@ -135,18 +184,18 @@ class Level:
 
     def for_mounting(self) -> World:
         """The ground, and for props that go to a wall or a ceiling also the props that may be one."""
-        mounts = self.traits.any_ground & self.props.each(lambda options: options.mounts)
+        mounts = self.traits.any_ground & self.props.mounts
         if not mounts.any():
             return self.ground
-        hosts = np.flatnonzero(self.bears & self.props.each(lambda options: not options.mounts))
+        hosts = np.flatnonzero(self.bears & ~self.props.mounts)
         return self.with_ground(
             self.ground, self.props.shown[hosts], lambda prop, other: mounts[prop] & self.may_mount(prop, other)
         )
 
-    def contacts(self, poses: Bodies, rows: Array, band: Array, sees: Sight | None = None) -> ContactGraph:
+    def rests(self, poses: Bodies, rows: Array, band: Array, sees: Sight | None = None) -> Rests:
         """What holds some rows (k,) to within a band (n,), when all the props have these poses."""
         world = self.with_props(self.ground, poses, sees) if len(rows) else self.ground
-        return ContactGraph(find_supports(world, self.props, poses[rows], band[rows]))
+        return Rests(find_supports(world, self.props, poses[rows], band[rows]))
 
     def with_options(self, rows: Array, change: Callable[[Options], Options]) -> "Level":
         return replace(self, props=self.props.with_options(rows, change))

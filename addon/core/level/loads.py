@@ -1,23 +1,19 @@
-"""Loads: the props that go along with those that they stand on."""
-
-from collections.abc import Callable
+"""Loads: the props that go along with those that hold them."""
 
 import numpy as np
 
-from ..arrays import Array, apply, length, unit
+from ..arrays import Array, apply, flagged, length, unit
 from ..collide.penetration import near_pairs
 from ..rotation import nearest_rotation
 from ..spatial.bodies import Bodies
 from ..tolerances import APART, STEP_SHARE, noise
 from .contacts import GROUND, Hold, carrier_among
+from .graph import NO_HOLDER, NO_PART, Graph
 from .last_drop import POSE_WEIGHTS, pose_numbers
 from .level import Level, Plan, Role
 
 TIPPED_COSINE = np.cos(np.radians(40))  # Nothing stays on a carrier that was tipped further.
 RESCALED_SHARE = 1e-4  # A carrier that was scaled by more than this has another top, which its loads must land on.
-
-# Given a prop and all that holds it: those of the holders that count.
-Holding = Callable[[int, dict[int, Hold]], dict[int, Hold]]
 
 
 def with_loads(level: Level, plan: Plan, carriers: Array, immovable: Array) -> Plan:
@@ -28,66 +24,56 @@ def with_loads(level: Level, plan: Plan, carriers: Array, immovable: Array) -> P
     shown, history = level.props.shown, level.history
     carriers = carriers & (level.props.ups[:, 2] > -1)  # What touches a lamp from above is its ceiling.
     eligible = ~immovable & (plan.carriers < 0) & level.props.falls
-    # A drop leaves a prop in exact contact. A hand or a simulation does not.
-    is_exact = history.untouched & ~level.props.piles
-    band = np.where(is_exact, 0, np.minimum(level.tolerance, STEP_SHARE * shown.size)) + APART**2 * shown.margin
-    holding = _holding(level, carriers, band)
-    movers = set(np.flatnonzero(carriers).tolist())
 
     left_behind: dict[int, int] = {}
     if (carriers & history.edited).any():
         moved_by_hand = np.flatnonzero(carriers & history.edited)
         former = shown.replaced(moved_by_hand, history.as_dropped[moved_by_hand])
         waited = eligible & history.untouched & ~_landed_since(level, moved_by_hand)
-        left_behind = find_loads(level, former, set(moved_by_hand.tolist()), waited, band, holding)
+        left_behind = find_loads(level, former, carriers & history.edited, waited, plan.carrier_of)
         eligible[list(left_behind)] = False
 
-    def holding_now(prop: int, holders: dict[int, Hold]) -> dict[int, Hold]:
-        # A prop that a hand has pushed another into was there first, and is no load of that one.
-        deepest = level.tolerance + abs(history.last.shift[prop])
-        intruders = [lower for lower, hold in holders.items() if lower >= 0 and hold.depth > deepest]
-        return {} if history.untouched[prop] and history.edited[intruders].any() else holding(prop, holders)
-
-    movers |= left_behind.keys()
-    loads = find_loads(level, shown, movers, eligible, band, holding_now, left_behind) | left_behind
+    movers = carriers | flagged(list(left_behind), len(level))
+    loads = find_loads(level, shown, movers, eligible, plan.carrier_of | left_behind) | left_behind
+    movers[list(loads)] = True
+    loads |= _hanging_on(level, movers, eligible & plan.fixed & ~movers)
 
     rows = np.array(list(loads), int)
     plan = plan.riding(shown[rows[plan.fixed[rows]]]).carried(loads)
     return _catching_up(level, plan, np.array([load for load in left_behind if history.edited[loads[load]]], int))
 
 
-def find_loads(
-    level: Level,
-    poses: Bodies,
-    movers: set[int],
-    eligible: Array,
-    band: Array,
-    holding: Holding,
-    known: dict[int, int] | None = None,
-) -> dict[int, int]:
-    """The carrier of each eligible prop (n,) that nothing but the movers and their loads hold, within a band (n,)."""
-    carrier_of, movers, fresh = dict(known or {}), set(movers), set(movers)
+def find_loads(level: Level, poses: Bodies, movers: Array, eligible: Array, known: dict[int, int]) -> dict[int, int]:
+    """The carrier of each eligible prop (n,) that rests only on the movers (n,) and their loads, in these poses.
+
+    Some loads are `known` already.
+    """
+    carrier_of, movers, fresh = dict(known), movers.copy(), np.flatnonzero(movers)
     in_world = level.props.in_world(poses)
     bottom = in_world.boxes[0][:, 2]
+    # A drop leaves a prop in exact contact. A hand or a simulation does not.
+    is_exact = level.history.untouched & ~level.props.piles
+    band = np.where(is_exact, 0, level.slack) + APART**2 * poses.margin
 
     def is_under(prop: Array, other: Array) -> Array:  # Props that stand level are side by side.
-        return bottom[other] < bottom[prop] - poses.margin[prop]
+        return (bottom[other] < bottom[prop] - poses.margin[prop]) & ~level.soft[other]
 
-    while fresh:
-        lower = np.array(sorted(fresh))
-        upper = np.flatnonzero(eligible & (bottom - poses.margin > bottom[lower].min()))
-        upper, lower = near_pairs(in_world, upper, lower, float(band.max()))
-        waiting = set(upper[is_under(upper, lower)].tolist()) - carrier_of.keys()
-        graph, fresh = level.contacts(poses, np.array(sorted(waiting), int), band, is_under), set()
-        for prop in sorted(waiting, key=bottom.__getitem__):
-            holders = holding(prop, graph.holders(prop))
+    while len(fresh):
+        upper = np.flatnonzero(eligible & (bottom - poses.margin > bottom[fresh].min()))
+        upper, lower = near_pairs(in_world, upper, fresh, float(band.max()))
+        waiting = sorted(set(upper[is_under(upper, lower)].tolist()) - carrier_of.keys(), key=bottom.__getitem__)
+        rests, found = level.rests(poses, np.sort(np.array(waiting, int)), band, is_under), []
+        for prop in waiting:
+            holders = _holders_that_count(level, prop, rests.holders(prop), movers, band[prop])
             carrier = carrier_among(holders)
-            if carrier is not None and holders.keys() <= movers and prop not in chain(carrier_of, carrier):
+            if carrier is None or GROUND in holders or not movers[list(holders)].all():
+                continue
+            if prop not in chain(carrier_of, carrier):
                 carrier_of[prop] = carrier
-                fresh.add(prop)
-        fresh -= movers
-        movers |= fresh
-    return {prop: carrier for prop, carrier in carrier_of.items() if prop not in (known or {})}
+                found.append(prop)
+        fresh = np.array([prop for prop in found if not movers[prop]], int)
+        movers[fresh] = True
+    return {prop: carrier for prop, carrier in carrier_of.items() if prop not in known}
 
 
 def chain(carrier_of: dict[int, int], prop: int) -> list[int]:
@@ -98,25 +84,51 @@ def chain(carrier_of: dict[int, int], prop: int) -> list[int]:
     return found
 
 
-def _holding(level: Level, carriers: Array, band: Array) -> Holding:
-    traits, shown, history = level.traits, level.props.shown, level.history
+def _holders_that_count(
+    level: Level, prop: int, holders: dict[int, Hold], movers: Array, band: float
+) -> dict[int, Hold]:
+    """Those of all that a prop rests on that decide whether it is a load."""
+    history, traits = level.history, level.traits
+    props = {lower: hold for lower, hold in holders.items() if lower != GROUND}
 
-    def holding(prop: int, holders: dict[int, Hold]) -> dict[int, Hold]:
-        # Ground that has risen around a load since it was dropped does not hold it.
-        if GROUND in holders and history.last.on_prop[prop] and history.rise[prop] > band[prop]:
-            holders = {lower: hold for lower, hold in holders.items() if lower != GROUND}
-        deepest = max(band[prop], STEP_SHARE * shown.extent[prop, 2])
-        if not traits.known[prop] and any(hold.depth > deepest for hold in holders.values()):
-            return {}  # It is tangled with them, or is a floor that one of them pokes through.
-        if traits.chosen[prop]:
-            # A fresh duplicate of a laid table is also on the original, which it must leave.
-            own = {lower: hold for lower, hold in holders.items() if lower < 0 or traits.chosen[lower]}
-            return own if any(lower >= 0 and carriers[lower] for lower in own) else holders
-        # A ceiling that a prop touches is no load of its.
-        is_ceiling = any(lower >= 0 and level.is_platform(np.array(lower), np.array(prop)) for lower in holders)
-        return {} if is_ceiling and not traits.known[prop] else holders
+    # One that is tangled with another is not on it: it was never put there, or a hand has pushed that one into it.
+    if not traits.known[prop]:
+        tangles = [
+            lower for lower, hold in props.items() if hold.depth > STEP_SHARE * level.props.shown.extent[prop, 2]
+        ]
+    else:
+        deepest = level.tolerance + abs(history.last.shift[prop])
+        tangles = [lower for lower, hold in props.items() if hold.depth > deepest and history.edited[lower]]
+    if tangles and not history.edited[prop]:
+        return {}
 
-    return holding
+    # Ground that has risen around a load does not hold it.
+    is_on_a_prop = any(hold.underfoot and hold.depth <= band + abs(history.last.shift[prop]) for hold in props.values())
+    if is_on_a_prop and GROUND in holders and holders[GROUND].cut > band + abs(history.last.shift[prop]):
+        holders = props
+
+    if traits.chosen[prop]:
+        # A fresh duplicate of a laid table is also on the original, which it must leave.
+        own = {lower: hold for lower, hold in holders.items() if lower == GROUND or traits.chosen[lower]}
+        return own if any(lower != GROUND and movers[lower] for lower in own) else holders
+    # A ceiling that a prop touches is no load of its.
+    is_ceiling = any(level.is_platform(np.array(lower), np.array(prop)) for lower in props)
+    return {} if is_ceiling and not traits.known[prop] else holders
+
+
+def _hanging_on(level: Level, movers: Array, eligible: Array) -> dict[int, int]:
+    """The holder of each eligible piece (n,) that hangs only on one of the movers (n,), and is smaller than that."""
+    in_world = level.props.in_world(level.props.shown)
+    pieces = np.flatnonzero(eligible & ~level.free_standing & level.traits.is_object)
+    if not len(near_pairs(in_world, pieces, np.flatnonzero(movers), float(level.reach[pieces].max(initial=0)))[0]):
+        return {}
+    graph = Graph(level.taking_apart(movers), np.ones(len(level), bool))
+    holder = graph.holder
+    rows = np.flatnonzero((holder != NO_HOLDER) & movers[holder])
+    stays = graph.on_floors(rows) | (graph.walls_of(rows) != NO_PART) | ~eligible[rows]
+    stays |= in_world.size[rows] > in_world.size[holder[rows]]
+    rows = rows[~graph.whole(flagged(rows[stays], len(level)))[rows]]
+    return dict(zip(rows.tolist(), holder[rows].tolist()))
 
 
 def _landed_since(level: Level, carriers: Array) -> Array:

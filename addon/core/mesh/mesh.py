@@ -24,6 +24,7 @@ from ..steps import Result
 WELD_SHARE = 1e-6  # Vertices closer than this share of the mesh's size are one vertex.
 CLOSED_SHARE = 1e-6  # A closed surface's area vectors cancel to within this share of its area.
 SHEET_SHARE = 0.9  # A sheet has this share of its area in plan facing one way.
+BLOCK_SHARE = 0.5  # Of its box: a mesh with more volume than this is no shell.
 INWARD_SHARE = 0.7  # A room has this much more of its surface facing its middle than away from it.
 FLAT_VOLUME_SHARE = 1e-9  # A mesh with less than this share of its size cubed has no volume.
 
@@ -183,6 +184,19 @@ def faces_inward(mesh: Mesh) -> bool:
     corners = mesh.corners()
     outward = dot(area_vectors(corners), corners.mean(1) - mesh.bounds.mean(0)[:, None])
     return bool(outward.sum() < -INWARD_SHARE * np.abs(outward).sum())
+
+
+@per_mesh
+def is_a_block(mesh: Mesh) -> bool:
+    """Whether it is one piece that faces outwards and fills most of its box, as a cube does."""
+    corners = mesh.corners() - mesh.bounds.mean(0)[:, None, None]
+    volume = dot(corners[:, 0], area_vectors(corners)).sum() / 6
+    return bool(volume > BLOCK_SHARE * np.ptp(mesh.bounds, axis=0).prod()) and not np.ptp(pieces(mesh))
+
+
+@per_mesh
+def inside_out(mesh: Mesh) -> Mesh:
+    return mesh.flipped()
 
 
 def changed_bounds(before: Mesh, after: Mesh) -> list[Array]:

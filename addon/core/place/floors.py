@@ -31,12 +31,6 @@ class Floors(NamedTuple):
         normal = normal * np.where(self.flipped[body] & (normal[2] < 0), -1, 1)
         return (normal[2] >= WALL_COSINE) | ((normal * self.normal[body].T).sum(0) >= SAME_SLOPE_COSINE)
 
-    @property
-    def steepest_grades(self) -> Array:
-        """The greatest rise (n,) for each unit in plan of any ground that is floor to each body."""
-        beyond_own = np.arccos(np.minimum(self.normal[:, 2], 1)) + np.arccos(SAME_SLOPE_COSINE)
-        return np.tan(np.clip(beyond_own, np.arccos(WALL_COSINE), np.pi / 2))
-
     def plane_heights(self, body: Array, offsets: Array) -> Array:
         """The heights (k,) of these bodies' floors, continued to offsets (k, 2) from their pivots."""
         normal = self.normal[body]

@@ -90,6 +90,7 @@ class Options:
     carry: bool = _option(False, "Carry", "What rests on a prop goes with it, selected or not", sidebar=True)
     instances: bool = _option(False, "Instances", "Each instance of a scatter is a prop of its own", sidebar=True)
     rooted: bool = _option(False, "Rooted", "Pass through other props, and stand in the ground itself")
+    each: bool = _option(False, "Each", "Take every prop for free-standing, and nothing for a joint")
 
     def __post_init__(self) -> None:
         if not isinstance(self.toward, str):

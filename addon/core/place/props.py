@@ -126,6 +126,10 @@ class Props:
         return self.each(lambda options: options.rooted)
 
     @cached_property
+    def mounts(self) -> Array:
+        return self.each(lambda options: options.mounts)
+
+    @cached_property
     def solid(self) -> Array:
         """Which props (n,) may not cut into what they stand on."""
         return self.each(lambda options: options.mode.solid)

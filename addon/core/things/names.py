@@ -86,5 +86,6 @@ def place_in_name(name: str) -> str | None:
     return None if word is None else word.meaning
 
 
+@lru_cache(maxsize=4096)
 def names_a_room(name: str) -> bool:
     return VOCABULARIES["interiors"].find(name) is not None

@@ -8,7 +8,8 @@ import bpy
 import numpy as np
 
 from ...actions.rules import offered_collision_models
-from ...blender import storage
+from ...actions.structures import props_around, structures_among
+from ...blender import current, storage
 from ...blender.scene.terrain import find_terrain, name_of
 from ...blender.things.explain import explained_kind, explained_thing
 from ...blender.things.helpers import Said, Thing
@@ -17,9 +18,10 @@ from ...core.place.options import AUTO, DECLARED, Options
 from ...core.things.kinds import Guess
 from ..presets import kind_label
 from ..settings import sidebar
-from .widgets import Popover, paragraph, sidebar_width
+from .widgets import LINE_HEIGHT, Popover, paragraph, sidebar_width
 
 TEXT_HEIGHT = 2  # In lines, under the rows that say what it is.
+MOST_MEASURED = 100  # Among more props than this, a structure is only worked out on a click.
 WHAT_THINGS_DO = {
     Thing.GROUND: "Holds props",
     Thing.COMPANION: "Goes with its prop",
@@ -64,7 +66,7 @@ def draw_active(box: Any, context: Any) -> None:
     """It is as high whatever it has to say."""
     column, obj, settings = box.column(align=True), context.object, sidebar(context)
     top = column.row(align=True)
-    row = top.row()
+    row, structure = top.row(), ""
     top.popover(GROUNDSNAP_PT_rule.__name__, text="", icon="UNPINNED")
     if obj is None or not obj.select_get() or context.mode != "OBJECT":
         row.active = False
@@ -85,11 +87,17 @@ def draw_active(box: Any, context: Any) -> None:
             text = f"Because {guess.reason}"
         else:
             row.label(text="Drops as the options say")
-    paragraph(column, text, sidebar_width(context), height=TEXT_HEIGHT)
+        if thing == Thing.PROP and not current.is_being_edited():
+            structure = _structure_of_active(*_signs_of_change(obj), *obj.matrix_world.translation)
+    paragraph(column, text, sidebar_width(context), height=TEXT_HEIGHT - bool(structure))
+    if structure:
+        row = column.row()
+        row.scale_y = LINE_HEIGHT
+        row.operator("groundsnap.select_structure", text=structure, icon="RESTRICT_SELECT_OFF", translate=False)
 
 
 def _signs_of_change(obj: Any) -> tuple[Any, ...]:
-    """Whatever tells that an object must be looked at again. Those are the arguments of the two functions below."""
+    """Whatever tells that an object must be looked at again. Those are the arguments of the functions below."""
     stored = [str(obj.get(key)) for key in (storage.KIND, storage.THING, storage.NEVER_GROUND)]
     names = obj.name, getattr(obj.data, "name", ""), obj.display_type
     return obj.session_uid, *names, *stored, storage.is_known_prop(obj), *np.round(obj.dimensions, 2).tolist()
@@ -103,6 +111,17 @@ def _kind_of_active(*_: Any) -> Guess:
 @lru_cache(maxsize=1)
 def _thing_of_active(*_: Any) -> Said:
     return explained_thing(bpy.context.object)  # type: ignore[arg-type]
+
+
+@lru_cache(maxsize=1)
+def _structure_of_active(*_: Any) -> str:
+    """The words on the button that selects it, or nothing if it is in none."""
+    obj: Any = bpy.context.object
+    props = props_around([obj])
+    if len(props) > MOST_MEASURED:
+        return "Select Its Structure"
+    sizes = [len(pieces) for pieces in structures_among(props) if obj in pieces]
+    return f"In a structure of {sizes[0]:,} pieces" if sizes else ""
 
 
 def _draw_choice(row: Any, label: str, what: str, choice: str) -> None:

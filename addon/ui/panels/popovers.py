@@ -62,7 +62,7 @@ class GROUNDSNAP_PT_criteria(Popover):
 
     def draw(self, context: Any) -> None:
         column = form(self.layout.column())
-        for name in ("scope", "tolerance", "buried", "clearance"):
+        for name in ("scope", "tolerance", "buried", "clearance", "check_each"):
             column.prop(sidebar(context), name)
 
 

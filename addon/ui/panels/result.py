@@ -8,6 +8,7 @@ from .widgets import ICON_PIXELS, LINE_HEIGHT, Popover, paragraph, sidebar_width
 
 HEIGHT = 3  # In lines. What does not fit is in the details.
 DETAILS_PIXELS = 320
+EACH_PIXELS = 80  # The width of the Drop Each button.
 MOST_DETAILS = 12  # Groups; a popover does not scroll well.
 
 
@@ -28,10 +29,12 @@ def draw_result(box: Any, context: Any) -> None:
     texts = [group.text for group in state.groups[: HEIGHT - 1]]
     below = [f"{note.text}." for note in state.notes]
     room = HEIGHT - 1 - len(texts)
-    if texts and room and not below:  # A long text goes on in the line that is spare.
-        texts[-1], *below = wrapped(texts[-1], width - ICON_PIXELS)
+    if texts and room and (state.groups[0].was_left or not below):  # A long text goes on in the line that is spare.
+        texts[-1], *below = wrapped(texts[-1], width - ICON_PIXELS - EACH_PIXELS * state.groups[0].was_left)
     for index, text in enumerate(texts):
-        _group_button(_line(column), index, text)
+        row = _line(column)
+        _group_button(row, index, text)
+        _each_button(row, index, state.groups[index])
     if room:
         paragraph(column, " ".join(below), width, height=room)
 
@@ -46,6 +49,13 @@ def _group_button(layout: Any, index: int, text: str) -> None:
     layout.operator("groundsnap.select_group", text=text, icon="RESTRICT_SELECT_OFF", translate=False).index = index
 
 
+def _each_button(row: Any, index: int, group: Any) -> None:
+    if group.was_left:
+        end = row.row()
+        end.ui_units_x = EACH_PIXELS / ICON_PIXELS
+        end.operator("groundsnap.drop_group").index = index
+
+
 class GROUNDSNAP_PT_details(Popover):
     """All that the last action has to say"""
 
@@ -58,7 +68,8 @@ class GROUNDSNAP_PT_details(Popover):
         for index, group in enumerate(state.groups[:MOST_DETAILS]):
             row = self.layout.row()
             _group_button(row, index, "")
-            paragraph(row, f"{group.text} ({group.name})", DETAILS_PIXELS - 30)
+            paragraph(row, f"{group.text} ({group.name})", DETAILS_PIXELS - 30 - EACH_PIXELS * group.was_left)
+            _each_button(row, index, group)
         if len(state.groups) > MOST_DETAILS:
             self.layout.label(text=f"and {len(state.groups) - MOST_DETAILS:,} more")
         if len(state.groups) > 1:

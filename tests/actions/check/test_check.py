@@ -20,8 +20,8 @@ def faulty_level():
     cube("High", (3, 0, 0.8))
     cube("Deep", (6, 0, -0.3))
     cube("Lost", (40, 0, 0.5))
-    cube("Big", (0, 5, 1), (2, 2, 2))
-    cube("Small", (1.4, 5, 0.5))
+    cube("Big", (0, 5, 1), (2, 2, 2)).data.name = "Crate"
+    cube("Small", (1.4, 5, 0.5)).data.name = "Crate"
 
 
 def test_each_kind_is_found_with_its_amount_worst_first():

@@ -58,9 +58,9 @@ def test_fix_lifts_props_out_of_a_platform_that_was_raised_under_them():
     )
     addon.drop(crates)
     before = [world(each)[:3, 3] for each in crates]
-    platform.location.z = 0.35
+    platform.location.z = 0.7
     addon.fix()
-    assert [world(each)[:3, 3] - (0, 0, 0.35) for each in crates] == [approx(each, abs=TOUCH) for each in before]
+    assert [world(each)[:3, 3] - (0, 0, 0.7) for each in crates] == [approx(each, abs=TOUCH) for each in before]
 
 
 def test_daylight_under_a_house_is_closed():
@@ -92,15 +92,12 @@ def test_clearance_is_checked_only_when_given():
     assert (found(), found(clearance=0.5)) == ([], [("TOO_CLOSE", "ERROR", 0.2)])
 
 
-def test_joints_and_planted_rows_are_folded_warnings_that_fix_leaves():
+def test_warnings_that_are_alike_are_folded_and_fix_leaves_them():
     land(size=40)
-    panels = [cube("Fence", (1.95 * i, 0.01 * (i % 2), 0.5 + 0.002 * (i % 2)), (2, 0.1, 1)) for i in range(4)]
-    crops = [cube("Turnip", (2 * i, 5, -0.1), (0.5, 0.5, 0.5)) for i in range(4)]
-    findings, before = addon.check(), [world(each) for each in panels + crops]
-    assert {(each.kind, each.severity) for each in findings} == {("OVERLAP", "WARNING"), ("BURIED", "WARNING")}
-    assert (len(findings), len({each.group for each in findings})) == (7, 2)
+    coins = [cube("Coin", (2 * i, 5, 1), (0.3, 0.05, 0.3)) for i in range(4)]
+    findings = addon.check()
+    assert [(each.kind, each.severity, each.group) for each in findings] == [("FLOATING", "WARNING", 0)] * len(coins)
     assert not addon.fix().placed
-    assert np.array_equal([world(each) for each in panels + crops], before)
 
 
 def test_a_panel_that_is_mostly_in_another_is_no_joint():
@@ -137,7 +134,7 @@ def test_fix_names_what_it_cannot_check():
 
 def test_nested_props_do_not_hold_each_other_in_the_air():
     land()
-    pieces = [("box", STONE, (0.5, 0.5, 0.1), (0, 0, 0.05)), ("box", STONE, (0.1, 0.5, 0.5), (0.2, 0, 0.35))]
+    pieces = [("box", STONE, (0.5, 0.5, 0.1), (0, 0, 0.05)), ("box", STONE, (0.1, 0.5, 0.5), (0.2, 0, 0.7))]
     hook = model("Hook", *pieces, ("box", STONE, (0.5, 0.5, 0.1), (0, 0, 0.65)))
     lower, upper = add("Lower", hook, (0, 0, 2)), add("Upper", hook, (-0.3, 0, 2.1))
     upper.rotation_euler.z = np.pi

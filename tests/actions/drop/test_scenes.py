@@ -400,7 +400,7 @@ def test_a_mistake_in_a_call_is_explained(call, message):
 
 
 def test_nothing_to_do_is_no_error():
-    assert addon.drop([]).summary() == "0 placed"
+    assert addon.drop([]).summary() == "0 moved"
     assert reasons(addon.drop([cube()])) == {"Crate": "there is no ground above or below it"}
 
 

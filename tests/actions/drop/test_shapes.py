@@ -36,11 +36,10 @@ def test_a_table_that_straddles_a_post_rests_on_it_and_is_not_pushed_off(contact
     assert world(top)[:3, 3] == approx((0, 0, 3.5 - 0.9), abs=TOUCH)
 
 
-def test_a_house_that_was_dropped_onto_a_tree_does_not_float():
+def test_a_crown_holds_only_a_tree_that_was_dropped_onto_it():
     land()
-    tree, house = sample("Tree", (0, 0, 1)), cube("House", (0, 0, 20), (2, 2, 2))
-    addon.drop([tree, house], align="KEEP")
-    assert not addon.check([tree, house]).errors
-    assert not addon.check([house]).errors
-    house.location.x += 0.01
-    assert [each.kind for each in addon.check([tree, house]).errors] == ["FLOATING"]
+    lower, upper = sample("Tree", (0, 0, 1)), sample("Tree", (0, 0, 20))
+    addon.drop([lower, upper], align="KEEP")
+    assert not addon.check([lower, upper]).errors
+    upper.location.x += 0.001
+    assert [each.kind for each in addon.check([lower, upper]).errors] == ["FLOATING"]

@@ -43,10 +43,10 @@ def test_a_prop_that_is_mostly_in_a_thick_wall_is_not_pushed_wholly_into_it(thic
     addon.drop([crate], push_clear=True)
     assert place(crate) == approx([2.8, 0, 0.2], abs=1e-3)
     assert not addon.check([crate])
-    for x, depth, severity in [(3.1, 0.3, "ERROR"), (3.19, 0.39, "WARNING")]:  # The second is flush, as a safe is.
+    for x, depth in [(3.1, 0.3), (3.19, 0.39)]:
         crate.location.x = x
         (finding,) = addon.check([crate])
-        assert (finding.kind, finding.amount, finding.severity) == ("IN_WALL", approx(depth, abs=1e-3), severity)
+        assert (finding.kind, finding.amount, finding.severity) == ("IN_WALL", approx(depth, abs=1e-3), "ERROR")
     crate.location.x = 3.5
     assert [each.kind for each in addon.check([crate]).errors] == ["BURIED"]
 
@@ -54,15 +54,15 @@ def test_a_prop_that_is_mostly_in_a_thick_wall_is_not_pushed_wholly_into_it(thic
 @pytest.mark.parametrize("jutting", [0.1, 0.7], ids=["its top is in the wall", "its feet are in the wall"])
 def test_a_prop_with_only_a_ledge_out_of_a_wall_comes_out(thick_wall, jutting):
     post, ledge = ("box", STONE, (0.1, 0.4, 0.8), (0, 0, 0.4)), ("box", STONE, (0.4, 0.4, 0.2), (-0.15, 0, jutting))
-    prop = add("Thing", model("Thing", post, ledge), (3.2, 0, 0))
+    prop = add("Chair", model("Chair", post, ledge), (3.2, 0, 0))
     assert [each.kind for each in addon.check([prop]).errors] == ["IN_WALL"]
     addon.drop([prop], push_clear=True)
     assert place(prop) == approx([2.95, 0, 0], abs=1e-3)
 
 
-def test_a_wall_excuses_only_a_prop_that_is_well_off_the_floor(thick_wall):
-    low, high = cube(at=(2.8, -2, 0.53)), cube(at=(2.8, 2, 1.5))
-    assert {each.object: each.severity for each in addon.check([low, high])} == {low: "ERROR", high: "WARNING"}
+def test_a_wall_may_hold_a_piece_but_no_crate(thick_wall):
+    crate, piece = cube(at=(2.8, -2, 1.5)), cube("Cube", (2.8, 2, 1.5))
+    assert {each.object: each.severity for each in addon.check([crate, piece])} == {crate: "ERROR"}
 
 
 def test_a_crate_that_is_partly_in_a_cliff_stays_on_the_ground():

@@ -197,13 +197,6 @@ def test_the_check_judges_the_visible_mesh():
     assert not addon.check().errors
 
 
-def test_an_open_rim_with_daylight_under_it_is_a_gap():
-    ramp(20)
-    shell = solid("Shell", CUBE * 2, np.delete(CUBE_FACES, 4, axis=0), (0, 0, 1.3))
-    assert [(each.kind, each.severity) for each in addon.check()] == [("GAP", "ERROR")]
-    assert (addon.fix().placed, addon.check()) == ([shell], [])
-
-
 def test_a_copy_of_a_wall_prop_turns_the_same_side_to_another_wall():
     inside_out("Room", (0, 0, 2), (8, 8, 4))
     sconce = cube("Sconce", (0, 3.5, 2), (0.3, 0.2, 0.4))
@@ -246,10 +239,10 @@ def test_fresh_props_that_start_near_the_ground_are_all_seated():
     assert max(oracle.clearance(faces(rock), faces(terrain)) for rock in rocks) < TOUCH
 
 
-def test_a_bird_is_not_alone_for_being_dropped_before_a_painting():
-    inside_out("Room", (0, 0, 2), (8, 8, 4))
+def test_a_bird_stays_with_the_ground_though_it_is_dropped_before_a_painting():
+    room = inside_out("Room", (0, 0, 2), (8, 8, 4))
     bird, painting = cube("Bird", (0, 0, 3), (0.2, 0.2, 0.2)), cube("Painting", (3, 0, 2), (0.05, 1, 1))
-    report = addon.drop([bird, painting], **SIDEBAR)
+    report = addon.drop([room, bird, painting], **SIDEBAR)
     assert (report.left, report.placed) == ([bird], [painting])
 
 
@@ -269,12 +262,3 @@ def test_a_prop_that_is_lifted_into_an_overhang_does_not_take_it_down():
     pot.location.z += 0.3
     assert not addon.drop([pot], **SIDEBAR).carried
     assert (height(pot), height(chest)) == approx((0.4, 1.5), abs=TOUCH)
-
-
-@pytest.mark.parametrize(("origin", "rest"), [(0.03, 0.03), (0, 0.1)])
-def test_a_row_of_roots_stays_planted_unless_it_was_just_added(origin, rest):
-    land()
-    points = [(0, 0, -0.1), (0.03, 0, 0.1), (-0.02, 0.03, 0.1), (-0.02, -0.03, 0.1)]
-    roots = [solid("Root", points, [(0, 2, 1), (0, 3, 2), (0, 1, 3), (1, 2, 3)], (x, 0, origin)) for x in range(4)]
-    addon.drop(roots, **SIDEBAR)
-    assert [height(root) for root in roots] == approx([rest] * 4, abs=TOUCH)

@@ -14,7 +14,7 @@ from addon.core.rotation import axis_angle
 
 def graph_of(paper):
     level = paper.level()
-    return level.contacts(level.props.shown, np.arange(len(level)), np.full(len(level), 1e-3))
+    return level.rests(level.props.shown, np.arange(len(level)), np.full(len(level), 1e-3))
 
 
 def carriers(paper, chosen):

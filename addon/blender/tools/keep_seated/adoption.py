@@ -9,6 +9,7 @@ from ....core.arrays import Array
 from ....core.drop.adopted import following_as_built, records_on
 from ....core.drop.pile import Simulation
 from ....core.drop.plans import Dropped, redrop_from
+from ....core.level.graph import Graph
 from ....core.level.level import Level, Plan
 from ....core.place.options import Options
 from ....core.spatial.world import Parts, World
@@ -68,8 +69,9 @@ class Adoption:
 
     def dropping(self, level: Level, held: Array, simulate: Simulation) -> Steps[Dropped]:
         """For the level that was read last."""
-        plan = Plan.freeing(level, level.traits.chosen & ~held)
-        return redrop_from(level, following_as_built(level, plan, self._adopted), held, simulate)
+        graph = Graph(level.taking_apart(~level.traits.auto & ~self._adopted), level.traits.chosen)
+        plan = following_as_built(graph, Plan.freeing(level, level.traits.chosen & ~held), self._adopted)
+        return redrop_from(graph, level, plan, held, simulate)
 
     def _measure(self, reading: Reading, rows: Array) -> None:
         if len(rows):

@@ -18,7 +18,7 @@ from ....core.spatial.bodies import Bodies
 from ....core.spatial.tree import meeting_boxes
 from ....core.spatial.world import World
 from ....core.tools.painting import Copies, Shunning, floor_props, floors_under, level_of, seat_copies
-from ...level.auto import NEAR_SIZES, mounted
+from ...level.auto import NEAR_SIZES, mount_of, mounted
 from ...storage import Settings
 from ..copies import is_painted
 from ..palette import Palette
@@ -193,7 +193,8 @@ class Site:
         if not len(rows):
             return settings
         ground = reading.level.ground.for_rows(copies.model)
-        return mounted(settings, asked, kinds, rows, copies.bodies(self._bodies), ground)
+        mounts = {row: mount_of(kinds[row]) for row in rows.tolist()}
+        return mounted(settings, asked, kinds.tolist(), mounts, copies.bodies(self._bodies), ground)
 
     def _level(self, copies: Copies, rows: Array, settings: list[Settings]) -> Level:
         """With the rows (k,) chosen. All else counts as standing, as the neighbours of a drop do."""

@@ -9,9 +9,9 @@ from bpy.types import Object
 
 from ....core.arrays import UP, Array, cross, unit
 from ....core.drop.landing import carry_riders
+from ....core.level.cuts import may_cut
 from ....core.level.level import Plan, Role
 from ....core.level.loads import chain, with_loads
-from ....core.level.meant import may_cut
 from ....core.place.floors import Floors
 from ....core.place.options import Options
 from ....core.place.pipeline import place

@@ -6,7 +6,7 @@ from ...arrays import Array, dot, length
 from ...query.sweep import widest_gap
 from ...spatial.bodies import Bodies
 from ...spatial.world import World, parts_of
-from ...tolerances import APART, SUNK_SHARE
+from ...tolerances import APART, SUNK_SHARE, WALL_COSINE
 from ..floors import SAME_SLOPE_COSINE, Columns, Floors, sunk_reach
 from .mode import Mode
 from .rest import Rest, slimmed
@@ -59,9 +59,10 @@ def embed_gaps(world: World, bodies: Bodies, floors: Floors) -> tuple[Array, Arr
             on_top = (parts_of(triangle) == host[own]) & (dot(normal, floors.normal[own].T) >= SAME_SLOPE_COSINE)
             real = np.where(on_prop[own], on_top, floors.is_floor(own, normal) & ~world.is_prop(triangle))
             real &= gap >= -limit[own]
-            # A hollow that no slope could lead to, and that would hide the prop, is a drop beside it.
-            slope = length(point[:2] - centre[own, :2].T, 0) * floors.steepest_grades[own]
-            real &= ~(floors.height[own] - point[2] > np.maximum(bodies.extent[own, 2], slope) + bodies.margin[own])
+            # A hollow that no slope leads to, and that would hide half of the prop, is a drop beside it.
+            steepest = np.minimum(np.abs(normal[2]), floors.normal[own, 2]).clip(WALL_COSINE, 1)
+            slope = length(point[:2] - centre[own, :2].T, 0) * np.tan(np.arccos(steepest))
+            real &= ~(floors.height[own] - point[2] > slope + SUNK_SHARE * bodies.extent[own, 2] + bodies.margin[own])
             if check_each:
                 real[real] = in_daylight(own[real], point.T[real], gap[real])
             return real

@@ -20,6 +20,7 @@ class Problem(StrEnum):
     UNSTABLE = "UNSTABLE"
     FLICKER = "FLICKER"
     TOO_CLOSE = "TOO_CLOSE"
+    SEAM = "SEAM"
 
 
 @dataclass
@@ -33,10 +34,6 @@ class Fault:
     remedy: Array | None = None  # (3,) a move that ends it, where a drop and a push would not
     doubt: str = ""  # Why it may be meant. With none, it is an error.
     copies: tuple[int, ...] = ()  # Where the subject duplicates the other: the further props that do.
-    fastened: tuple[int, ...] = ()  # Those of its props that are joined to others, and so may not be pushed.
-    joined: tuple[
-        int, ...
-    ] = ()  # All the pieces of a structure that floats or is buried, which make the remedy together.
 
     @property
     def props(self) -> list[int]:

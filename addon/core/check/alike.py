@@ -4,9 +4,7 @@ import numpy as np
 
 from ..arrays import TINY, Array, distinct
 
-ALIKE_SHARE = 0.1  # Sizes and amounts this near each other are alike...
-SAME_SHARE = 0.001  # ...and this near, the same.
-MANY = 3
+ALIKE_SHARE = 0.1  # Sizes and amounts this near each other are alike.
 
 
 def alike(kinds: Array, values: Array, share: float) -> Array:
@@ -24,10 +22,3 @@ def alike(kinds: Array, values: Array, share: float) -> Array:
         band = np.round(np.log((column + TINY) / (typical + TINY)) / (4 * share))
         group = distinct(np.array([run, band]))[1][np.argsort(order)]
     return group
-
-
-def repeated(subjects: Array, values: Array, share: float) -> Array:
-    """Which rows (k,) have values (k, m) that many different subjects (k,) have."""
-    group = alike(np.zeros(len(subjects)), values, share)
-    first, _ = distinct(np.array([group, subjects]))
-    return np.bincount(group[first], minlength=len(group))[group] >= MANY

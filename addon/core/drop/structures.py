@@ -1,0 +1,133 @@
+"""Structures in a drop: which of them stay, which go with what they hang on, and how the others are seated as one."""
+
+from dataclasses import replace
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, flagged, members
+from ..level.graph import NO_HOLDER, NO_PART, Graph
+from ..level.level import NO_CARRIER, Level, Plan, Role
+from ..level.loads import with_loads
+from ..mesh.mesh import POINT
+from ..place.options import Options
+from ..place.props import Placements
+from ..spatial.bodies import Bodies, Shapes
+from ..spatial.world import Parts
+from ..steps import Steps
+from .pile import Simulation
+from .seat import seat
+
+
+class Left(IntEnum):
+    """Why Drop leaves a prop where it is."""
+
+    NO = 0
+    STANDS = 1  # It is a piece of a structure that reaches the ground.
+    ON_A_WALL = 2  # It is joined to a wall or a ceiling of the ground, and that is selected too.
+    FLIES = 3  # It is of a flying kind, and ground is selected too.
+    HELD = 4  # It is joined to something that cannot move.
+
+
+class Seating(NamedTuple):
+    plan: Plan
+    placements: Placements
+    as_one: Array  # (n,) the pieces that were seated as one body with others
+
+
+def reasons_to_leave(graph: Graph, immovable: Array) -> Array:
+    """Why (n,) each member is left. What holds for one piece holds for its whole structure."""
+    level, count = graph.level, len(graph.level)
+    asked = graph.members & level.traits.auto & level.traits.is_object
+    left = np.full(count, Left.NO)
+    left[graph.whole(immovable) & ~immovable] = Left.HELD
+    if level.chosen_ground.any():
+        left[graph.whole(asked & level.is_kind("FLYING"))] = Left.FLIES
+        rows = np.flatnonzero(asked & graph.pieces)
+        walls = graph.walls_of(rows)
+        left[graph.whole(flagged(rows[(walls != NO_PART) & level.chosen_ground[walls]], count))] = Left.ON_A_WALL
+    rows = np.flatnonzero(graph.in_structures)
+    left[graph.whole(flagged(rows[graph.on_floors(rows)], count))] = Left.STANDS
+    return np.where(asked, left, Left.NO)
+
+
+def hanging_along(graph: Graph, plan: Plan) -> Plan:
+    """The plan in which the free pieces that hang on another member go with it."""
+    rows = np.flatnonzero(plan.free & (graph.holder != NO_HOLDER))
+    holders = graph.holder[rows]
+    return plan.riding(graph.level.props.shown[rows]).carried(dict(zip(rows.tolist(), holders.tolist())))
+
+
+def seat_whole(
+    graph: Graph, level: Level, plan: Plan, carriers: Array, immovable: Array, simulate: Simulation | None = None
+) -> Steps[Seating]:
+    """Carry out a plan, with the loads of some carriers (n,). A structure with a free piece is seated as one body."""
+    level = _bearing_as_seen(graph, replace(level, joints=graph.joint_keys))
+    as_one = graph.in_structures & graph.whole(plan.free)
+    if not as_one.any():
+        plan = with_loads(level, plan, carriers, immovable)
+        return Seating(plan, (yield from seat(level, plan, simulate)), as_one)
+
+    shown, leader_of = level.props.shown, _leaders(graph, as_one)
+    leaders = np.unique(list(leader_of.values()))
+    followers = {piece: leader for piece, leader in leader_of.items() if piece != leader}
+    merged = _merged(level, leader_of)
+    bodies = merged.props.shown
+    plan = replace(plan, start=bodies.posed(plan.start.linear, plan.start.origin)).giving(Role.FREE, leaders)
+    plan = plan.starting(merged.props.start[leaders]).riding(bodies[list(followers)]).carried(followers)
+    plan = with_loads(merged, plan, carriers & ~flagged(list(followers), len(level)), immovable)
+    placements = yield from seat(merged, plan, simulate)
+
+    placements.pose(leaders, shown[leaders].carried(bodies[leaders], placements.of(bodies)[leaders]))
+    placements.outcome[list(leader_of)] = placements.outcome[list(leader_of.values())]
+    placements.shift[as_one] = 0
+    plan = replace(plan.giving(Role.FREE, as_one), carriers=np.where(as_one, NO_CARRIER, plan.carriers))
+    return Seating(plan, placements, as_one)
+
+
+def _bearing_as_seen(graph: Graph, level: Level) -> Level:
+    """The level in which no piece that is joined or bears others is a tree, whatever its shape suggests."""
+    guessed = np.flatnonzero(graph.pieces & level.plants)
+    bearing = graph.in_structures | flagged(graph.bearing(guessed), len(level))
+    if not (bearing & level.plants).any():
+        return level
+    kinds = np.where(bearing & level.plants, "PROP", level.traits.kind)
+    return replace(level, traits=level.traits._replace(kind=kinds))
+
+
+def _leaders(graph: Graph, pieces: Array) -> dict[int, int]:
+    """For each of some pieces (n,), the one that stands for its structure: the largest that is not for a wall."""
+    props, rows = graph.level.props, np.flatnonzero(pieces)
+    rows = rows[np.lexsort((*props.shown.origin[rows].T, -props.shown.size[rows], props.mounts[rows]))]
+    first: dict[int, int] = {}
+    return {row: first.setdefault(label, row) for row, label in zip(rows.tolist(), graph.structure[rows].tolist())}
+
+
+def _merged(level: Level, leader_of: dict[int, int]) -> Level:
+    """The level in which each leader has the shape of its whole structure, and the other pieces have none."""
+    props, shown = level.props, level.props.shown
+    meshes, shape, linear = [*shown.shapes.meshes, POINT], shown.shape.copy(), shown.linear.copy()
+    pieces, leaders = np.array(list(leader_of.items())).T
+    falling = []
+    for leader, own in members(leaders):
+        if props.mounts[leader]:  # The others only ride on it, to its wall.
+            continue
+        in_its_frame = props.in_frames(replace(props.in_world(shown[pieces[own]]), ids=leaders[own]))
+        whole, _ = Parts.of(in_its_frame.moved(-shown.origin[leader])).flattened()
+        shape[pieces[own]] = len(shown.shapes.meshes)
+        shape[leader], linear[leader] = len(meshes), np.eye(3)
+        meshes.append(whole)
+        falling.append(leader)
+
+    wheels = [*shown.shapes.named_wheels, *[None] * (len(meshes) - len(shown.shapes.meshes))]
+    bodies = Bodies(Shapes(meshes, wheels), shape, linear, shown.origin, shown.ids)
+    start = bodies.posed(props.start.linear, props.start.origin).replaced(np.array(falling, int), bodies[falling])
+    props = replace(props, shown=bodies, start=start).with_options(np.array(falling, int), _as_a_building)
+    traits = level.traits._replace(kind=np.where(flagged(falling, len(level)), "BUILDING", level.traits.kind))
+    return replace(level, props=props, traits=traits, history=replace(level.history, props=props))
+
+
+def _as_a_building(options: Options) -> Options:
+    """Straight down and unturned, until no daylight shows under it."""
+    return replace(options, contact="EMBED", align="KEEP", stack=True, rooted=False, push_clear=False)

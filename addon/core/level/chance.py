@@ -1,0 +1,57 @@
+"""The ways in which fresh props meet by chance. None of them is a joint."""
+
+import numpy as np
+
+from ..arrays import Array, distinct, length, unit
+from ..collide.penetration import cut_depths
+from ..spatial.bodies import Bodies
+from ..tolerances import STEP_SHARE
+from .cuts import CORE_SHARE
+from .level import Level
+
+AXIS_SINE = 0.003  # Directions that are this near to each other are one.
+
+
+def first_twins(bodies: Bodies) -> Array:
+    """For each body (n,), the first that has exactly its shape and pose, which is most often itself."""
+    first, group = distinct(np.vstack([bodies.origin.T, bodies.linear.reshape(-1, 9).T, bodies.shape]))
+    return np.where(bodies.size > 0, first[group], np.arange(len(bodies)))
+
+
+def spots_of(bodies: Bodies) -> Array:
+    """A label (n,) that duplicates share, and so do things that were added on one spot.
+
+    Those have one origin, and it is in the middle of each in plan. The loose parts of a model may share an origin too,
+    but lie around it.
+    """
+    low, high = bodies.bounds.transpose(1, 0, 2)
+    inset = CORE_SHARE * (high - low) * (1, 1, -STEP_SHARE)
+    is_centred = ((low + inset <= 0) & (high - inset >= 0)).all(1)
+    return distinct(np.vstack([bodies.origin.T, np.where(is_centred, -1, first_twins(bodies))]))[1]
+
+
+def share_a_level_axis(first: Bodies, second: Bodies) -> Array:
+    """Which pairs (k,) have a level axis in common. Those of a random scatter have not."""
+    own, others = unit(first.linear, 1), unit(second.linear, 1)
+    is_level = np.abs(own[:, 2]) < AXIS_SINE
+    cosines = np.abs(np.einsum("kia,kib->kab", own, others))
+    return (is_level[:, :, None] & (cosines**2 > 1 - AXIS_SINE**2)).any((1, 2))
+
+
+def are_crowded_copies(level: Level, first: Array, second: Array) -> Array:
+    """Which pairs (k,) are copies of one model, side by side, that cut too far into each other to be a joint.
+
+    Two walls may cut by their whole thickness at a corner. Two blocks may cut by a little of theirs.
+    """
+    shown = level.props.in_world(level.props.shown)
+    bottom, height = shown.boxes[0][:, 2], shown.extent[:, 2]
+    pairs = np.flatnonzero(
+        level.are_copies(first, second) & (np.abs(bottom[first] - bottom[second]) < height[first] / 2)
+    )
+    own, other = shown[first[pairs]], shown[second[pairs]]
+
+    is_doubled = length(own.centres - other.centres) < CORE_SHARE * own.extent.max(1)
+    is_deep = cut_depths(own, other) > STEP_SHARE * np.minimum(own.extent, other.extent).min(1)
+    found = np.zeros(len(first), bool)
+    found[pairs] = is_deep & (is_doubled | ~level.slabs[first[pairs]])
+    return found
