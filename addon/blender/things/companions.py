@@ -18,7 +18,7 @@ from ..table import Table
 MOST_NEAR = 256  # The search around one companion stops here, which keeps a heap of copies near linear.
 
 
-class Near(NamedTuple):
+class Candidate(NamedTuple):
     """A companion, and an object that it may belong to."""
 
     companion: Object
@@ -28,7 +28,7 @@ class Near(NamedTuple):
     distance: float  # Between their middles.
 
 
-class Places(NamedTuple):
+class Whereabouts(NamedTuple):
     """Where some objects are. All are (n, 3)."""
 
     origin: Array
@@ -86,14 +86,14 @@ def _named_owners(family: Family, companions: list[Object], others: list[Object]
     name_of = {obj: engine_name(obj.name) for obj in companions + others}
     wanted = {model for obj in companions for model in name_of[obj].models_named}
     namesakes = [obj for obj in others if name_of[obj].model in wanted and _shows_something(family, obj)]
-    choices: dict[Object, list[Near]] = {}
+    choices: dict[Object, list[Candidate]] = {}
     for pair in _near_pairs(family, companions, namesakes):
         name, others_name = name_of[pair.companion], name_of[pair.other]
         is_coarser = name.level > others_name.level or not name.level or name.is_proxy
         if is_coarser and others_name.model in name.models_named and pair.companion not in ancestors(pair.other):
             choices.setdefault(pair.companion, []).append(pair)
 
-    def doubts(pair: Near) -> tuple[float, ...]:
+    def doubts(pair: Candidate) -> tuple[float, ...]:
         """What speaks against an owner, the weightiest first."""
         obj, other = pair.companion, pair.other
         return (
@@ -132,7 +132,7 @@ def _last_owner(owner_of: dict[Object, Object], obj: Object) -> Object:
     return obj
 
 
-def _near_pairs(family: Family, companions: list[Object], others: list[Object]) -> list[Near]:
+def _near_pairs(family: Family, companions: list[Object], others: list[Object]) -> list[Candidate]:
     """The pairs in which one reaches the other's middle. Levels of detail that are laid out side by side do not."""
     if not companions or not others:
         return []
@@ -145,14 +145,14 @@ def _near_pairs(family: Family, companions: list[Object], others: list[Object]) 
     is_outside = (np.abs(offset) > theirs.half[second]).any(1)
     same_origin = (own.origin[first] == theirs.origin[second]).all(1)
     columns = (values[is_near].tolist() for values in (first, second, is_outside, same_origin, distance))
-    return [Near(companions[row], others[other], *facts) for row, other, *facts in zip(*columns)]
+    return [Candidate(companions[row], others[other], *facts) for row, other, *facts in zip(*columns)]
 
 
 def _cubes(middle: Array, radius: Array) -> Boxes:
     return middle - radius[:, None], middle + radius[:, None]
 
 
-def _places(family: Family, objects: list[Object]) -> Places:
+def _places(family: Family, objects: list[Object]) -> Whereabouts:
     """The box of an empty is around its descendants."""
     groups = [[obj] if obj.type in SURFACE_TYPES else family.with_descendants([obj]) for obj in objects]
     members = [obj for group in groups for obj in group]
@@ -164,4 +164,4 @@ def _places(family: Family, objects: list[Object]) -> Places:
     low, high = np.nan_to_num(world_boxes(bounds, matrices[:, :3, :3], matrices[:, :3, 3]), posinf=0, neginf=0)
     starts = np.cumsum([0, *map(len, groups[:-1])])
     low, high = np.minimum.reduceat(low, starts), np.maximum.reduceat(high, starts)
-    return Places(matrices[starts, :3, 3], (low + high) / 2, (high - low) / 2)
+    return Whereabouts(matrices[starts, :3, 3], (low + high) / 2, (high - low) / 2)
