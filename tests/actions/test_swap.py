@@ -376,3 +376,40 @@ def test_an_interruption_at_any_step_leaves_the_scene_as_it_was():
         sys.settrace(None)
     assert len(seen) > 30
     assert "Desk.001" in bpy.data.objects
+
+
+@pytest.mark.parametrize("options", [{}, AUTO])
+@pytest.mark.parametrize(("hung", "end"), [((0, 0, 2.9), (0, 0, 2.7)), ((1, 2.9, 2), (1, 2.8, 2))])
+def test_what_was_hung_by_hand_is_replaced_where_it_hangs(hung, end, options):
+    land()
+    cube("Wall", (0, 3.1, 1.5), (16, 0.2, 3)), cube("Ceiling", (0, 0, 3.1), (16, 6.4, 0.2))
+    old = cube("Thing", hung, (0.4, 0.2, 0.2))
+    (new,) = groundsnap.swap([old], [cube("Other", AWAY, (0.5, 0.4, 0.6))], **options).placed
+    assert at(new) == approx(end, abs=TOUCH)
+
+
+def test_a_load_holds_no_prop_in_the_air():
+    land()
+    old, mug = cube("Table", (0, 0, 3), (2, 2, 1)), cube("Mug", (0, 0, 3.55), (0.1,) * 3)
+    (new,) = groundsnap.swap([old], [cube("Desk", AWAY, (2, 2, 1.5))], **AUTO).placed
+    assert at(new) + at(mug) == approx((0, 0, 0.75, 0, 0, 1.55), abs=TOUCH)
+
+
+@pytest.mark.parametrize("storey", [0, 1])
+def test_a_piece_of_a_kit_keeps_its_line_and_moves_no_other(storey):
+    land()
+    panel = CUBE * (4, 0.2, 3) + (2, 0.1, 1.5)  # Its origin is at a corner.
+    walls = {(x, z): solid("Wall", panel, CUBE_FACES, (4 * x, 0, 3 * z)) for x in (-1, 0, 1) for z in (0, 1)}
+    old, others = walls.pop((0, storey)), [at(obj) for obj in walls.values()]
+    thicker = solid("Wall Bay", CUBE * (4, 1.4, 3) + (2, 0.7, 1.5), CUBE_FACES, AWAY)
+    (new,) = groundsnap.swap([old], [thicker], **AUTO).placed
+    assert world(new)[:3] == approx(np.column_stack([np.eye(3), (0, 0, 3 * storey)]), abs=1e-5)
+    assert [at(obj) for obj in walls.values()] == others
+
+
+@pytest.mark.parametrize("name", ["Thing", "Sconce"])
+def test_what_hangs_on_the_old_prop_does_not_fall(name):
+    land()
+    old, hung = cube("Wardrobe", (0, 0, 1), (2, 1, 2)), cube(name, (0, -0.6, 1.5), (0.2,) * 3)
+    groundsnap.swap([old], [cube("Bookcase", AWAY, (1.5, 1, 2.2))], **AUTO)
+    assert at(hung) == approx((0, -0.6, 1.5), abs=TOUCH)

@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import UP, Array, apply, length, ratio, unit
+from ..arrays import UP, Array, apply, flagged, length, ratio, unit
+from ..level.graph import Graph
 from ..level.level import Level
 from ..level.loads import chain
 from ..mesh.upright import AXES
+from ..query.distance import distance
 from ..rotation import axis_angle, turn_between
 from ..spatial.bodies import Bodies
 from ..things.kinds import Nature
@@ -32,16 +34,20 @@ class Starts(NamedTuple):
 
 def starts_of(level: Level, old: Posed, models: Posed, mounted: Array, fit: bool) -> Starts:
     """Where the copies of some models go. The `mounted` old props (k,) were dropped onto a wall or a ceiling."""
-    rows = old.bodies.ids
+    rows, graph = old.bodies.ids, Graph(level, np.ones(len(level), bool))
     changes = np.tile(np.eye(4), (len(rows), 1, 1))
     turn = headings(old.matrices, old.axis) - headings(models.matrices, models.axis)
     changes[:, :3, :3] = axis_angle(UP, turn)
     if fit:
         changes[:, :3, :3] = _stretches(models.bodies.transformed(changes), old.bodies) @ changes[:, :3, :3]
 
+    away = np.zeros((len(rows), 3))
+    away[~mounted] = _hung_by(graph, rows[~mounted])
+    hung = length(away) > 0
     new = models.bodies.transformed(changes)
     bases = old.bodies.bases - level.history.shift[rows, None] * UP
-    changes[:, :3, 3] = np.where(mounted[:, None], old.bodies.centres - new.centres, bases - new.bases)
+    flush = away * (_half_width(new, away) - _half_width(old.bodies, away))[:, None]
+    changes[:, :3, 3] = np.where((mounted | hung)[:, None], old.bodies.centres + flush - new.centres, bases - new.bases)
 
     are_pieces = (old.nature < Nature.FREE_STANDING) & (models.nature < Nature.FREE_STANDING) & ~mounted
     if not fit:
@@ -49,7 +55,11 @@ def starts_of(level: Level, old: Posed, models: Posed, mounted: Array, fit: bool
         of_one_kit = are_pieces & (old.axis == models.axis)
         of_one_kit &= _line_up(models.bodies.transformed(by_origin), old.bodies)
         changes[of_one_kit] = by_origin[of_one_kit]
-    return Starts(changes, np.zeros(len(rows), bool), np.zeros(len(level), bool))
+    built_in = are_pieces & _line_up(models.bodies.transformed(changes), old.bodies)
+    if not built_in.any():
+        return Starts(changes, hung, np.zeros(len(level), bool))
+    built_in &= graph.in_structures[rows]
+    return Starts(changes, hung | built_in, graph.whole(flagged(rows[built_in], len(level))))
 
 
 def headings(matrices: Array, axis: Array) -> Array:
@@ -68,6 +78,28 @@ def _stretches(models: Bodies, old: Bodies) -> Array:
     has_depth = (models.extent > models.margin[:, None]) & (wanted > old.margin[:, None])
     factors = np.where(has_depth, ratio(wanted, models.extent), 1)
     return (sides * factors[:, None]) @ np.linalg.inv(sides)
+
+
+def _hung_by(graph: Graph, rows: Array) -> Array:
+    """The directions (k, 3) away from what some props hang on, which is larger. Zero for those that stand or float."""
+    level, away = graph.level, np.zeros((len(rows), 3))
+    shown = level.props.shown
+    aloft = np.flatnonzero(graph.hang(rows))
+    if not len(aloft):
+        return away
+    world = level.with_props(level.ground, shown, lambda prop, other: shown.size[other] > shown.size[prop])
+    nearest = distance(world, shown[rows[aloft]], level.reach[rows[aloft]])
+    touch = np.isfinite(nearest.distance)
+    hung = shown[rows[aloft[touch]]]
+    normal = world.normals(nearest.triangle[touch], hung.ids).T
+    is_behind = ((hung.centres - nearest.other[touch]) * normal).sum(1, keepdims=True) < 0
+    away[aloft[touch]] = np.where(is_behind, -normal, normal)
+    return away
+
+
+def _half_width(bodies: Bodies, directions: Array) -> Array:
+    """Of the bodies' boxes (k,) along some directions (k, 3)."""
+    return (np.abs(apply(unit(bodies.linear, 1).transpose(0, 2, 1), directions)) * bodies.extent).sum(1) / 2
 
 
 def _origin_on_origin(old: Posed, models: Posed) -> Array:

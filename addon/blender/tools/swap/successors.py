@@ -8,9 +8,9 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ....core.arrays import Array
+from ....core.arrays import Array, flagged
 from ....core.level.level import Plan
-from ....core.level.loads import chain, with_loads
+from ....core.level.loads import chain, find_loads, with_loads
 from ....core.place.options import AUTO, Options
 from ....core.steps import finish
 from ....core.tools.swapping import Posed, starts_of, steps_of_loads
@@ -67,7 +67,10 @@ class Attempt:
         if held := {each: reading.held[row] for row, each in self._swap_of.items() if row in reading.held}:
             raise MisfitError(held)
         level, chosen = reading.level, reading.scope.chosen
-        self._carrier_of = with_loads(level, Plan.freeing(level, chosen), chosen, reading.immovable).carrier_of
+        loads = with_loads(level, Plan.freeing(level, chosen), chosen, reading.immovable).carrier_of
+        # Only what stands lands anew. What hangs on an old prop stays, and what hangs on a load goes with that.
+        self._standing = find_loads(level, level.props.shown, chosen, flagged(list(loads), len(level)), {})
+        self._carrier_of = {load: on for load, on in loads.items() if load in self._standing or not chosen[on]}
         self._settings: dict[Object, Settings] = {}  # For the roots that are to be seated.
         self._row_of: dict[Object, int] = {}  # For the leaders of the new props and the loads.
 
@@ -142,7 +145,7 @@ class Attempt:
     def _move_loads(self, steps: Array) -> None:
         reading = self._reading
         loads = [row for row in self._carrier_of if row not in self._swap_of]
-        for row in loads:
+        for row in filter(self._standing.__contains__, loads):
             self._settings |= dict.fromkeys(reading.scope.groups[row], _for_load(reading.scope.settings[row]))
             self._row_of[reading.scope.leaders[row]] = row
         rows = np.flatnonzero(np.isin(reading.scope.prop, loads))
