@@ -59,7 +59,7 @@ class Flicker(NamedTuple):
 def flickers(world: World, bodies: Bodies, seen: Array, asked: Sight, eye: Eye) -> Iterator[Flicker]:
     """Of bodies in world space, with each other and with the world's parts.
 
-    Only the bodies that are `seen` (k,) can be the other, and only for pairs of things that are `asked`.
+    Only the bodies that are `seen` (k,) count, and only pairs of things that are `asked`.
     """
     count, ground = len(bodies), world.parts
     # Things are numbered through the bodies and then the parts. Each has its name in a `Flicker`.
@@ -68,7 +68,7 @@ def flickers(world: World, bodies: Bodies, seen: Array, asked: Sight, eye: Eye) 
     everything = world.for_rows(np.zeros(count, int)).with_props(bodies[seen], lambda own, other: other >= 0)
     thing = np.append(np.arange(len(ground)) + count, seen)  # Of each part of `everything`.
 
-    subjects = bodies[np.flatnonzero(bodies.size > 0)]
+    subjects = bodies[seen[bodies.size[seen] > 0]]
     subject, part = _partners(
         everything.narrowed(lambda own, part: rank[thing[part]] > rank[own]), subjects, rank[thing]
     )

@@ -13,6 +13,7 @@ from ..level.obstacles import on_floors
 from ..mesh.base import is_open_below
 from ..place.push import Obstacles
 from ..query.distance import distance
+from ..query.overlap import cutting
 from ..spatial.world import Sight, World, parts_of
 from ..steps import Steps
 from ..tolerances import SUNK_SHARE
@@ -34,7 +35,7 @@ def overlaps(evidence: Evidence) -> Steps[list[Fault]]:
     rows = np.flatnonzero(evidence.asked)
     small, large, depth, relation = yield from overlapping(shown, level.slack, rows, evidence.seen.ids, may_be_a_fault)
     rests = _sunk_on_purpose(evidence, small, large) | _sunk_on_purpose(evidence, large, small)
-    rests |= _lie_on_each_other(evidence, small, large, relation)
+    rests |= _lie_on_each_other(evidence, small, large, relation) | _stacked_by_eye(evidence, small, large, depth)
     kept = (relation == Relation.DUPLICATE) | ~(rests | _is_meant(evidence, allowed, small, large))
     small, large, depth, relation = small[kept], large[kept], depth[kept], relation[kept]
 
@@ -120,6 +121,16 @@ def _sunk_on_purpose(evidence: Evidence, upper: Array, lower: Array) -> Array:
     other = obstacles.world.prop[parts_of(triangle)]
     cut = np.sort(pair_keys(bodies.ids[body[other >= 0]], other[other >= 0], count))
     return sinks & ~among(pair_keys(upper, lower, count), cut) & ~flagged(bodies.ids[within], count)[upper]
+
+
+def _stacked_by_eye(evidence: Evidence, first: Array, second: Array, depth: Array) -> Array:
+    """Which pairs overlap only because the upper one is a little too low on the other, which nobody can see."""
+    shown, bottom = evidence.level.props.in_world(evidence.shown), evidence.shown.boxes[0][:, 2]
+    upper, lower = np.where(bottom[first] > bottom[second], [first, second], [second, first])
+    lift = np.minimum(evidence.level.by_eye[upper], evidence.level.by_eye[lower])
+    found = (depth <= lift) & (bottom[upper] > bottom[lower] + lift)
+    found[found] = ~cutting(shown[upper[found]].raised(lift[found]), shown[lower[found]])
+    return found
 
 
 def _lie_on_each_other(evidence: Evidence, small: Array, large: Array, relation: Array) -> Array:

@@ -105,16 +105,22 @@ class Level:
         return self.tolerance * share + 2 * shown.margin
 
     @cached_property
+    def by_eye(self) -> Array:
+        """How far (n,) off each prop may be if it was set by eye."""
+        return np.minimum(NEAR_TOLERANCES * self.tolerance, NEAR_SHARE * self.props.shown.size)
+
+    @cached_property
     def hairline(self) -> Array:
-        """The widest gap (n,) under each prop that is still a rest."""
-        return np.maximum(self.slack, HAIRLINE_SHARE * self.props.shown.size)
+        """The widest gap (n,) under each prop that is still a rest. A decal is set higher, so as not to flicker."""
+        shown = self.props.shown
+        is_sheet = shown.extent[:, 2] <= self.by_eye / 2
+        return np.maximum(np.maximum(self.slack, HAIRLINE_SHARE * shown.size), self.by_eye * is_sheet)
 
     @cached_property
     def reach(self) -> Array:
         """The widest gap (n,) around each prop that is still a touch."""
-        near = np.minimum(NEAR_TOLERANCES * self.tolerance, NEAR_SHARE * self.props.shown.size)
-        stands = self.free_standing & (self.traits.nature != Nature.FIXTURE)
-        return np.maximum(self.hairline, np.where(stands, 0, near))
+        may_hang = ~self.free_standing | (self.traits.nature == Nature.FIXTURE)
+        return np.maximum(self.hairline, self.by_eye * may_hang)
 
     @cached_property
     def slabs(self) -> Array:

@@ -91,6 +91,8 @@ CASES = {
         [("BURIED", ERROR)],
     ),
     "a piece inside a wall": (lambda: (wall(), block("Knob", (0, 1, 1), (0.05,) * 3)), [("OVERLAP", ERROR)]),
+    "a decal 3 cm up": (lambda: block("Debris", (0, 0, 0.03), (1, 1, 0.002)), []),
+    "a crate 3 cm in the one under it": (lambda: copy(block("Crate", (0, 0, 0), UNIT), (0.1, 0.1, 0.97)), []),
     "two crates": (lambda: line("Crate", (0, 0, 0), UNIT, 0.9, 2), [("OVERLAP", ERROR)]),
     "a crate in a wall": (lambda: (wall(), block("Crate", (0.5, 0, 0), UNIT)), [("IN_WALL", ERROR)]),
     "a crate in a pillar": (
