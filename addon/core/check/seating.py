@@ -36,7 +36,7 @@ def buried(evidence: Evidence, standard: Standard) -> list[Fault]:
     """One corner deep in a slope is not buried, so most of the base must be too deep."""
     level, survey, shown = evidence.level, evidence.survey, evidence.shown
     rise, allowed = -survey.gap, _allowed_depths(evidence, standard)
-    rows = by_themselves(evidence, np.flatnonzero(evidence.asked & (rise > allowed)))
+    rows = by_themselves(evidence, np.flatnonzero(evidence.asked & (rise > allowed) & ~evidence.graph.decks))
     rows = np.setdiff1d(rows, evidence.graph.bearing(rows[evidence.pieces[rows]]))
 
     bodies = shown[rows]

@@ -8,7 +8,7 @@ from ..arrays import NO_INDICES, Array, Pairs, components, flagged, greatest, le
 from ..collide.penetration import neighbours
 from ..query.distance import distance, distance_between
 from ..spatial.world import World, parts_of
-from ..things.kinds import Nature
+from ..things.kinds import Nature, has_deck
 from ..tolerances import WALKABLE_METRES, is_wall
 from .chance import are_crowded_copies, share_a_level_axis, spots_of
 from .contacts import GROUND, Rests, Supports, find_supports
@@ -82,11 +82,13 @@ class Graph:
 
     @cached_property
     def decks(self) -> Array:
-        """The members that are wide enough to walk on, and bear others."""
-        level = self.level
-        is_wide = self._shown.extent[:, 0] >= WALKABLE_METRES * level.metre
-        wide = self.members & self._told & is_wide & ~level.rugs & ~(level.plants & level.free_standing)
-        return flagged(self.bearing(np.flatnonzero(wide)), len(level))
+        """The members that are wide enough to walk on, and bear others. A stump of twice that width need not."""
+        level, shown = self.level, self._shown
+        width = shown.extent[:, 0] / (WALKABLE_METRES * level.metre)
+        wide = self.members & self._told & (width >= 1) & ~level.rugs & ~(level.plants & level.free_standing)
+        found = wide & (width >= 2) & level.is_kind("PROP") & (level.traits.nature == Nature.FREE_STANDING)
+        found[found] = [has_deck(shown.shapes.meshes[shape]) for shape in shown.shape[found].tolist()]
+        return found | flagged(self.bearing(np.flatnonzero(wide & ~found)), len(level))
 
     def bearing(self, rows: Array) -> Array:
         """Those of some props (k,) that another stands on, with its whole base over them."""

@@ -85,6 +85,7 @@ CASES = {
         lambda: (block("Cube", (0, 0, -0.8), UNIT), block("Mug", (0, 0, 0.2), (0.1,) * 3)),
         [],
     ),
+    "a sunk stump to walk on": (lambda: block("Stump", (0, 0, -7), (6, 6, 9)), []),
     "a sunk piece of a structure": (lambda: (wall(), block("Cube", (0.5, 0, -0.8), UNIT)), []),
     "a crate sunk in a platform": (
         lambda: (block("Cube", (0, 0, 0), (5, 5, 2)), block("Crate", (0, 0, 1.2), UNIT)),
