@@ -55,18 +55,16 @@ def paint(
     A copy with no ground, with no room within a gap of `spacing`, or in a place to keep clear is left out. Earlier
     points win. `weights` says how often models are picked, by object or name; any other has 1.
     """
-    places, by_name = _checked(points), _weights_by_name(weights)
-    stroke = Stroke(models, terrain, Brush(0, spacing, scale, by_name), options_from(options | {"seed": seed}))
-    if strangers := sorted(by_name.keys() - stroke.model_names):
-        names = near_matches(strangers[0], stroke.model_names)
-        raise GroundSnapError(f"'{strangers[0]}' has a weight, but is no model{names}")
-    stroke.put(places)
-    return stroke.confirm()
+    brush = Brush(0, spacing, scale, _weights_by_name(weights))
+    return painted_at(points, models, terrain, brush, options_from(options | {"seed": seed}))
 
 
 def painted_at(points: Any, models: Models, terrain: Source | str | None, brush: "Brush", options: Options) -> Report:
     places = _checked(points)
     stroke = Stroke(models, terrain, brush, options)
+    if strangers := sorted(brush.weights.keys() - stroke.model_names):
+        names = near_matches(strangers[0], stroke.model_names)
+        raise GroundSnapError(f"'{strangers[0]}' has a weight, but is no model{names}")
     stroke.put(places)
     return stroke.confirm()
 

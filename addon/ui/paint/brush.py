@@ -166,7 +166,7 @@ class GROUNDSNAP_OT_paint(TerrainOption, PlacementOptions, ModelsOption, Gesture
         if isinstance(self._work, Stroke):
             cursor.show_stroke(self.cleanup, self._work)
         self.cleanup.callback(redraw, context)
-        self.cleanup.callback(cursor.forget)
+        self.cleanup.callback(cursor.forget_preview)
         self.cleanup.callback(context.workspace.status_text_set, None)
         context.workspace.status_text_set(KEYS)
         return self.go_modal(context)

@@ -107,13 +107,18 @@ def _draw_text() -> None:
 
 @bpy.app.handlers.persistent
 def _forget_stroke(*_: Any) -> None:
-    hover.stroke, hover.tints = None, []
+    """The tints stay until the next move of the mouse has read the scene again, or they would blink."""
+    hover.stroke = None
     _sleep_soon()
 
 
+def forget_preview() -> None:
+    hover.stroke = hover.preview = None
+
+
 @bpy.app.handlers.persistent
-def forget(*_: Any) -> None:
-    hover.preview = None
+def _forget_all(*_: Any) -> None:
+    hover.preview, hover.tints = None, []
     _forget_stroke()
 
 
@@ -124,7 +129,7 @@ def wake() -> None:
         drawing.add_handler(undo, "POST_VIEW", _draw_shapes)
         drawing.add_handler(undo, "POST_PIXEL", _draw_text)
         listen(undo, _forget_stroke, "depsgraph_update_post")
-        listen(undo, forget, "frame_change_post", "undo_pre", "redo_pre", "load_pre")
+        listen(undo, _forget_all, "frame_change_post", "undo_pre", "redo_pre", "load_pre")
 
 
 def _sleep_soon() -> None:
@@ -142,7 +147,7 @@ def _sleep() -> None:
     if hover.handlers is not None:
         hover.handlers.close()
         hover.handlers = None
-    forget()
+    _forget_all()
 
 
 def _sleep_now() -> None:
