@@ -232,7 +232,7 @@ class Drag:
         copies = self._stamps.add(list(dict.fromkeys(reading.scope.objects[row] for row in rows)))
         self._last_stamp = self._free_bodies()
         groups = [[copies.get(obj, obj) for obj in group] for group in reading.scope.groups]
-        store_records(reading, self._convoy.plan, placements, worlds_for(reading, placements), groups)
+        store_records(reading, self._convoy.plan_to_record, placements, worlds_for(reading, placements), groups)
 
     def confirm(self) -> Report:
         """The props end where they are. A stamp in that very place would be a duplicate, and is removed."""
@@ -244,7 +244,7 @@ class Drag:
         reading, placements = self._convoy.reading, self._convoy.placements
         take_back(reading)
         reading, written = write_what_stays(reading, placements)
-        remember(reading, self._convoy.plan, placements, written)
+        remember(reading, self._convoy.plan_to_record, placements, written)
         ownership.moved_by_hand(obj for row in self._convoy.free.tolist() for obj in reading.scope.groups[row])
         self._stamps.keep()
         return self._report(reading, written)

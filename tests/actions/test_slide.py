@@ -5,7 +5,7 @@ import numpy as np
 import oracle
 import pytest
 from pytest import approx
-from scenery import TOUCH, bumps, cube, faces, land, sheet, world
+from scenery import TOUCH, bumps, cube, faces, hut, land, poses, sheet, world
 
 import addon
 from addon.actions.slide import FIRST_RANGE_METRES, MOST_SEATED, Drag
@@ -156,3 +156,16 @@ def test_a_painted_copy_that_was_slid_is_the_users(end, erased):
     move(drag, 3, 0)
     getattr(drag, end)()
     assert addon.erase(made) == erased
+
+
+def test_a_structure_slides_as_one_and_stays_one():
+    land(lambda x, y: 0.2 * np.maximum(x - 3, 0), size=60, cells=60)
+    pieces = hut()
+    before = poses(pieces)
+    drag = Drag(pieces, None, AUTO)
+    drag.move(np.array([10, 0, 1.4]), UP, 0.0, False)
+    drag.confirm()
+    step = np.eye(4)
+    step[:3, 3] = 10, 0, 0.98
+    assert poses(pieces) == approx(step @ before, abs=1e-3)
+    assert [len(each) for each in addon.structures()] == [5]

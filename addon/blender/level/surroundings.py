@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 from functools import cache
+from itertools import compress
 
 import numpy as np
 from bpy.types import Object
 
-from ...core.arrays import Array, Boxes, flagged, length
+from ...core.arrays import TINY, Array, Boxes, length, members
 from ...core.level.level import PLATFORM_SHARE
 from ...core.place.options import Options
 from ...core.place.push import NEIGHBOUR_RATIO
@@ -23,6 +24,7 @@ from .groups import grouped, unusable_among
 from .scope import Scope
 
 REACH_SIZES = 4  # A prop's surroundings reach this many of its sizes around it in plan.
+SIZE_CLASSES = 2  # For each doubling of size.
 TALLEST_TREE_METRES = 60
 HEAVY_TRIANGLES = 100_000  # A finer prop of many parts is slow to make a body of, so it is one only where it must be.
 
@@ -92,10 +94,11 @@ def _props_near(
     snapshot = things.snapshot
     low, high = (side[parts] for side in snapshot.boxes)
     size = length(boxes[1] - boxes[0])
-    near = _in_plan((low, high), boxes, reach * size[:, None]) if reach < np.inf else np.ones(len(parts), bool)
-    touching = _in_plan((low, high), boxes, 0)
+    largest_near = _largest_within((low, high), boxes, size, reach)
+    near = largest_near >= 0
+    largest_over = _largest_within((low, high), boxes, size, 0)
     extent = high - low
-    is_small = length(extent) <= NEIGHBOUR_RATIO * size.max()
+    is_small = length(extent) <= NEIGHBOUR_RATIO * largest_near
     stands = extent[:, 2] > PLATFORM_SHARE * extent[:, :2].max(1)  # A lawn called "Grass" is ground.
     may_be_tree = stands & (length(extent) < metres(TALLEST_TREE_METRES))
 
@@ -105,7 +108,7 @@ def _props_near(
         return guess.kind == "TREE" if guess else obj.parent is not None and is_plant(obj.parent)
 
     scattered = {part for own in snapshot.node_instances.values() for part, _, _ in own}
-    found: dict[Object, bool] = {}  # With whether it is over or under one of the boxes.
+    found: dict[Object, float] = {}  # With the size of the largest box that it is over or under.
     instances = []
     for row in np.flatnonzero(near).tolist():
         part = int(parts[row])
@@ -115,24 +118,34 @@ def _props_near(
             continue
         prop = None if owner in barred else things.prop_of(owner)
         if prop is not None and prop not in barred and (part not in scattered or is_known):
-            found[prop] = found.get(prop, False) or bool(touching[row])
+            found[prop] = max(found.get(prop, -np.inf), largest_over[row])
         elif (source != owner or part in scattered) and stands[row] and (owner not in barred or is_plant(source)):
             instances.append(part)
-    return _affordable(things, found, size.max()), np.array(instances, np.intp)
+    return _affordable(things, found), np.array(instances, np.intp)
 
 
-def _in_plan(boxes: Boxes, others: Boxes, reach: Array | float) -> Array:
-    """Which boxes (k,) come within a reach (n, 1) of any of the others (n, 3), at any height."""
-    spread = reach + np.array([0, 0, np.inf])
-    met, _ = meeting_boxes(boxes, (others[0] - spread, others[1] + spread), 1)
-    return flagged(met, len(boxes[0]))
+def _largest_within(parts: Boxes, boxes: Boxes, size: Array, reach: float) -> Array:
+    """For each part (k,), about the size of the largest box (n, 3) that has it within `reach` of its sizes in plan.
+
+    It is minus infinity if there is none. So a large prop far away changes nothing about the parts around a small one.
+    """
+    if reach == np.inf:
+        return np.full(len(parts[0]), size.max())
+    spread = reach * size[:, None] + np.array([0, 0, np.inf])
+    largest = np.full(len(parts[0]), -np.inf)
+    # One search for each class of sizes may stop at its first find, which keeps a crowd near linear.
+    for size_class, rows in members(np.ceil(SIZE_CLASSES * np.log2(size + TINY)).astype(int)):
+        met, _ = meeting_boxes(parts, (boxes[0][rows] - spread[rows], boxes[1][rows] + spread[rows]), 1)
+        largest[met] = 2 ** (size_class / SIZE_CLASSES)
+    return largest
 
 
-def _affordable(things: Things, touching: dict[Object, bool], size: float) -> list[Object]:
-    snapshot, roots = things.snapshot, things.family.roots(touching)
+def _affordable(things: Things, largest_over: dict[Object, float]) -> list[Object]:
+    snapshot, roots = things.snapshot, things.family.roots(largest_over)
     holder = snapshot.holders(things.family, roots)
     parts = np.flatnonzero(holder >= 0)
     triangles = np.array([len(mesh) for mesh in snapshot.meshes])[snapshot.mesh[parts]]
     is_light = np.bincount(holder[parts], triangles, len(roots)) <= HEAVY_TRIANGLES
-    is_small = length(np.subtract(*snapshot.boxes_around(holder, len(roots)))) <= NEIGHBOUR_RATIO * size
-    return [obj for obj, light, small in zip(roots, is_light, is_small) if light or (small and touching.get(obj))]
+    sizes = length(np.subtract(*snapshot.boxes_around(holder, len(roots))))
+    is_small = sizes <= NEIGHBOUR_RATIO * np.array([largest_over.get(obj, 0) for obj in roots])
+    return list(compress(roots, is_light | is_small))

@@ -69,14 +69,10 @@ def seat_whole(
         plan = with_loads(level, plan, carriers, immovable)
         return Seating(plan, (yield from seat(level, plan, simulate)), as_one)
 
-    shown, leader_of = level.props.shown, _leaders(graph, as_one)
-    leaders = np.unique(list(leader_of.values()))
-    followers = {piece: leader for piece, leader in leader_of.items() if piece != leader}
-    merged = _merged(level, leader_of)
-    bodies = merged.props.shown
-    plan = replace(plan, start=bodies.posed(plan.start.linear, plan.start.origin)).giving(Role.FREE, leaders)
-    plan = plan.starting(merged.props.start[leaders]).riding(bodies[list(followers)]).carried(followers)
-    plan = with_loads(merged, plan, carriers & ~flagged(list(followers), len(level)), immovable)
+    leader_of = leaders_of(graph, as_one)
+    merged, plan = as_bodies(level, plan, leader_of)
+    shown, bodies, leaders = level.props.shown, merged.props.shown, np.unique(list(leader_of.values()))
+    plan = with_loads(merged, plan, carriers & (~as_one | plan.free), immovable)
     placements = yield from seat(merged, plan, simulate)
 
     placements.pose(leaders, shown[leaders].carried(bodies[leaders], placements.of(bodies)[leaders]))
@@ -96,12 +92,21 @@ def _bearing_as_seen(graph: Graph, level: Level) -> Level:
     return replace(level, traits=level.traits._replace(kind=kinds))
 
 
-def _leaders(graph: Graph, pieces: Array) -> dict[int, int]:
+def leaders_of(graph: Graph, pieces: Array) -> dict[int, int]:
     """For each of some pieces (n,), the one that stands for its structure: the largest that is not for a wall."""
     props, rows = graph.level.props, np.flatnonzero(pieces)
     rows = rows[np.lexsort((*props.shown.origin[rows].T, -props.shown.size[rows], props.mounts[rows]))]
     first: dict[int, int] = {}
     return {row: first.setdefault(label, row) for row, label in zip(rows.tolist(), graph.structure[rows].tolist())}
+
+
+def as_bodies(level: Level, plan: Plan, leader_of: dict[int, int]) -> tuple[Level, Plan]:
+    """The level and the plan in which some structures are one body each: the leader is free, and the others ride."""
+    merged, leaders = _merged(level, leader_of), np.unique(list(leader_of.values()))
+    followers = {piece: leader for piece, leader in leader_of.items() if piece != leader}
+    bodies = merged.props.shown
+    plan = replace(plan, start=bodies.posed(plan.start.linear, plan.start.origin)).giving(Role.FREE, leaders)
+    return merged, plan.starting(merged.props.start[leaders]).riding(bodies[list(followers)]).carried(followers)
 
 
 def _merged(level: Level, leader_of: dict[int, int]) -> Level:

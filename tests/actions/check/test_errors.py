@@ -193,3 +193,9 @@ def test_a_tile_that_is_just_off_its_neighbours_is_named(which, slip, is_found):
     tile.location = np.add(tile.location, slip)
     seams = [(each.object, each.amount) for each in addon.check() if each.kind == "SEAM"]
     assert seams == [(tile, approx(0.03, abs=1e-4))] * is_found
+
+
+def test_of_a_stack_under_ground_only_the_foot_is_buried():
+    land()
+    foot, _ = block("Crate", (0, 0, -3), UNIT), block("Chest", (0, 0, -2), (0.8,) * 3)
+    assert [(each.object, each.kind) for each in addon.check()] == [(foot, "BURIED")]

@@ -9,6 +9,8 @@ from bpy.types import Object
 
 from ....core.arrays import UP, Array, cross, unit
 from ....core.drop.landing import carry_riders
+from ....core.drop.plans import graph_of_chosen
+from ....core.drop.structures import as_bodies, hanging_along, leaders_of
 from ....core.level.cuts import may_cut
 from ....core.level.level import Plan, Role
 from ....core.level.loads import chain, with_loads
@@ -39,7 +41,10 @@ class Place(NamedTuple):
 
 class Convoy:
     def __init__(self, reading: Reading) -> None:
-        self.reading, self.plan = reading, _plan_of(reading)
+        reading, self.plan, pieces = _planned(reading)
+        self.reading = reading
+        # A piece is not dropped by itself here, so any record that it has only goes along.
+        self.plan_to_record = self.plan.giving(Role.RIDES, pieces)
         level, props = reading.level, reading.props
         self.free = np.flatnonzero(self.plan.free)  # (k,) the props that are seated. Their loads ride.
         self.placements = Placements.unplaced(props.shown)
@@ -153,12 +158,22 @@ def _for_dragging(options: Options) -> Options:
     return replace(options.unturned() if options.mode.simulated else options, push_clear=False, stack=False)
 
 
-def _plan_of(reading: Reading) -> Plan:
-    """Whatever selected prop stands on a dragged one rides on it, and with Carry so does any other."""
-    level, held = reading.level, reading.immovable
-    chosen = level.traits.chosen
-    plan = Plan.freeing(level, chosen & ~held)
+def _planned(reading: Reading) -> tuple[Reading, Plan, Array]:
+    """The reading with each dragged structure as one body, the plan, and the pieces (n,) of those structures.
+
+    Whatever selected prop stands or hangs on a dragged one rides on it, and with Carry so does any other.
+    """
+    level, chosen = reading.level, reading.level.traits.chosen
+    graph = graph_of_chosen(level)
+    held = graph.whole(reading.immovable)
+    plan = hanging_along(graph, Plan.freeing(level, chosen & ~held))
+    pieces = graph.in_structures & plan.free
+    if pieces.any():
+        leader_of = leaders_of(graph, pieces)
+        unaimed, _ = as_bodies(reading.unaimed, plan, leader_of)
+        level, plan = as_bodies(level, plan, leader_of)
+        reading = replace(reading, level=level, unaimed=unaimed)
     if not level.props.each(lambda options: options.carry)[chosen].any():
         held = held | ~chosen
     plan = with_loads(level, plan, plan.free, held)
-    return plan.giving(Role.RIDES, plan.carriers >= 0)
+    return reading, plan.giving(Role.RIDES, plan.carriers >= 0), pieces
