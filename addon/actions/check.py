@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..blender import current, storage
-from ..blender.level.inspection import object_of, parented_props, pick_for_check, read_for_check, weighed
+from ..blender.level.inspection import object_of, other_of, parented_props, pick_for_check, read_for_check, weighed
 from ..blender.level.reading import Reading
 from ..blender.level.scope import Scope
 from ..blender.report import Skipped, counted
@@ -38,6 +38,7 @@ PHRASES = {
     "FLICKER": "flickers with '{other}' over {amount}",
     "SEAM": "is {amount} off its neighbour '{other}'",
     "TOO_CLOSE": "is only {amount} from '{other}'",
+    "BLOCKS": "blocks '{other}'",
 }
 OVERLAP_PHRASES = {
     Relation.DUPLICATE: "duplicates '{other}'",
@@ -184,7 +185,7 @@ def _findings(reading: Reading, faults: list[Fault], first_group: int) -> Iterat
         return int(scope.instance[thing]) if is_instance else None
 
     for fault, group in zip(faults, groups_of(faults, props.shown.size, reading.level.solids).tolist()):
-        other = None if fault.other is None else object_of(scope, fault.other)
+        other = other_of(reading, fault)
         yield Finding(
             object_of(scope, fault.subject),
             str(fault.problem),

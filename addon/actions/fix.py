@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from bpy.types import Object
 
 from ..blender import current
-from ..blender.level.inspection import object_of, weighed
+from ..blender.level.inspection import object_of, other_of, weighed
 from ..blender.level.outcome import describe_moves, moved_companions, objects_of, reason_for
 from ..blender.level.reading import Reading
 from ..blender.level.remember import remember
@@ -61,7 +61,7 @@ def _mending(
     level = reading.level
 
     def is_wanted(fault: Fault) -> bool:
-        pair = [object_of(reading.scope, each) for each in (fault.subject, fault.other) if each is not None]
+        pair = list(filter(None, [object_of(reading.scope, fault.subject), other_of(reading, fault)]))
         if not weighed(reading, [fault], are_children):
             return False
         if only is not None:

@@ -63,6 +63,13 @@ def object_of(scope: Scope, thing: int) -> Object:
     return scope.leaders[thing] if thing >= 0 else scope.snapshot.owners[scope.solid[~thing]]
 
 
+def other_of(reading: Reading, fault: Fault) -> Object | None:
+    """The second object that a fault names, if any."""
+    if fault.place is not None:
+        return reading.place_objects[fault.place]
+    return None if fault.other is None else object_of(reading.scope, fault.other)
+
+
 def weighed(reading: Reading, faults: list[Fault], are_children: bool) -> list[Fault]:
     """The faults, with the doubts that only the scene can tell. Children have their parents for ground."""
     scope, level = reading.scope, reading.level

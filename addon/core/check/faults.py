@@ -21,6 +21,7 @@ class Problem(StrEnum):
     FLICKER = "FLICKER"
     TOO_CLOSE = "TOO_CLOSE"
     SEAM = "SEAM"
+    BLOCKS = "BLOCKS"
 
 
 @dataclass
@@ -34,15 +35,16 @@ class Fault:
     remedy: Array | None = None  # (3,) a move that ends it, where a drop and a push would not
     doubt: str = ""  # Why it may be meant. With none, it is an error.
     copies: tuple[int, ...] = ()  # Where the subject duplicates the other: the further props that do.
+    place: int | None = None  # The zone or doorway that the subject blocks.
 
     @property
     def props(self) -> list[int]:
         return [each for each in (self.subject, self.other, *self.copies) if each is not None and each >= 0]
 
     @property
-    def key(self) -> tuple[Problem, frozenset[int | None]]:
+    def key(self) -> tuple[Problem, frozenset[int | None], int | None]:
         """What stays the same when the props move."""
-        return self.problem, frozenset((self.subject, self.other))
+        return self.problem, frozenset((self.subject, self.other)), self.place
 
 
 def first_doubts(evidence: dict[str, Array]) -> list[str]:

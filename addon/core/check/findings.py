@@ -11,6 +11,7 @@ from ..spatial.world import Sight, World
 from ..steps import Steps, stretch
 from ..tolerances import WALKABLE_METRES
 from .alike import ALIKE_SHARE, alike
+from .blocks import blocks
 from .evidence import Evidence
 from .faults import Fault, Problem, Standard
 from .flicker import Eye, Flicker, flickers, ground_flickers
@@ -35,6 +36,7 @@ def find_faults(level: Level, standard: Standard) -> Steps[list[Fault]]:
     faults = [fault for fault in faults if not (fault.problem is Problem.FLOATING and fault.subject in enclosed)]
     faults += folded(cuts, evidence.first_twin) + in_walls(evidence, seated)
     faults += through_floors(evidence, seated) + gaps(evidence, seated) + unstable(evidence, seated)
+    faults += blocks(evidence)
     yield 0.9
 
     strangers = _strangers(level, faults)

@@ -17,7 +17,7 @@ from ..things.kinds import Nature
 from .evidence import Evidence
 from .faults import Fault, Problem, Standard
 
-SIDEWAYS = (Problem.OVERLAP, Problem.IN_WALL, Problem.TOO_CLOSE)
+SIDEWAYS = (Problem.OVERLAP, Problem.IN_WALL, Problem.TOO_CLOSE, Problem.BLOCKS)
 
 
 class Remedies:

@@ -10,6 +10,7 @@ from ..spatial.bodies import Bodies, Shapes
 from ..spatial.tree import meeting_boxes
 from ..spatial.world import World
 from ..things.clearances import BOX
+from ..things.kinds import Nature
 from .level import PLATFORM_SHARE, Level
 
 KERB_TOLERANCES = 50  # A road may lie this far over or under the foot of a prop that is on it.
@@ -18,15 +19,18 @@ KERB_TOLERANCES = 50  # A road may lie this far over or under the foot of a prop
 def keeps_out(level: Level, prop: Array, place: Array) -> Array:
     """For pairs of a prop and a zone or doorway: whether the prop may not be in it.
 
-    A zone keeps out all but the floor and the house that it is in. A doorway keeps out what stands by itself.
+    Neither keeps out the floor or the house that it is in. A doorway keeps out only what stands in one's way.
     """
-    places, shown = level.places, level.props.shown
-    extent, stands = shown.extent[prop], level.free_standing[prop]
+    places, shown, nature = level.places, level.props.shown, level.traits.nature[prop]
+    extent = shown.extent[prop]
     is_floor = extent[:, 2] < PLATFORM_SHARE * extent[:, :2].min(1)
     is_larger = (np.sort(extent[:, :2]) > np.sort(places.solids.extent[place, :2])).all(1)
-    is_built_around = (is_floor | is_larger) & ~stands & ~level.rugs[prop]
-    barred = np.where(places.is_zone[place], ~is_built_around, stands & ~level.rugs[prop])
-    return barred & (shown.size[prop] > 0) & (places.owner[place] != prop)
+    is_around = (is_floor | is_larger) & (nature < Nature.FREE_STANDING)
+
+    stands = level.free_standing[prop] & (nature != Nature.PIECE) & ~level.props.mounts[prop]
+    is_in_the_way = stands & ~level.rugs[prop] & ~level.soft[prop]
+    is_other = (shown.size[prop] > 0) & (places.owner[place] != prop)
+    return is_other & ~is_around & (places.is_zone[place] | is_in_the_way)
 
 
 def in_places(level: Level, poses: Bodies) -> Pairs:
