@@ -124,3 +124,15 @@ def test_a_kind_that_is_no_error_neither_fails_nor_is_fixed(tmp_path, severity, 
     done = result("check", level)
     assert (done["status"], [each["severity"] for each in done["findings"]]) == (0, listed)
     assert result("fix", level)["moves"] == {}
+
+
+def test_a_zone_from_the_settings_is_checked_pictured_and_cleared(tmp_path):
+    land()
+    cube("Spawn", (0, 0, 1), (4, 4, 3)), cube("Crate", (1, 0, 0.5))
+    level = project(tmp_path, '[things]\n"Spawn*" = "keep_clear"\n')
+    done = command("check", level, "--html", tmp_path / "report.html")
+    assert (done.returncode, "blocks 'Spawn'" in done.stdout) == (1, True)
+    assert "<img" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert command("fix", level, "--in-place").returncode == 0
+    bpy.ops.wm.open_mainfile(filepath=str(level))
+    assert bpy.data.objects["Crate"].location[:] == approx((2.5, 0, 0.5), abs=0.05)

@@ -26,7 +26,7 @@ def spread_out(blocking: Blocking, routes: Routes, rows: Array, staying: Array, 
     shapes judge each spot. One that they refuse stays taken, and its prop tries again.
     """
     poses = blocking.poses
-    spots = _Spots(blocking, routes, staying, moves, most=MAX_TRIES * len(rows))
+    spots = _TakenSpots(blocking, routes, staying, moves, most=MAX_TRIES * len(rows))
     obstacles = blocking.obstacles(poses.moved(moves)[np.flatnonzero(staying)])
     found, waiting = np.full((len(poses), 3), np.nan), rows[np.argsort(blocking.rank[rows])]
     for tries in range(MAX_TRIES):
@@ -48,7 +48,7 @@ def spread_out(blocking: Blocking, routes: Routes, rows: Array, staying: Array, 
     return found[rows]
 
 
-class _Spots:
+class _TakenSpots:
     """The spots in plan that are taken: by what stays, and then by the props that have been given one.
 
     A spot's owner is a prop, or a zone or doorway. Those are numbered on from the last prop.
