@@ -1,6 +1,7 @@
 """Which pieces are joined to each other."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 from bpy.types import Object
@@ -8,6 +9,7 @@ from bpy.types import Object
 from ..blender import current
 from ..blender.level.inspection import pick_for_check
 from ..blender.level.reading import never_mounts, read_level
+from ..blender.level.scope import Scope
 from ..blender.scene.family import as_objects
 from ..blender.things.things import whole_scene
 from ..blender.units import TOLERANCE_METRES, metres
@@ -19,12 +21,25 @@ from ..core.place.options import Options
 from ..core.spatial.tree import meeting_boxes
 
 
+class Standing(NamedTuple):
+    is_piece: bool
+    is_soft: bool
+    structure: int  # How many pieces its structure has, or zero.
+
+
 def structures(objects: Iterable[Object] | None = None) -> list[list[Object]]:
     """The structures of the scene, each as a list of its pieces; or those that any of some objects are in."""
     current.update()
     given = as_objects(current.scene().objects if objects is None else objects)
+    scope, graph = _graph_of(props_around(given))
+    if graph is None:
+        return []
     wanted = set(given)
-    return [pieces for pieces in structures_among(props_around(given)) if not wanted.isdisjoint(pieces)]
+    rows = np.flatnonzero(
+        graph.in_structures & graph.whole(np.array([not wanted.isdisjoint(own) for own in scope.groups]))
+    )
+    pieces = [rows[own].tolist() for _, own in members(graph.structure[rows])]
+    return [[obj for row in own for obj in scope.groups[row]] for own in pieces]
 
 
 def props_around(objects: list[Object]) -> list[Object]:
@@ -38,12 +53,19 @@ def props_around(objects: list[Object]) -> list[Object]:
     return [hierarchy.objects[row] for row in near.tolist()]
 
 
-def structures_among(props: list[Object]) -> list[list[Object]]:
+def standing_of(obj: Object, props: list[Object]) -> Standing:
+    """How one of the props around it is held."""
+    scope, graph = _graph_of(props)
+    row = next((row for row, group in enumerate(scope.groups) if obj in group), None)
+    if graph is None or row is None:
+        return Standing(False, False, 0)
+    pieces = np.count_nonzero(graph.structure == graph.structure[row])
+    return Standing(bool(graph.pieces[row]), bool(graph.level.soft[row]), int(pieces) * bool(graph.in_structures[row]))
+
+
+def _graph_of(props: list[Object]) -> tuple[Scope, Graph | None]:
     scope = pick_for_check(props, None, Options(), [])
-    if len(scope.groups) < 2:
-        return []
+    if not scope.groups:
+        return scope, None
     level = read_level(scope, guess_kinds=True, may_mount=never_mounts, as_shown=True).level
-    graph = Graph(level, level.traits.chosen)
-    rows = np.flatnonzero(graph.in_structures)
-    pieces = [rows[own].tolist() for _, own in members(graph.structure[rows])]
-    return [[obj for row in own for obj in scope.groups[row]] for own in pieces]
+    return scope, Graph(level, level.traits.chosen)

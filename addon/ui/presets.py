@@ -16,7 +16,7 @@ from .task import Action, Status
 
 FOLDER = "groundsnap"
 # Every kind is a prop, and a wall itself is a building or a fence.
-KIND_LABELS = {"PROP": "Plain", "WALL": "Wall-Mounted", "CEILING": "Ceiling-Mounted"}
+KIND_LABELS = {"CHARACTER": "Upright", "PROP": "Plain", "WALL": "Wall-Mounted", "CEILING": "Ceiling-Mounted"}
 
 
 def kind_label(kind: str) -> str:

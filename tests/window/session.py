@@ -8,6 +8,7 @@ import bpy
 
 sys.path.insert(0, str(Path(__file__).parent))
 
+import building
 import colliding
 import moving
 import painting
@@ -265,6 +266,7 @@ CHECKS = [
     *colliding.CHECKS,
     *sidebar.CHECKS,
     *walking.CHECKS,
+    *building.CHECKS,
     props_follow_a_sculpt_stroke_and_one_undo_takes_both_back,
     esc_cancels_a_pile,
     a_pile_does_not_redraw_the_viewport_while_it_falls,

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ...actions.rules import offered_collision_models
-from ...actions.structures import props_around, structures_among
+from ...actions.structures import props_around, standing_of
 from ...blender import current, storage
 from ...blender.scene.terrain import find_terrain, name_of
 from ...blender.things.explain import explained_kind, explained_thing
@@ -66,7 +66,7 @@ def draw_active(box: Any, context: Any) -> None:
     """It is as high whatever it has to say."""
     column, obj, settings = box.column(align=True), context.object, sidebar(context)
     top = column.row(align=True)
-    row, structure = top.row(), ""
+    row, standing, is_a_button = top.row(), "", False
     top.popover(GROUNDSNAP_PT_rule.__name__, text="", icon="UNPINNED")
     if obj is None or not obj.select_get() or context.mode != "OBJECT":
         row.active = False
@@ -88,12 +88,14 @@ def draw_active(box: Any, context: Any) -> None:
         else:
             row.label(text="Drops as the options say")
         if thing == Thing.PROP and not current.is_being_edited():
-            structure = _structure_of_active(*_signs_of_change(obj), *obj.matrix_world.translation)
-    paragraph(column, text, sidebar_width(context), height=TEXT_HEIGHT - bool(structure))
-    if structure:
-        row = column.row()
-        row.scale_y = LINE_HEIGHT
-        row.operator("groundsnap.select_structure", text=structure, icon="RESTRICT_SELECT_OFF", translate=False)
+            standing, is_a_button = _standing_of_active(*_signs_of_change(obj), *obj.matrix_world.translation)
+    paragraph(column, text, sidebar_width(context), height=TEXT_HEIGHT)
+    row = column.row()
+    row.scale_y = LINE_HEIGHT
+    if is_a_button:
+        row.operator("groundsnap.select_structure", text=standing, icon="RESTRICT_SELECT_OFF", translate=False)
+    else:
+        row.label(text=standing)
 
 
 def _signs_of_change(obj: Any) -> tuple[Any, ...]:
@@ -114,14 +116,18 @@ def _thing_of_active(*_: Any) -> Said:
 
 
 @lru_cache(maxsize=1)
-def _structure_of_active(*_: Any) -> str:
-    """The words on the button that selects it, or nothing if it is in none."""
+def _standing_of_active(*_: Any) -> tuple[str, bool]:
+    """How it is held, and whether those words are a button that selects its structure."""
     obj: Any = bpy.context.object
     props = props_around([obj])
     if len(props) > MOST_MEASURED:
-        return "Select Its Structure"
-    sizes = [len(pieces) for pieces in structures_among(props) if obj in pieces]
-    return f"In a structure of {sizes[0]:,} pieces" if sizes else ""
+        return "Select Its Structure", True
+    if not props:  # It is a part of a prop.
+        return "", False
+    standing = standing_of(obj, props)
+    if standing.structure:
+        return f"In a structure of {standing.structure:,} pieces", True
+    return "A lone piece" if standing.is_piece else "Soft" if standing.is_soft else "Free-standing", False
 
 
 def _draw_choice(row: Any, label: str, what: str, choice: str) -> None:
