@@ -1,7 +1,7 @@
 """The operators of the level check."""
 
 import json
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bpy.props import BoolProperty, IntProperty
 
@@ -11,30 +11,44 @@ from ..core.place.options import Options
 from ..core.steps import Steps
 from ..core.tolerances import GroundSnapError
 from . import findings, overlay
-from .options import FRESH, CheckOptions, TerrainOption
+from .options import FRESH, CheckOptions, TerrainOption, each_property
+from .settings import sidebar
 from .state import FINDINGS, RESULT, forget, listed, objects_by_uid, results, show_result
 from .task import Action, Status, Task, redraw
 
 
-def _show(context: Any, found: Findings, call: dict[str, Any]) -> str:
-    results(context).check_call = json.dumps({**call, "props": [obj.session_uid for obj in found.props]})
+class Call(NamedTuple):
+    """What a check was asked, so that Fix can mend and check the same."""
+
+    uids: list[int]  # Of the objects, ground and all.
+    whole_level: bool
+    terrain: str = ""
+    tolerance: float | None = None
+    buried: float = BURIED_SHARE
+    clearance: float = 0
+    instances: bool = False
+    each: bool = False
+
+    @property
+    def criteria(self) -> Criteria:
+        options = Options(instances=self.instances, each=self.each)
+        return Criteria(self.terrain, self.tolerance, self.buried, self.clearance or None, options)
+
+    def objects(self, context: Any) -> list[Any]:
+        """Those that are still there."""
+        known = {obj.session_uid: obj for obj in context.scene.objects}
+        return [known[uid] for uid in self.uids if uid in known]
+
+
+def _last_call(context: Any) -> Call | None:
+    text = results(context).check_call
+    return Call(*json.loads(text)) if text else None
+
+
+def _show(context: Any, found: Findings, call: Call) -> str:
+    results(context).check_call = json.dumps(call)
     findings.fill(context, found)
     return results(context).check_result
-
-
-def _last_props(context: Any) -> list[Any]:
-    known, last = objects_by_uid(context), results(context).check_call
-    return [known[uid] for uid in json.loads(last)["props"] if uid in known] if last else []
-
-
-def _criteria(call: dict[str, Any]) -> Criteria:
-    return Criteria(
-        call["terrain"],
-        call["tolerance"],
-        call["buried"],
-        call["clearance"] or None,
-        Options(instances=call["instances"]),
-    )
 
 
 class GROUNDSNAP_OT_check(TerrainOption, CheckOptions, Task):
@@ -51,15 +65,21 @@ class GROUNDSNAP_OT_check(TerrainOption, CheckOptions, Task):
             options={"SKIP_SAVE", "HIDDEN"},
         )
 
+    def use_sidebar(self: Any, context: Any) -> None:
+        if self.given("each") is None:  # The sidebar's own `each` is for Drop.
+            self.each = sidebar(context).check_each
+        Task.use_sidebar(self, context)
+
     def steps(self: Any, context: Any) -> Steps[Status]:
+        last = _last_call(context) if self.again else None
         by_scope = {"SCENE": context.scene.objects, "COLLECTION": context.collection.all_objects}
-        by_scope["SELECTION"] = _last_props(context) if self.again else context.selected_objects
+        by_scope["SELECTION"] = last.objects(context) if last else context.selected_objects
         objects = list(by_scope[self.scope])
         if not objects:
             raise GroundSnapError(f"There is nothing to check in the {self.scope.lower()}")
-        call = {"terrain": self.terrain, "tolerance": self.given("tolerance"), "buried": self.buried}
-        call |= {"clearance": self.clearance, "instances": self.instances}
-        found = yield from checking(objects, self.scope != "SELECTION", _criteria(call))
+        options = self.terrain, self.given("tolerance"), self.buried, self.clearance, self.instances, self.each
+        call = Call([obj.session_uid for obj in objects], self.scope != "SELECTION", *options)
+        found = yield from checking(objects, call.whole_level, call.criteria)
         summary = _show(context, found, call)
         if found:
             forget(context, RESULT)
@@ -102,18 +122,21 @@ class GROUNDSNAP_OT_fix(_OnFinding, Task):
     needs_selection = False
     bl_options = {"UNDO"}
 
+    if not TYPE_CHECKING:
+        each: each_property()
+
+    def use_sidebar(self, context: Any) -> None:
+        """Fix goes by the last check, and not by the sidebar."""
+
     def steps(self, context: Any) -> Steps[Status]:
-        known, last = objects_by_uid(context), results(context).check_call
-        call: dict[str, Any] = (
-            json.loads(last)
-            if last
-            else {"terrain": "", "tolerance": None, "buried": BURIED_SHARE, "clearance": 0, "instances": False}
-        )
-        props = _last_props(context) if last else list(context.scene.objects)
+        known = objects_by_uid(context)
+        call = _last_call(context) or Call([obj.session_uid for obj in context.scene.objects], whole_level=True)
+        if self.given("each") is not None:
+            call = call._replace(each=self.given("each"))
         only = (
             {(known[row.uid], row.kind) for row in self.rows(context) if row.uid in known} if self.index >= 0 else None
         )
-        report = yield from fixing(props, not last, _criteria(call), only)
+        report = yield from fixing(call.objects(context), call.whole_level, call.criteria, only)
         following = findings.keys_after(results(context), self.index)
         _show(context, report.findings, call)
         if self.index >= 0:

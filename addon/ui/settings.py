@@ -54,7 +54,7 @@ class GroundSnapSettings(
         step_height_metres: FloatProperty(default=STEP_METRES, options={"HIDDEN"})
         instances: instances_property(for_sidebar=True)
         # Each is for the check here. A drop has a button of its own for it.
-        check_each: each_property()
+        check_each: BoolProperty(**each_property().keywords | {"name": "Check Each"})
         row_spacing: row_spacing_property()
         unselected: BoolProperty(**MarkerOptions.__annotations__["unselected"].keywords, update=_tell_live)
         keep_tweaks: keep_tweaks_property(default=True)

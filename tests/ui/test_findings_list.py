@@ -2,8 +2,9 @@
 
 import bpy
 import pytest
-from scenery import cube, land, select
+from scenery import cube, land, select, sheet
 
+import addon
 from addon.ui.overlay import finding_lines
 
 OPS = bpy.ops.groundsnap
@@ -57,3 +58,19 @@ def test_checking_a_selection_again_checks_the_same_props(state):
     OPS.next_finding()
     OPS.check(scope="SELECTION", again=True)
     assert state.check_result == "2 errors in 2 props"
+
+
+@pytest.mark.parametrize("asked_of", [None, "check", "fix"])
+def test_each_parts_what_would_be_a_joint(asked_of):
+    land()
+    pieces = [cube("Cube", (0, 0, 0.5), (2, 1, 1)), cube("Cube", (1.2, 0.1, 0.6), (1, 0.6, 1.2))]
+    OPS.check(each=asked_of == "check")
+    OPS.fix(**({"each": True} if asked_of == "fix" else {}))
+    assert addon.collide(*pieces).colliding == (asked_of is None)
+
+
+def test_the_findings_in_the_ground_stay_listed_after_a_fix():
+    sheet("Floor", (0, 0, 0), 8), sheet("Floor", (6, 0, 0), 8), cube("Crate", (-2, 0, 3))
+    OPS.check()
+    OPS.fix()
+    assert [row.kind for row in bpy.context.window_manager.groundsnap.findings] == ["FLICKER"]

@@ -66,6 +66,10 @@ def a_finding_in_a_closed_room_is_seen(hands):
     way = view.view_rotation @ Vector((0, 0, 1))
     eye = view.view_location + way * view.view_distance
     assert bpy.context.scene.ray_cast(bpy.context.evaluated_depsgraph_get(), eye, -way)[4] == named()
+    bpy.context.scene.groundsnap.check_each = True
+    yield from check()
+    bpy.context.scene.groundsnap.check_each = False
+    assert any((row.kind, row.severity) == ("OVERLAP", "ERROR") for row in state().findings)  # The walls' corners.
     call("clear_findings")
     area().spaces.active.show_region_ui = False
 
