@@ -66,9 +66,17 @@ def _in_world(snapshot: Snapshot, part: int) -> Mesh:
 
 def _doorways(scope: Scope, doors: Array) -> list[Found]:
     snapshot, found = scope.snapshot, []
+
+    @cache
+    def about_its_origin(mesh: int, linear: tuple[float, ...]) -> Mesh | None:
+        """Most doors are copies that face one of a few ways."""
+        door = snapshot.meshes[mesh].without_loose_points()
+        return doorway_of(Mesh(np.reshape(linear, (3, 3)) @ door.points, door.faces), metres(1))
+
     for part in doors.tolist():
-        if (doorway := doorway_of(_in_world(snapshot, part), metres(1))) is not None:
-            found.append((snapshot.owners[part], doorway, int(scope.holder[part])))
+        matrix = snapshot.matrices[part]
+        if (doorway := about_its_origin(snapshot.mesh[part], tuple(matrix[:3, :3].flat))) is not None:
+            found.append((snapshot.owners[part], doorway.moved(matrix[:3, 3]), int(scope.holder[part])))
     return found
 
 

@@ -76,7 +76,7 @@ def on_roads(level: Level, poses: Bodies) -> Array:
 def under_water(level: Level, props: Array, feet: Array, ups: Array, headroom: Array) -> Array:
     """Which points (k, 3) have water along `ups` (k, 3), and no roof between, as a cave under a lake has.
 
-    A roof is ground that the props (k,) see, beyond their `headroom` (k,).
+    A roof is a piece, or ground that the props (k,) see, beyond their `headroom` (k,).
     """
     if not len(level.places.water) or not len(props):
         return np.zeros(len(props), bool)
@@ -84,6 +84,9 @@ def under_water(level: Level, props: Array, feet: Array, ups: Array, headroom: A
     found = np.isfinite(depth)
     if len(deep := np.flatnonzero(found & (depth > headroom))):
         starts, rest = (feet + ups * headroom[:, None])[deep], (depth - headroom)[deep] - level.tolerance
-        roof = ray(level.ground.turned(None), starts, ups[deep], props[deep], np.maximum(rest, 0))
+        pieces = level.props.shown[np.flatnonzero(~level.free_standing & ~level.traits.chosen)]
+        roof = ray(
+            level.with_props(level.ground, pieces).turned(None), starts, ups[deep], props[deep], np.maximum(rest, 0)
+        )
         found[deep] = roof.part < 0
     return found
