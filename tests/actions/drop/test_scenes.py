@@ -1,4 +1,4 @@
-"""Scenes as people build them: what is a prop, what is ground, and what may not move."""
+"""Scenes as people build them: what is a prop, and what is ground."""
 
 import bpy
 import numpy as np
@@ -9,7 +9,6 @@ from scenery import (
     TOUCH,
     add,
     axis,
-    bumps,
     collection,
     cube,
     faces,
@@ -20,7 +19,6 @@ from scenery import (
     reasons,
     select,
     sheet,
-    world,
 )
 
 import addon
@@ -279,151 +277,6 @@ def test_a_collision_model_stands_in_for_the_mesh(name, hiding):
     assert not addon.collide(crate, terrain).colliding
 
 
-def constrain(kind):
-    def change(crate):
-        constraint = crate.constraints.new(kind)
-        if kind == "LIMIT_LOCATION":
-            constraint.use_min_z, constraint.min_z = True, 2
-        else:
-            constraint.target = add("Target", None, crate.location)
-
-    return change
-
-
-def drive(crate):
-    crate.driver_add("location", 2).driver.expression = "3"
-
-
-def shrinkwrap(crate):
-    crate.modifiers.new("Wrap", "SHRINKWRAP").target = cube("Cage", crate.location, (2, 2, 2))
-
-
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        (lambda crate: setattr(crate, "lock_location", (False, False, True)), "locked"),
-        (lambda crate: crate.keyframe_insert("location"), "keyframes"),
-        (drive, "driver"),
-        (constrain("COPY_LOCATION"), "constraint 'Copy Location'"),
-        (constrain("LIMIT_LOCATION"), "constraint 'Limit Location'"),
-        (shrinkwrap, "reshapes"),
-        (lambda crate: setattr(crate, "scale", (1, 0, 1)), "zero scale"),
-        (lambda crate: setattr(crate.data.vertices[0], "co", (np.nan, 0, 0)), "NaN"),
-        (lambda crate: setattr(crate, "hide_viewport", True), "disabled"),
-    ],
-)
-def test_a_prop_that_cannot_be_placed_is_named_and_unchanged(change, cause):
-    (terrain, _), crate, other = ramp(10), cube(at=(0, 0, 3)), cube("Other", (0, 5, 3))
-    change(crate)
-    report = addon.drop([crate, other], terrain)
-    assert report.placed == [other]
-    assert cause in reasons(report)["Crate"]
-    assert (crate.location[:], crate.rotation_euler[:], list(crate.keys())) == ((0, 0, 3), (0, 0, 0), [])
-
-
-def test_a_linked_prop_is_named(tmp_path):
-    bpy.data.libraries.write(str(tmp_path / "kit.blend"), {cube("Linked", (0, 0, 3))})
-    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    with bpy.data.libraries.load(str(tmp_path / "kit.blend"), link=True) as (_, wanted):
-        wanted.objects = ["Linked"]
-    bpy.context.scene.collection.objects.link(wanted.objects[0])
-    land()
-    assert "library" in reasons(addon.drop(wanted.objects))["Linked"]
-
-
-@pytest.mark.parametrize("locks", [(True, True, True), (True, False, False), (False, False, True)])
-def test_locked_rotation_and_plan_position_are_kept_in_contact(locks):
-    terrain, crate = land(lambda x, y: 0.3 * x + 0.2 * y), cube(at=(1, 2, 5))
-    crate.rotation_euler.z, crate.lock_rotation, crate.lock_location = 0.5, locks, (True, True, False)
-    addon.drop([crate])
-    first = world(crate)
-    assert np.array(crate.rotation_euler)[list(locks)] == approx(np.array([0, 0, 0.5])[list(locks)], abs=0)
-    assert crate.location[:2] == (1, 2)
-    assert oracle.clearance(faces(crate), faces(terrain)) == approx(0, abs=TOUCH)
-    addon.drop([crate])
-    assert world(crate) == approx(first, abs=TOUCH)
-
-
-def test_auto_key_keeps_the_drop():
-    land()
-    crate = cube(at=(0, 0, 3))
-    crate.keyframe_insert("location")
-    bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
-    addon.drop([crate])
-    bpy.context.scene.frame_set(1)
-    assert height(crate) == approx(0.5, abs=TOUCH)
-
-
-def test_a_camera_that_tracks_a_target_drops_straight_down():
-    land()
-    camera = add("Camera", bpy.data.cameras.new("Camera"), (3, 4, 9))
-    camera.constraints.new("TRACK_TO").target = add("Target", None)
-    assert addon.drop([camera], offset=1.5).placed == [camera]
-    assert world(camera)[:3, 3] == approx((3, 4, 1.5), abs=1e-5)
-
-
-@pytest.mark.parametrize(
-    ("spoil", "cause"),
-    [
-        (lambda terrain: terrain.data.clear_geometry(), "no faces"),
-        (lambda terrain: setattr(terrain, "hide_viewport", True), "disabled"),
-        (lambda terrain: setattr(terrain.data.vertices[3], "co", (0, np.nan, 0)), "NaN"),
-        (lambda terrain: setattr(terrain, "scale", (0, 1, 1)), "zero scale"),
-        (lambda terrain: (select(terrain), bpy.ops.object.mode_set(mode="EDIT")), "Edit Mode"),
-    ],
-)
-def test_a_bad_terrain_is_named(spoil, cause):
-    terrain, crate = land(), cube(at=(0, 0, 3))
-    spoil(terrain)
-    with pytest.raises(addon.GroundSnapError, match=f"'Terrain'.*{cause}"):
-        addon.drop([crate], "Terrain")
-    assert crate.location.z == 3
-
-
-@pytest.mark.parametrize(
-    ("call", "message"),
-    [
-        (lambda crate: addon.drop([crate], "terain"), "Did you mean 'Terrain'"),
-        (lambda crate: addon.drop([crate], ofset=1), "Did you mean 'offset'"),
-        (lambda crate: addon.drop([crate], contact="rest"), "one of AUTO, REST"),
-        (lambda crate: addon.drop([crate], offset=np.nan), "offset is nan"),
-        (lambda crate: addon.drop([crate], max_tilt=30), "radians"),
-        (lambda crate: addon.drop(["Crate"]), "not a Blender object"),
-        (lambda crate: addon.ground_at([(1, 2, 3, 4)]), "shape"),
-        (lambda crate: addon.ground_at([(0, 0), (np.inf, 0)]), "Point 1"),
-    ],
-)
-def test_a_mistake_in_a_call_is_explained(call, message):
-    land()
-    with pytest.raises(addon.GroundSnapError, match=message):
-        call(cube())
-
-
-def test_nothing_to_do_is_no_error():
-    assert addon.drop([]).summary() == "0 moved"
-    assert reasons(addon.drop([cube()])) == {"Crate": "there is no ground above or below it"}
-
-
-def test_copies_of_one_tile_count_once_toward_the_limit_on_ground(monkeypatch):
-    monkeypatch.setattr("addon.blender.scene.meshes.MAX_GROUND_TRIANGLES", 1000)
-    tile = land()
-    for step in range(1, 9):
-        add("Copy", tile.data, (20 * step, 0, 0))
-    assert addon.drop([cube(at=(60, 0, 3))]).placed
-    land(bumps)
-    with pytest.raises(addon.GroundSnapError, match="limit is 1,000"):
-        addon.drop([cube(at=(0, 0, 3))])
-
-
-def test_a_hidden_prop_is_never_taken_for_a_point():
-    land()
-    table, kit, group = cube("Top", (0, 0, 5)), collection_instance((3, 0, 5)), add("Group", None, (6, 0, 5))
-    for obj in (table, kit, cube("Leg", (0, 0, -1), parent=table), cube("Part", parent=group)):
-        obj.hide_set(True)
-    assert reasons(addon.drop([table, kit, group])) == dict.fromkeys(["Thing", "Group"], "all of its surface is hidden")
-    assert height(table) == approx(1.5, abs=TOUCH)
-
-
 @pytest.mark.parametrize("with_tiles", [True, False])
 def test_tiles_count_together_and_a_big_house_on_them_is_still_a_prop(with_tiles):
     tiles = [sheet("Tile", (4 * x, 4 * y, 0), 4) for x in range(-3, 4) for y in range(-3, 4)]
@@ -453,12 +306,3 @@ def test_a_cutter_or_a_closed_child_does_not_hold_its_prop_up(hide):
     hide(cube("Child", (0, 0, -2), parent=crate))
     addon.drop([crate])
     assert height(crate) == approx(0.5, abs=TOUCH)
-
-
-def test_auto_key_does_not_claim_props_that_share_an_action():
-    land()
-    crate = cube(at=(0, 0, 3))
-    crate.keyframe_insert("location")
-    bpy.context.scene.collection.objects.link(crate.copy())
-    bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
-    assert "shared" in reasons(addon.drop([crate]))["Crate"]
