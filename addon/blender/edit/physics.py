@@ -10,7 +10,7 @@ import numpy as np
 from ...core.arrays import TINY, Array, apply, unit
 from ...core.mesh.coarse import coarsened
 from ...core.mesh.mesh import Mesh, area_vectors, per_mesh
-from ...core.rotation import axis_angle, nearest_rotation
+from ...core.rotation import nearest_rotation
 from ...core.spatial.bodies import Bodies
 from ...core.steps import Steps
 from ...core.tolerances import TOUCH_SHARE, is_wall, refuse_above
@@ -22,26 +22,21 @@ SUBSTEPS = 6
 QUIET_FRAMES = 10  # A tower starts to topple slowly.
 QUIET_SHARE = 0.003  # Of a typical prop's size, in one frame.
 PADDING_SHARE = 0.005  # Hulls are larger by this share of that size, so that the solver's own overlaps leave true gaps.
-JITTER = 0.02  # Radians. Props that start in a perfect column would stay one.
 # The solver multiplies those of a pair. A slope must hold props, but walls that did would hold up towers.
 FRICTION, FLOOR_FRICTION, WALL_FRICTION = 0.5, 1.0, 0.1
 DAMPING = (0.6, 0.6)  # Linear and angular. A fast prop bounces out of a bin, or passes through its floor.
-MOST_CORNERS = 64  # Of a hull.
-GROUND_DETAIL_SHARE = (
-    0.2  # Of a typical prop's size. The solver gets no finer ground: it tries each triangle by itself.
-)
+MOST_CORNERS = 24  # Of a hull. With more, round props also roll on for longer.
+# Of a typical prop's size. The solver gets no finer ground, since it tries each triangle by itself.
+GROUND_DETAIL_SHARE = 0.2
 
 
-def tumbled(bodies: Bodies, ground: Mesh, seed: int) -> Steps[Bodies]:
+def tumbled(bodies: Bodies, ground: Mesh) -> Steps[Bodies]:
     """The poses in which the bodies' convex hulls come to rest on the ground."""
     refuse_above(len(bodies), MAX_PILE, "props in one pile")
     # The solver is tuned for things about a metre across, near the origin.
     scale, middle = float(np.median(bodies.size)) or 1.0, np.median(bodies.origin, axis=0)
-    axes = unit(np.random.default_rng(abs(seed)).normal(size=(len(bodies), 3)))
     order = np.lexsort(bodies.origin.T)
-    jitter = axis_angle(axes, np.full(len(bodies), JITTER))[np.argsort(order)]
     weight = bodies.shapes.centres_of_mass[bodies.shape]
-    bodies = bodies.turned(jitter @ bodies.linear, weight)
     centres = bodies.to_world(weight)
     ground = coarsened(ground, GROUND_DETAIL_SHARE * scale)
     with _scratch_scene() as (scene, made):
@@ -70,7 +65,7 @@ def tumbled(bodies: Bodies, ground: Mesh, seed: int) -> Steps[Bodies]:
 @per_mesh
 def _hull_corners(mesh: Mesh) -> Array:
     """The vertices (k, 3) that reach furthest along directions spread over the sphere."""
-    count = 4 * MOST_CORNERS
+    count = 8 * MOST_CORNERS
     height, around = np.linspace(-1, 1, count), np.arange(count) * np.pi * (3 - 5**0.5)
     ways = np.column_stack([np.sqrt(1 - height**2) * np.cos(around), np.sqrt(1 - height**2) * np.sin(around), height])
     ways /= np.maximum(np.ptp(mesh.bounds, axis=0), TOUCH_SHARE * mesh.size + TINY)

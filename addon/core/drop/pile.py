@@ -19,14 +19,15 @@ from ..spatial.tree import gathered
 from ..spatial.world import World, parts_of
 from ..steps import Steps, finish, stretch
 from ..tolerances import APART, refuse_above
+from .pouring import poured
 
 MAX_FALLS = 200
 MAX_PARTINGS = 40
 MAX_PILE_TRIANGLES = 2_000_000
 UPWARD = unit(np.array([(x, y, z) for x in (0, -1, 1) for y in (0, -1, 1) for z in (1, 0) if x or y or z], float))
 
-# Given bodies, the ground around them and a seed: their poses once they have come to rest.
-Simulation = Callable[[Bodies, Mesh, int], Steps[Bodies]]
+# Given bodies and the ground around them: their poses once they have come to rest.
+Simulation = Callable[[Bodies, Mesh], Steps[Bodies]]
 
 
 def pile(level: Level, plan: Plan, placements: Placements, rows: Array, simulate: Simulation) -> Steps[None]:
@@ -41,13 +42,11 @@ def pile(level: Level, plan: Plan, placements: Placements, rows: Array, simulate
     landed_at = landed_at.raised(-props.offset[rows])
     if not len(rows):
         return
-    start = plan.start[rows]
-    start = start.raised(np.maximum(landed_at.origin - start.origin, 0)[:, 2])
+    seed = props.options[props.rule[rows[0]]].seed
+    start = poured(world, plan.start[rows], landed_at, placements.normal[rows], seed)
     # The solver would push one that starts in a wall into it as soon as out of it.
     start = start.moved(np.nan_to_num(_ways_out(world, start, UPWARD[UPWARD[:, 2] == 0], start.size, stay=True)))
-    heap = yield from stretch(
-        simulate(start, _surroundings(world, start, landed_at), props.options[props.rule[rows[0]]].seed), 0, 0.7
-    )
+    heap = yield from stretch(simulate(start, _surroundings(world, start, landed_at)), 0, 0.7)
     # One that fell off the edge of the ground goes back to where it would land by itself.
     columns = Columns(world, heap.centres, heap.noise, heap.ids)
     lost = np.flatnonzero(columns.standing(heap.centres[:, 2]) < 0)

@@ -1,4 +1,4 @@
-"""Pile: the selection tumbles into a heap. `level/pile.py` then closes the gaps that the simulation leaves."""
+"""Pile: the selection tumbles into a heap. `drop/pile.py` then closes the gaps that the simulation leaves."""
 
 from .rest import Rest
 
