@@ -29,11 +29,18 @@ class Evidence:
         rows = np.flatnonzero(self.asked | level.bears)
         self.survey = Survey(level, rows, self.with_platforms(level.for_mounting()))
 
+    def is_ground_to(self, prop: Array, other: Array) -> Array:
+        """For pairs of props. A far larger piece has floors and walls for a free-standing prop, as the ground has.
+
+        Two that are as drops left them are peers, since those have settled what may be in what.
+        """
+        level, untouched = self.level, self.level.history.untouched
+        is_platform = ~self.pieces[prop] & self.pieces[other] & level.is_platform(prop, other)
+        return is_platform & ~(untouched[prop] & untouched[other])
+
     def with_platforms(self, world: World) -> World:
-        """A world in which a far larger piece is ground to a free-standing prop, with floors and walls."""
-        level, pieces = self.level, self.pieces
-        platforms = self.shown[np.flatnonzero(self.graph.pieces & level.bears)]
-        return level.with_ground(world, platforms, lambda prop, other: ~pieces[prop] & level.is_platform(prop, other))
+        platforms = self.shown[np.flatnonzero(self.graph.pieces & self.level.bears)]
+        return self.level.with_ground(world, platforms, self.is_ground_to)
 
     @cached_property
     def landscape(self) -> Array:

@@ -52,22 +52,16 @@ def overlaps(evidence: Evidence) -> Steps[list[Fault]]:
 
 def _is_meant(evidence: Evidence, allowed: Sight, first: Array, second: Array) -> Array:
     """For pairs of props: whether no cut between them is a finding here."""
-    level, pieces, landscape, untouched = (
-        evidence.level,
-        evidence.pieces,
-        evidence.landscape,
-        evidence.level.history.untouched,
-    )
+    level, landscape = evidence.level, evidence.landscape
+    untouched, original = level.history.untouched, evidence.first_twin
     is_smaller = evidence.shown.size[first] <= evidence.shown.size[second]
     small, large = np.where(is_smaller, first, second), np.where(is_smaller, second, first)
 
-    joined = among(
-        pair_keys(evidence.first_twin[first], evidence.first_twin[second], len(level)), evidence.graph.joint_keys
-    )
+    joined = among(pair_keys(original[first], original[second], len(level)), evidence.graph.joint_keys)
     in_the_landscape = (landscape[first] & ~evidence.solid[second]) | (landscape[second] & ~evidence.solid[first])
     in_the_landscape &= ~level.are_copies(first, second)
     as_dropped = allowed(large, small) & untouched[small] & untouched[large]
-    on_a_platform = ~pieces[small] & pieces[large] & level.is_platform(small, large)  # That is ground to it.
+    on_a_platform = evidence.is_ground_to(small, large)  # Those are looked at as floors and walls.
     in_leaves = among_leaves(level, evidence.shown)(first, second)
     return joined | in_the_landscape | allowed(small, large) | as_dropped | on_a_platform | in_leaves
 
@@ -134,11 +128,12 @@ def _stacked_by_eye(evidence: Evidence, first: Array, second: Array, depth: Arra
 
 
 def _lie_on_each_other(evidence: Evidence, small: Array, large: Array, relation: Array) -> Array:
-    """Which pairs share volume only because one has no underside, and lies on what reaches into its hollow."""
+    """Which pairs share volume only because one has no underside, and the other reaches into its hollow from below."""
     shown, found = evidence.shown, np.zeros(len(small), bool)
     for upper, lower, enclosing in ((large, small, Relation.INSIDE), (small, large, Relation.CONTAINS)):
         pairs = np.flatnonzero(np.isin(relation, (enclosing, Relation.COPLANAR)))
         pairs = pairs[[is_open_below(shown.shapes.meshes[shape]) for shape in shown.shape[upper[pairs]].tolist()]]
+        found[pairs] |= shown.centres[lower[pairs], 2] < shown.boxes[0][upper[pairs], 2]
         rests = evidence.graph.rests(np.unique(upper[pairs]))
         for pair in pairs.tolist():
             hold = rests.holders(upper[pair]).get(lower[pair])
