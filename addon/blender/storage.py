@@ -20,7 +20,7 @@ from ..core.place.options import Options
 from ..core.things.kinds import PRESETS
 from ..core.tolerances import GroundSnapError
 
-FORMAT = 3
+FORMAT = 4
 
 RULE = "groundsnap_rule"
 PLACED = "groundsnap_placed"

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 from pytest import approx
-from released import format_1, format_2, format_3
+from released import format_1, format_2, format_3, format_4
 from scenery import TOUCH, faces, height, world
 
 import addon
@@ -96,3 +96,21 @@ def test_an_old_record_tells_whether_its_prop_was_edited(number, name, edit):
         getattr(prop, edit).x += 0.1
     bpy.context.view_layer.update()
     assert read_records([prop], [])[prop].untouched == (edit is None)
+
+
+@pytest.mark.parametrize("stored", [True, False])
+def test_format_4_structures_zones_rows_and_pads_keep_their_meaning(stored):
+    bpy.ops.wm.open_mainfile(filepath=str(FOLDER / "format_4.blend")) if stored else format_4.dress(addon)
+    objects = bpy.data.objects
+    assert [len(pieces) for pieces in addon.structures()] == [5]
+    assert [(each.kind, each.other) for each in addon.check([objects["Chest"]])] == [("BLOCKS", objects["Arena"])]
+
+    objects["Terrain"].location.z = 1
+    objects["Line"].location.y += 1
+    report = addon.redrop()
+    assert not report.skipped
+    assert [height(objects[name]) for name in ("Roof", "House")] == approx([3.5, 1], abs=TOUCH)
+    lamps = [obj for obj in report.placed if obj.name.startswith("Pole")]
+    assert [(obj.location.y, obj.rotation_euler.z) for obj in lamps] == [approx((-7, 0.5), abs=TOUCH)] * 3
+    assert addon.unflatten([objects["House"]]).placed == [objects["House"]]
+    assert addon.erase([objects["Crate.001"]]) == 1
