@@ -9,7 +9,7 @@ from typing import Any
 
 from .core.tolerances import GroundSnapError
 
-__version__ = "3.0.0"
+__version__ = "4.0.0"
 
 _HOMES = {
     "register": "registration",
