@@ -1,6 +1,8 @@
 """Reading evaluated meshes into arrays, and keeping them with their trees from one action to the next.
 
 A mesh is known by its content alone. Blender's change signals miss edits, and its references do not outlive undo.
+
+What is kept is only a cache. It is dropped when it outgrows what is in use, on file load and on unregister.
 """
 
 from typing import Any

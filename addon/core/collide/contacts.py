@@ -1,4 +1,8 @@
-"""Crossing curves as contacts, each with a point, a normal and a depth, and the response to one."""
+"""Crossing curves as contacts, each with a point, a normal and a depth, and the response to one.
+
+The normal is the curve's vector area, the direction in which the shared volume shrinks fastest. The depth is the
+longest sampled ray through the shared volume along that normal.
+"""
 
 from typing import NamedTuple
 

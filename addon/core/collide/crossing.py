@@ -1,4 +1,8 @@
-"""Every point where an edge of one body passes through a triangle of another."""
+"""Every point where an edge of one body passes through a triangle of another.
+
+An edge whose ends lie on opposite sides of a triangle's plane is cut in proportion to the two distances, and counts if
+that point is in the triangle.
+"""
 
 from collections.abc import Iterable
 from typing import NamedTuple

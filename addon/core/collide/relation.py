@@ -1,4 +1,7 @@
-"""Whether pairs of bodies collide, and how. Touching is not colliding."""
+"""Whether pairs of bodies collide, and how. Touching is not colliding.
+
+Where no triangles cut through each other, rays from probe points decide whether the bodies share volume.
+"""
 
 from enum import IntEnum
 

@@ -1,4 +1,8 @@
-"""One number for the ground around each prop, which tells a later action whether that ground has changed."""
+"""One number for the ground around each prop, which tells a later action whether that ground has changed.
+
+It sums a sine over the triangles that meet the prop's box, so their order does not matter. It leaves out props that
+were ever dropped, and small parts that lie on the prop: contacts tell of those.
+"""
 
 import numpy as np
 

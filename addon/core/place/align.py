@@ -1,4 +1,7 @@
-"""The direction that each way of aligning gives a prop's up axis."""
+"""The direction that each way of aligning gives a prop's up axis.
+
+The footprint is the most level plane that lies on a 3 by 3 pattern of heights.
+"""
 
 import numpy as np
 

@@ -1,4 +1,7 @@
-"""Which of the surfaces over and under a prop is its floor."""
+"""Which of the surfaces over and under a prop is its floor.
+
+A face that points down, with one of the same part pointing up above it, is the underside of a solid.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,8 @@
-"""Ray casts: along any direction, down whole vertical lines, and to tell inside from outside."""
+"""Ray casts: along any direction, down whole vertical lines, and to tell inside from outside.
+
+A point is inside if rays along the axes leave the surface more often than they enter it. If one side is open, a fan of
+rays must find the other side whole, which loose leaves are not.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple

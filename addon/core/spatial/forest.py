@@ -1,4 +1,8 @@
-"""The lower level of the world: a tree for each mesh in its own space, built when a query first needs it."""
+"""The lower level of the world: a tree for each mesh in its own space, built when a query first needs it.
+
+A large mesh is first indexed only around the query. A leaf is a run of eight faces, and a large mesh keeps its own
+order of faces except where that scatters a run.
+"""
 
 from collections.abc import Iterator, Sequence
 

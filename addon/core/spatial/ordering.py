@@ -1,4 +1,7 @@
-"""Orders that put neighbours side by side, so that runs of them make tight boxes."""
+"""Orders that put neighbours side by side, so that runs of them make tight boxes.
+
+Few items are sorted into a k-d order, and many along a Hilbert or Morton curve.
+"""
 
 from collections.abc import Callable
 

@@ -1,4 +1,7 @@
-"""Embed: a prop sinks until no daylight shows under its base."""
+"""Embed: a prop sinks until no daylight shows under its base.
+
+It is the sweep upside down, on the base's faces.
+"""
 
 import numpy as np
 

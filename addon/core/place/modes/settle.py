@@ -1,6 +1,9 @@
 """Settle: a prop tips about its contacts until its centre of mass is over them.
 
 Each sweep finds the contacts of one pose. All that were found so far predict the next pose, as in Newton's method.
+
+`balance` tips the prop on those alone, from edge to edge of its support polygon. A trial that cuts in too far is taken
+back, and only adds its contacts. Most props are at rest after about five sweeps.
 """
 
 from typing import NamedTuple

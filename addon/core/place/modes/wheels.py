@@ -1,4 +1,7 @@
-"""Wheels: a vehicle tilts until its wheels meet the ground."""
+"""Wheels: a vehicle tilts until its wheels meet the ground.
+
+It is Newton's method on each wheel's gap.
+"""
 
 import numpy as np
 
