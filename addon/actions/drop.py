@@ -21,8 +21,8 @@ from ..blender.scene.family import as_objects
 from ..blender.scene.terrain import Source
 from ..blender.things.things import without_folders
 from ..core.drop import plans
-from ..core.drop.plans import Dropped
-from ..core.level.level import Plan
+from ..core.drop.dropped import Dropped
+from ..core.level.plan import Plan
 from ..core.place.options import Options, options_from
 from ..core.place.pipeline import place
 from ..core.place.props import Placements
@@ -68,7 +68,9 @@ def aligning(objects: Iterable[Object], terrain: Source | str | None, options: O
     by_origin = np.flatnonzero(reading.props.each(lambda own: not own.mode.has_base))
     props = reading.props.with_options(by_origin, lambda own: replace(own, contact="REST"))
     placements = Placements.unplaced(props.shown)
-    placements.put(rows, (yield from place(level.among_neighbours(plan), props, props.start[rows], turn_only=True)))
+    placements.put(
+        rows, (yield from place(level.among_neighbours(plan.fixed), props, props.start[rows], turn_only=True))
+    )
     placements.leave(np.array(list(reading.held), int), props.shown)
     reading, written = write_what_stays(reading, placements)
     remember_axes(reading, placements, written)

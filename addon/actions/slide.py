@@ -20,7 +20,7 @@ from ..blender.tools.copies import Stamps
 from ..blender.tools.slide.convoy import HOVER_SHARE, Convoy, Place
 from ..blender.units import metres
 from ..core.arrays import NO_INDICES, UP, Array, apply, evenly_few, length, unit
-from ..core.drop.plans import Dropped
+from ..core.drop.dropped import Dropped
 from ..core.level.contacts import find_supports
 from ..core.mesh.upright import EXACTLY_UP
 from ..core.place.glide import Blocker, Stop, blocker_of, out_and_on, squaring_turn, stop_of
@@ -69,7 +69,7 @@ class Drag:
     def _read_surroundings(self, distance: float) -> None:
         """Read the props within a distance of the dragged ones. Those beyond count as ground meanwhile."""
         scope = self._scope
-        low, high = scope.snapshot.boxes_around(scope.holder, len(scope.groups))
+        low, high = scope.snapshot.boxes_around(scope.prop_of_part, len(scope.groups))
         largest, span = length(high - low).max(), length(np.ptp(scope.matrices[:, :3, 3], axis=0))
         # A turn about the leading prop can take another twice their span from the largest.
         reach = REACH_SIZES + (distance + 2 * span) / largest if largest else np.inf

@@ -74,7 +74,7 @@ def weighed(reading: Reading, faults: list[Fault], are_children: bool) -> list[F
     """The faults, with the doubts that only the scene can tell. Children have their parents for ground."""
     scope, level = reading.scope, reading.level
     if scope.snapshot.stood_in_for:
-        props = scope.holder[scope.things.parts_of(scope.snapshot.stood_in_for)]
+        props = scope.prop_of_part[scope.things.parts_of(scope.snapshot.stood_in_for)]
         dropped_by_model = flagged(props[props >= 0], len(level)) & level.history.untouched
         for fault in faults:
             if not fault.doubt and dropped_by_model[fault.props].any():
@@ -100,7 +100,7 @@ def parented_props(reading: Reading) -> list[Object]:
     scope, snapshot, tolerance = reading.scope, reading.scope.snapshot, reading.level.tolerance
     if not scope.things.family.children:
         return []
-    holder = np.where(np.append(scope.chosen & (scope.instance < 0), False)[scope.holder], scope.holder, -1)
+    holder = np.where(np.append(scope.chosen & (scope.instance < 0), False)[scope.prop_of_part], scope.prop_of_part, -1)
     parts = np.flatnonzero(holder >= 0)
     parts = parts[np.bincount(holder[parts])[holder[parts]] > 1]
     low, high = (side[parts] for side in snapshot.boxes)

@@ -6,8 +6,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Array, flagged, length
-from ...core.drop.plans import Dropped
-from ...core.drop.structures import Left
+from ...core.drop.dropped import Dropped, Left
 from ...core.place.props import NO_ROOM, Outcome, Placements
 from ...core.tolerances import APART
 from ..report import Report, Skipped, counted, some_names

@@ -76,7 +76,7 @@ def _doorways(scope: Scope, doors: Array) -> list[Found]:
     for part in doors.tolist():
         matrix = snapshot.matrices[part]
         if (doorway := about_its_origin(snapshot.mesh[part], tuple(matrix[:3, :3].flat))) is not None:
-            found.append((snapshot.owners[part], doorway.moved(matrix[:3, 3]), int(scope.holder[part])))
+            found.append((snapshot.owners[part], doorway.moved(matrix[:3, 3]), int(scope.prop_of_part[part])))
     return found
 
 

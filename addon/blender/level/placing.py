@@ -9,9 +9,10 @@ from bpy.types import Object
 
 from ...core.arrays import NO_INDICES, Array, flagged
 from ...core.drop.plans import Dropping, graph_of_chosen, redrop
-from ...core.level.graph import NO_HOLDER
-from ...core.level.level import Level, Plan
+from ...core.level.graph import NO_HOST
+from ...core.level.level import Level
 from ...core.level.loads import with_loads
+from ...core.level.plan import Plan
 from ...core.spatial.tree import meeting_boxes
 from ...core.steps import Steps, finish
 from ..edit.physics import tumbled
@@ -93,7 +94,7 @@ def _going_second(reading: Reading) -> Array:
     mounted = chosen & level.traits.any_ground & level.props.mounts
     if mounted.any():  # One that is joined to another of the props goes with that.
         graph = graph_of_chosen(level)
-        mounted &= ~graph.in_structures & (graph.holder == NO_HOLDER)
+        mounted &= ~graph.in_structures & (graph.host == NO_HOST)
     loads = falling = np.zeros(len(chosen), bool)
     if mounted.any() and not mounted[chosen].all():
         shelves = mounted & level.history.last.exists
@@ -112,7 +113,7 @@ def _echoing(scope: Scope) -> Array:
     echoes = scope.echoes.copy()
     for scatter in scope.scatters:
         echoes[scatter.parts] = echoes[scatter.parts].any()
-    return flagged(scope.holder[echoes & (scope.holder >= 0)], len(scope.groups))
+    return flagged(scope.prop_of_part[echoes & (scope.prop_of_part >= 0)], len(scope.groups))
 
 
 def _over(level: Level, lower: Array) -> Array:

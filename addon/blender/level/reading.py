@@ -99,7 +99,7 @@ def read_level(
     last = _last_drops(scope, as_shown)
     untouched = last.is_pose(matrices)
     axis = _up_axes(scope.settings, last, matrices) if axis is None else axis
-    bodies = bodies_of(scope.snapshot, scope.holder, scope.matrices, axis)
+    bodies = bodies_of(scope.snapshot, scope.prop_of_part, scope.matrices, axis)
     if matrices is not scope.matrices:
         bodies = bodies.transformed(matrices @ np.linalg.inv(scope.matrices))
 
@@ -108,7 +108,7 @@ def read_level(
     texts = _stored_texts(scope, settings)
     traits = read_traits(scope, bodies, settings, guesses, untouched, tolerance)
     props = _props(scope, bodies, settings, last, matrices)
-    freedom = Freedom(transforms, scope.leader, props)
+    freedom = Freedom(transforms, scope.leader_rows, props)
     props = replace(props, constrain=freedom) if freedom.limited.any() else props
 
     boats = traits.kind == "BOAT"
@@ -145,7 +145,7 @@ def read_level(
 def aimed_level(unaimed: Level, props: Props, world: World, transforms: Transforms, scope: Scope) -> Level:
     """The level for some props in world space, each with the direction of travel that it has in a world."""
     props = aimed(world, props)
-    if props.frames is not None and (freedom := Freedom(transforms, scope.leader, props)).limited.any():
+    if props.frames is not None and (freedom := Freedom(transforms, scope.leader_rows, props)).limited.any():
         props = replace(props, constrain=freedom)
     return unaimed.turned_to(props)
 
@@ -161,7 +161,7 @@ def reasons_by_prop(scope: Scope, reasons: dict[int, str]) -> dict[int, str]:
 
 def _last_drops(scope: Scope, as_shown: bool) -> LastDrop:
     """An instance has no record. As it is shown, it is as it was dropped for as long as its scatter has one."""
-    last = last_drops(scope.records, scope.leaders[: len(scope.leader)], len(scope.groups))
+    last = last_drops(scope.records, scope.object_leaders, len(scope.groups))
     for scatter in scope.scatters:
         if as_shown and storage.has(scatter.owner, storage.SCATTERED):
             rows = scope.rows_of(scatter)

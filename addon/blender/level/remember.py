@@ -7,7 +7,7 @@ from bpy.types import Object
 
 from ...core.arrays import Array
 from ...core.level.last_drop import LastDrop, new_records, pose_numbers
-from ...core.level.level import Plan
+from ...core.level.plan import Plan
 from ...core.place.props import Placements
 from .. import storage
 from ..edit.transforms import auto_key
@@ -53,7 +53,7 @@ def store_records(
     if not len(rows):
         return
 
-    ends = np.concatenate([worlds[scope.leader], reading.matrices[len(scope.leader) :]])
+    ends = np.concatenate([worlds[scope.leader_rows], reading.matrices[len(scope.leader_rows) :]])
     poses = ends[rows]
     if len(tweaked := np.flatnonzero((rode & history.edited)[rows])):  # Its record goes along, and so its tweak stays.
         poses[tweaked] = (
@@ -69,7 +69,7 @@ def store_records(
     storage.store_each(storage.PLACED, ((obj, reading.texts[row]) for row in listed for obj in groups[row]))
     for row in listed:
         if len(groups[row]) > 1:
-            store_anchors(groups[row], worlds[scope.leader[row] :][: len(groups[row])])
+            store_anchors(groups[row], worlds[scope.leader_rows[row] :][: len(groups[row])])
 
 
 def remember_axes(reading: Reading, placements: Placements, written: Array) -> None:
@@ -79,7 +79,7 @@ def remember_axes(reading: Reading, placements: Placements, written: Array) -> N
     rows = np.flatnonzero(placements.placed)
     before = reading.level.history.last
     records = LastDrop(before.numbers[rows])
-    records.set_poses(written[reading.scope.leader[rows]], reading.axis[rows])
+    records.set_poses(written[reading.scope.leader_rows[rows]], reading.axis[rows])
     records.matrix[:] = before.matrix[rows]
     _store_poses([reading.scope.leaders[row] for row in rows.tolist()], records)
 

@@ -72,17 +72,22 @@ class Scope:
         return self.picked + self.neighbours + [[]] * len(self._instance_parts)
 
     @cached_property
+    def object_leaders(self) -> list[Object]:
+        """The root that stands for it. Instances have none, so this ends before them."""
+        return [group[0] for group in self.picked + self.neighbours]
+
+    @cached_property
     def leaders(self) -> list[Object]:
-        """For an instance, its owner."""
+        """The same, and for an instance its owner."""
         owners = [self.snapshot.owners[part] for part in self._instance_parts.tolist()]
-        return [group[0] for group in self.picked + self.neighbours] + owners
+        return self.object_leaders + owners
 
     @cached_property
     def models(self) -> list[Object]:
         """What its kind is told from."""
         scattered = [model for scatter in self.scatters for model in scatter.models(self.snapshot)]
         sources = [self.snapshot.sources[part] for part in self.neighbour_parts.tolist()]
-        return self.leaders[: len(self.leader)] + scattered + sources
+        return self.object_leaders + scattered + sources
 
     @cached_property
     def settings(self) -> list[Settings]:
@@ -94,7 +99,7 @@ class Scope:
     @cached_property
     def matrices(self) -> Array:
         """(n, 4, 4) in the world."""
-        of_objects = Table(self.leaders[: len(self.leader)]).matrices()
+        of_objects = Table(self.object_leaders).matrices()
         return np.concatenate([of_objects, self.snapshot.matrices[self._instance_parts]])
 
     @cached_property
@@ -108,11 +113,11 @@ class Scope:
     def instance(self) -> Array:
         """Which of its owner's instances it is, or -1."""
         scattered = [np.arange(len(scatter.ids)) for scatter in self.scatters]
-        return np.concatenate([np.full(len(self.leader), -1), *scattered, np.arange(len(self.neighbour_parts))])
+        return np.concatenate([np.full(len(self.object_leaders), -1), *scattered, np.arange(len(self.neighbour_parts))])
 
     @cached_property
-    def leader(self) -> Array:
-        """Its leader's row among the `objects`. Instances have none, so this ends before them."""
+    def leader_rows(self) -> Array:
+        """Where the `object_leaders` are among the `objects`."""
         return np.cumsum(self._group_sizes) - self._group_sizes
 
     @cached_property
@@ -126,7 +131,7 @@ class Scope:
 
     def rows_of(self, scatter: Scatter) -> Array:
         """The props that are a scatter's instances."""
-        return self.holder[scatter.leading_parts]
+        return self.prop_of_part[scatter.leading_parts]
 
     # For each object that is moved by itself: the roots, and then the companions.
 
@@ -154,21 +159,21 @@ class Scope:
     @cached_property
     def prop(self) -> Array:
         """The prop that each of the `objects` belongs to."""
-        of_roots = np.repeat(np.arange(len(self.leader)), self._group_sizes)
+        of_roots = np.repeat(np.arange(len(self.object_leaders)), self._group_sizes)
         return np.append(of_roots, list(self.companions.values())).astype(int)
 
     # For the parts of the snapshot.
 
     @cached_property
-    def holder(self) -> Array:
+    def prop_of_part(self) -> Array:
         """The prop (parts,) that each belongs to, or -1."""
         prop_of_root = np.append(self.prop[: len(self.roots)], np.full(len(self.unusable) + 1, -1))
-        holder, first = prop_of_root[self._root_of_part], len(self.leader)
+        prop_of_part, first = prop_of_root[self._root_of_part], len(self.object_leaders)
         for scatter in self.scatters:
-            holder[scatter.parts] = first + scatter.instance
+            prop_of_part[scatter.parts] = first + scatter.instance
             first += len(scatter.ids)
-        holder[self.neighbour_parts] = first + np.arange(len(self.neighbour_parts))
-        return holder
+        prop_of_part[self.neighbour_parts] = first + np.arange(len(self.neighbour_parts))
+        return prop_of_part
 
     @cached_property
     def _root_of_part(self) -> Array:
@@ -183,7 +188,7 @@ class Scope:
     @cached_property
     def _free(self) -> Array:
         """The parts (parts,) that may be ground."""
-        free = (self._root_of_part < 0) & (self.holder < 0) & ~self.echoes
+        free = (self._root_of_part < 0) & (self.prop_of_part < 0) & ~self.echoes
         if self.unseen:
             free &= np.array([owner not in self.unseen for owner in self.snapshot.owners], bool)
         return free

@@ -65,10 +65,10 @@ def with_neighbours(scope: Scope, reach: float = REACH_SIZES, boxes: Boxes | Non
 def _boxes_of(scope: Scope) -> Boxes:
     """The boxes (k, 3) of the props, and those in which they were dropped."""
     matrices = scope.matrices
-    low, high = scope.snapshot.boxes_around(scope.holder, len(matrices))
+    low, high = scope.snapshot.boxes_around(scope.prop_of_part, len(matrices))
     points = np.flatnonzero((low == high).all(1))
     low[points] = high[points] = matrices[points, :3, 3]
-    last = last_drops(scope.records, scope.leaders[: len(scope.leader)], len(matrices))
+    last = last_drops(scope.records, scope.object_leaders, len(matrices))
     moved = np.flatnonzero(last.exists & ~last.is_pose(matrices))
     back = last.matrix[moved, :, 3] - matrices[moved, :3, 3]
     return np.concatenate([low, low[moved] + back]), np.concatenate([high, high[moved] + back])

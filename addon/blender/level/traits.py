@@ -31,7 +31,7 @@ def read_traits(
     tolerance: float,
 ) -> Traits:
     """The `settings` have no AUTO left. Without `guesses`, every prop is free-standing."""
-    count, objects = len(bodies), scope.leaders[: len(scope.leader)]
+    count, objects = len(bodies), scope.object_leaders
     nobody = np.zeros(count, bool)
 
     def of_objects(flags: list[bool]) -> Array:

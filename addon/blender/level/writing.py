@@ -85,9 +85,9 @@ def modified_objects(scope: Scope, props: Array) -> dict[Object, int]:
     snapshot = scope.snapshot
     if not snapshot.modified:
         return {}
-    parts = np.flatnonzero(np.append(props & (scope.instance < 0), False)[scope.holder])
-    owned = ((snapshot.owners[part], scope.holder[part]) for part in parts.tolist())
-    return {obj: int(scope.leader[prop]) for obj, prop in owned if obj in snapshot.modified}
+    parts = np.flatnonzero(np.append(props & (scope.instance < 0), False)[scope.prop_of_part])
+    owned = ((snapshot.owners[part], scope.prop_of_part[part]) for part in parts.tolist())
+    return {obj: int(scope.leader_rows[prop]) for obj, prop in owned if obj in snapshot.modified}
 
 
 def _are_there(reading: Reading, rows: Array, wanted: Array, written: Array) -> Array:

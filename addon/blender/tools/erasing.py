@@ -7,8 +7,8 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.level.contacts import GROUND
-from ...core.level.level import Plan
 from ...core.level.loads import with_loads
+from ...core.level.plan import Plan
 from ...core.place.options import Options
 from .. import current, storage
 from ..level.picking import pick_props

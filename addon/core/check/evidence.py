@@ -51,7 +51,7 @@ class Evidence:
         )
 
     @cached_property
-    def solid(self) -> Array:
+    def furnishings(self) -> Array:
         """The other free-standing props, such as furniture. Nothing should be in them, and they in nothing."""
         return ~self.pieces & ~self.landscape & (self.shown.size > 0)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Array, distinct, flagged, least
 from ..level.contacts import GROUND, reachable
-from ..level.graph import NO_HOLDER
+from ..level.graph import NO_HOST
 from ..place.pipeline import place
 from ..query.distance import distance
 from ..steps import finish
@@ -87,8 +87,8 @@ def _on_another(evidence: Evidence) -> Array:
     height = survey.props.in_world(evidence.shown).bases[:, 2]
     upper, lower = evidence.rests_aloft.supports[:2]
     is_on = (height[lower] < height[upper]) & (graph.structure[lower] != graph.structure[upper])
-    is_on &= graph.holder[lower] != upper
-    return flagged(upper[is_on], len(height)) | (graph.holder != NO_HOLDER) | ~survey.aloft
+    is_on &= graph.host[lower] != upper
+    return flagged(upper[is_on], len(height)) | (graph.host != NO_HOST) | ~survey.aloft
 
 
 def _bear_props(evidence: Evidence, in_the_air: Array) -> Array:

@@ -8,8 +8,9 @@ import numpy as np
 from ..arrays import Array, flagged
 from ..collide.penetration import neighbours
 from ..collide.relation import Relation
-from ..level.level import Level, Plan
+from ..level.level import Level
 from ..level.loads import chain
+from ..level.plan import Plan
 from ..place.props import NO_ROOM, Outcome, Placements
 from ..steps import Steps, finish, stretch
 from .evidence import Evidence

@@ -58,7 +58,9 @@ def _is_meant(evidence: Evidence, allowed: Sight, first: Array, second: Array) -
     small, large = np.where(is_smaller, first, second), np.where(is_smaller, second, first)
 
     joined = among(pair_keys(original[first], original[second], len(level)), evidence.graph.joint_keys)
-    in_the_landscape = (landscape[first] & ~evidence.solid[second]) | (landscape[second] & ~evidence.solid[first])
+    in_the_landscape = (landscape[first] & ~evidence.furnishings[second]) | (
+        landscape[second] & ~evidence.furnishings[first]
+    )
     in_the_landscape &= ~level.are_copies(first, second)
     as_dropped = allowed(large, small) & untouched[small] & untouched[large]
     on_a_platform = evidence.is_ground_to(small, large)  # Those are looked at as floors and walls.
@@ -147,7 +149,7 @@ def in_walls(evidence: Evidence, asked: Array) -> list[Fault]:
     # A prop that was sunk into one wall of a corner, and cleared of the rest, no longer shows which that was.
     sunk_in_a_wall = level.props.each(lambda each: each.is_ambiguous and each.push_clear and not each.mode.solid)
     # Nobody has set the panels of a row into a wall: they only keep to their curve.
-    is_solid = evidence.solid | (level.traits.in_row & ~level.plants & ~level.rocks)
+    is_solid = evidence.furnishings | (level.traits.in_row & ~level.plants & ~level.rocks)
     rows = np.flatnonzero(asked & is_solid & ~(sunk_in_a_wall & level.history.untouched))
     world = evidence.with_platforms(level.solids)
     obstacles, bodies = _obstacles(evidence, rows, world), evidence.shown[rows]

@@ -9,7 +9,8 @@ from ..arrays import Array, flagged
 from ..collide.relation import Relation
 from ..drop.structures import seat_whole
 from ..level.graph import Graph
-from ..level.level import Level, Plan, Role
+from ..level.level import Level
+from ..level.plan import Plan, Role
 from ..place.options import Options
 from ..place.props import Placements
 from ..steps import Steps
@@ -61,7 +62,7 @@ class Remedies:
         flickering = [prop for prop, own in self._problems.items() if own == {Problem.FLICKER}]
         plan = Plan.freeing(level, self._movers).riding(level.props.shown[flickering])
         plan = replace(plan, start=plan.start.moved(self._nudges))
-        gives_way = evidence.solid & ~self._is_built & level.props.falls & level.traits.is_object
+        gives_way = evidence.furnishings & ~self._is_built & level.props.falls & level.traits.is_object
         plan = plan.giving(Role.YIELDS, gives_way & plan.fixed & ~self._staying)
 
         # A duplicate leaves its structure, and takes nothing along that its original holds too.
@@ -84,7 +85,7 @@ class Remedies:
         level = level.with_options(np.flatnonzero(movers), _stacked)
 
         # What may be in other things is not pushed out of them just because it also floats.
-        pushed = self._having(*SIDEWAYS) | (movers & self._evidence.solid)
+        pushed = self._having(*SIDEWAYS) | (movers & self._evidence.furnishings)
         level = level.with_options(np.flatnonzero(pushed), lambda options: replace(options, push_clear=True))
 
         def spaced(options: Options) -> Options:

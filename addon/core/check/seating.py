@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import UP, Array, flagged, greatest, length, unit
-from ..level.graph import NO_HOLDER, NO_PART
+from ..level.graph import NO_HOST, NO_PART
 from ..level.spans import spanning
 from ..place.balance import balance
 from ..place.floors import Columns, find_floors, sunk_reach
@@ -27,7 +27,7 @@ DROP_SHARE = 0.5  # A prop falls, not just rocks, if the floor under its weight 
 def by_themselves(evidence: Evidence, rows: Array) -> Array:
     """Those of some props (k,) that are free-standing, or are pieces that are joined to nothing."""
     graph = evidence.graph
-    rows = rows[~graph.in_structures[rows] & (graph.holder[rows] == NO_HOLDER)]
+    rows = rows[~graph.in_structures[rows] & (graph.host[rows] == NO_HOST)]
     pieces = rows[evidence.pieces[rows]]
     return np.setdiff1d(rows, pieces[graph.walls_of(pieces) != NO_PART])
 

@@ -7,9 +7,10 @@ import numpy as np
 from ..arrays import Array, Pairs, among, arg_least, chunks, distinct, flagged, pair_keys, rows_of
 from ..level.cuts import may_cut
 from ..level.keep_clear import in_places
-from ..level.level import Level, Plan
+from ..level.level import Level
 from ..level.loads import chain, find_loads
 from ..level.obstacles import on_floors
+from ..level.plan import Plan
 from ..place.props import Placements
 from ..place.push import Obstacles
 from ..spatial.bodies import Bodies

@@ -7,7 +7,8 @@ import numpy as np
 from ..arrays import Array
 from ..level.graph import Graph
 from ..level.last_drop import LastDrop, new_records
-from ..level.level import Level, Plan, Role
+from ..level.level import Level
+from ..level.plan import Plan, Role
 from ..level.survey import Survey
 from ..place.props import Placements
 from ..spatial.world import World

@@ -11,9 +11,10 @@ from ..clear.room import find_room
 from ..collide.penetration import box_overlap, near_pairs, neighbours
 from ..level.contacts import GROUND, reachable
 from ..level.cuts import may_cut
-from ..level.level import NO_CARRIER, Level, Plan, Role
+from ..level.level import Level
 from ..level.loads import chain
 from ..level.obstacles import on_floors
+from ..level.plan import NO_CARRIER, Plan, Role
 from ..place.options import Options
 from ..place.props import Placements
 from ..spatial.bodies import Bodies

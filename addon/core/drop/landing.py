@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array, flagged, greatest
-from ..level.level import Level, Plan
+from ..level.level import Level
+from ..level.plan import Plan
 from ..level.spans import spanning
 from ..place.pipeline import place
 from ..place.props import Outcome, Placements, Props

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from ..arrays import UP, Array, flagged, length, unit
-from ..level.level import Level, Plan
+from ..level.level import Level
+from ..level.plan import Plan
 from ..query.ray import ray
 from ..tolerances import is_wall
 

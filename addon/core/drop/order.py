@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..arrays import NO_INDICES, UP, Array, Pairs, among, distinct, flagged, greatest, pair_keys, smallest_few
-from ..level.level import Level, Plan
+from ..level.level import Level
+from ..level.plan import Plan
 from ..query.overlap import cutting
 from ..query.ray import first_hits
 from ..spatial.bodies import Bodies

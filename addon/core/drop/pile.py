@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 
 from ..arrays import UP, Array, distinct, flagged, snapped, unit
-from ..level.level import Level, Plan
+from ..level.level import Level
 from ..level.obstacles import detours
+from ..level.plan import Plan
 from ..mesh.mesh import Mesh
 from ..place.floors import Columns
 from ..place.pipeline import place
@@ -34,7 +35,7 @@ def pile(level: Level, plan: Plan, placements: Placements, rows: Array, simulate
     """Let some props fall into a heap on the ground and on the other props."""
     props, ended = level.props, placements.of(level.props.shown)
     others = level.bears & ~flagged(rows, len(props)) & ~plan.rides
-    world = level.with_props(level.among_neighbours(plan), ended[np.flatnonzero(others & level.traits.chosen)])
+    world = level.with_props(level.among_neighbours(plan.fixed), ended[np.flatnonzero(others & level.traits.chosen)])
     landed = finish(place(world, props, plan.start[rows]))  # Each by itself, which finds its floor.
     placements.put(rows, landed)
     placements.leave(rows[~landed.placed], props.shown)

@@ -2,35 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, flagged
 from ..level.graph import NO_PART, Graph
-from ..level.level import Level, Plan, Role
+from ..level.level import Level
+from ..level.plan import Plan, Role
 from ..place.options import Options
-from ..place.props import Placements
 from ..steps import Steps
 from .clearing import in_fixed_props
+from .dropped import Dropped, Left
 from .leaning import leaning
 from .pile import Simulation
-from .structures import Left, hanging_along, reasons_to_leave, seat_whole
+from .structures import hanging_along, reasons_to_leave, seat_whole
 from .tweaks import following_the_ground
 from .unchanged import unchanged_and_held
-
-
-class Dropped(NamedTuple):
-    plan: Plan
-    placements: Placements
-    as_one: Array  # (n,) the pieces that were seated as one body with others
-    left: Array  # (n,) why each was left, as `Left`
-
-    @classmethod
-    def of(cls, plan: Plan, placements: Placements) -> "Dropped":
-        """For an action that takes each prop by itself, and leaves none."""
-        return cls(plan, placements, np.zeros(len(plan.roles), bool), np.full(len(plan.roles), Left.NO))
-
 
 # Given a level, the props (n,) that cannot move, and what simulates a pile.
 Dropping = Callable[[Level, Array, Simulation], Steps[Dropped]]
@@ -56,7 +43,7 @@ def drop(level: Level, immovable: Array, simulate: Simulation) -> Steps[Dropped]
     stays = immovable | (left != Left.NO)
     seated = yield from seat_whole(graph, level, plan, plan.free & _carries(level), stays, simulate)
     # What a drop has put there is seated already, and was not left.
-    return Dropped(*seated, np.where(level.history.untouched, Left.NO, left))
+    return seated._replace(why_left=np.where(level.history.untouched, Left.NO, left))
 
 
 def drop_unless_joined(level: Level, immovable: Array, simulate: Simulation) -> Steps[Dropped]:
@@ -71,7 +58,7 @@ def drop_unless_joined(level: Level, immovable: Array, simulate: Simulation) -> 
 
     traits = level.traits._replace(chosen=chosen & ~joined)
     dropped = yield from drop(replace(level, traits=traits), immovable | joined, simulate)
-    return dropped._replace(left=np.where(joined, Left.HELD, dropped.left))
+    return dropped._replace(why_left=np.where(joined, Left.HELD, dropped.why_left))
 
 
 def redrop(level: Level, immovable: Array, simulate: Simulation) -> Steps[Dropped]:
@@ -90,8 +77,7 @@ def redrop_from(graph: Graph, level: Level, plan: Plan, immovable: Array, simula
     plan = plan.giving(Role.FIXED, unchanged_and_held(level, plan, np.zeros(len(level), bool)))
     carriers = _carries(level) & (~plan.fixed | (level.traits.chosen & level.history.edited))
     stays = immovable | (level.traits.chosen & ~plan.free)
-    seated = yield from seat_whole(graph, level, plan, carriers, stays, simulate)
-    return Dropped(*seated, np.full(len(level), Left.NO))
+    return (yield from seat_whole(graph, level, plan, carriers, stays, simulate))
 
 
 def _carries(level: Level) -> Array:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..level.level import Level, Plan, Role
+from ..level.level import Level
+from ..level.plan import Plan, Role
 from ..place.props import Outcome, Placements
 from ..steps import Steps, stretch
 from .clearing import push_clear

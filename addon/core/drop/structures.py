@@ -1,39 +1,22 @@
 """Structures in a drop: which of them stay, which go with what they hang on, and how the others are seated as one."""
 
 from dataclasses import replace
-from enum import IntEnum
-from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, flagged, members
-from ..level.graph import NO_HOLDER, NO_PART, Graph
-from ..level.level import NO_CARRIER, Level, Plan, Role
+from ..level.graph import NO_HOST, NO_PART, Graph
+from ..level.level import Level
 from ..level.loads import with_loads
+from ..level.plan import NO_CARRIER, Plan, Role
 from ..mesh.mesh import POINT
 from ..place.options import Options
-from ..place.props import Placements
 from ..spatial.bodies import Bodies, Shapes
 from ..spatial.world import Parts
 from ..steps import Steps
+from .dropped import Dropped, Left
 from .pile import Simulation
 from .seat import seat
-
-
-class Left(IntEnum):
-    """Why Drop leaves a prop where it is."""
-
-    NO = 0
-    STANDS = 1  # It is a piece of a structure that reaches the ground.
-    ON_A_WALL = 2  # It is joined to a wall or a ceiling of the ground, and that is selected too.
-    FLIES = 3  # It is of a flying kind, and ground is selected too.
-    HELD = 4  # It is joined to something that cannot move.
-
-
-class Seating(NamedTuple):
-    plan: Plan
-    placements: Placements
-    as_one: Array  # (n,) the pieces that were seated as one body with others
 
 
 def reasons_to_leave(graph: Graph, immovable: Array) -> Array:
@@ -54,20 +37,20 @@ def reasons_to_leave(graph: Graph, immovable: Array) -> Array:
 
 def hanging_along(graph: Graph, plan: Plan) -> Plan:
     """The plan in which the free pieces that hang on another member go with it."""
-    rows = np.flatnonzero(plan.free & (graph.holder != NO_HOLDER))
-    holders = graph.holder[rows]
+    rows = np.flatnonzero(plan.free & (graph.host != NO_HOST))
+    holders = graph.host[rows]
     return plan.riding(graph.level.props.shown[rows]).carried(dict(zip(rows.tolist(), holders.tolist())))
 
 
 def seat_whole(
     graph: Graph, level: Level, plan: Plan, carriers: Array, immovable: Array, simulate: Simulation | None = None
-) -> Steps[Seating]:
+) -> Steps[Dropped]:
     """Carry out a plan, with the loads of some carriers (n,). A structure with a free piece is seated as one body."""
     level = _bearing_as_seen(graph, replace(level, joints=graph.joint_keys))
     as_one = graph.in_structures & graph.whole(plan.free)
     if not as_one.any():
         plan = with_loads(level, plan, carriers, immovable)
-        return Seating(plan, (yield from seat(level, plan, simulate)), as_one)
+        return Dropped.of(plan, (yield from seat(level, plan, simulate)))
 
     leader_of = leaders_of(graph, as_one)
     merged, plan = as_bodies(level, plan, leader_of)
@@ -79,7 +62,7 @@ def seat_whole(
     placements.outcome[list(leader_of)] = placements.outcome[list(leader_of.values())]
     placements.shift[as_one] = 0
     plan = replace(plan.giving(Role.FREE, as_one), carriers=np.where(as_one, NO_CARRIER, plan.carriers))
-    return Seating(plan, placements, as_one)
+    return Dropped.of(plan, placements)._replace(as_one=as_one)
 
 
 def _bearing_as_seen(graph: Graph, level: Level) -> Level:

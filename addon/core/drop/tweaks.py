@@ -6,7 +6,8 @@ from ..arrays import Array, components, flagged, members
 from ..collide.penetration import overlapping
 from ..level.cuts import among_leaves
 from ..level.graph import Graph
-from ..level.level import Level, Plan, Role
+from ..level.level import Level
+from ..level.plan import Plan, Role
 from ..level.survey import Survey
 from ..query.distance import distance
 from ..steps import finish

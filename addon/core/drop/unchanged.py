@@ -4,7 +4,8 @@ import numpy as np
 
 from ..arrays import Array, flagged
 from ..level.contacts import GROUND, Rests, reachable
-from ..level.level import Level, Plan
+from ..level.level import Level
+from ..level.plan import Plan
 from ..query.distance import distance
 from ..tolerances import APART
 
@@ -20,25 +21,25 @@ def unchanged_and_held(level: Level, plan: Plan, disturbed: Array) -> Array:
         return staying
     staying &= level.history.unchanged
     band = APART**2 * np.where(props.piles, props.shown.margin[props.piles].max(initial=0), props.shown.margin)
-    graph = level.rests(props.shown, np.flatnonzero(staying), band)
+    rests = level.rests(props.shown, np.flatnonzero(staying), band)
 
     for prop in np.flatnonzero(staying & props.solid).tolist():
-        sunk = [lower for lower, hold in graph.holders(prop).items() if hold.depth > band[prop] and lower != GROUND]
+        sunk = [lower for lower, hold in rests.holders(prop).items() if hold.depth > band[prop] and lower != GROUND]
         if not level.history.untouched[sunk].all():  # What it stands on has been raised or enlarged.
             staying[prop] = False
-    staying &= _footed(level, graph, staying, band)
+    staying &= _footed(level, rests, staying, band)
     if (plan.free & props.piles & ~staying).any():  # A pile falls as a whole.
         staying &= ~props.piles
     moving = np.flatnonzero(~plan.fixed & ~staying).tolist()
-    staying[list(reachable(graph.loads(), moving))] = False
+    staying[list(reachable(rests.loads(), moving))] = False
     return staying
 
 
-def _footed(level: Level, graph: Rests, asked: Array, band: Array) -> Array:
+def _footed(level: Level, rests: Rests, asked: Array, band: Array) -> Array:
     """Which props (n,) are held by the ground or by one that is not `asked` (n,), directly or through others."""
     props = level.props
     firm = set(np.flatnonzero(~asked).tolist())
-    footed = flagged(list(graph.footed(firm)), len(level))
+    footed = flagged(list(rests.footed(firm)), len(level))
     # In a corner, the surface that is nearest now may not be the one that a prop went to, so any touch will do.
     aims = props.each(lambda options: options.aims)
     while len(rows := np.flatnonzero(aims & ~footed)):
@@ -47,5 +48,5 @@ def _footed(level: Level, graph: Rests, asked: Array, band: Array) -> Array:
         if not len(touching):
             break
         firm.update(touching.tolist())
-        footed = flagged(list(graph.footed(firm)), len(level))
+        footed = flagged(list(rests.footed(firm)), len(level))
     return footed

@@ -14,7 +14,7 @@ from .chance import are_crowded_copies, share_a_level_axis, spots_of
 from .contacts import GROUND, Rests, Supports, find_supports
 from .level import Level
 
-NO_PART = NO_HOLDER = -1
+NO_PART = NO_HOST = -1
 
 
 class Graph:
@@ -77,7 +77,7 @@ class Graph:
         """The members that are not free-standing. What can be walked on and bears others is not, nor is what hangs."""
         level = self.level
         fixtures = np.flatnonzero(self.members & self._told & (level.traits.nature == Nature.FIXTURE))
-        hung = flagged(fixtures[self.hang(fixtures)], len(level))
+        hung = flagged(fixtures[self.hanging(fixtures)], len(level))
         return self.members & (~level.free_standing | self.decks | hung)
 
     @cached_property
@@ -112,7 +112,7 @@ class Graph:
         piece, other = piece[kept], other[kept]
 
         on_loose = np.unique(piece[~pieces[other]])
-        hanging = flagged(on_loose[self.hang(on_loose)], len(level))
+        hanging = flagged(on_loose[self.hanging(on_loose)], len(level))
         # A barrel is no wall to hang a painting on.
         kept = pieces[other] | (hanging[piece] & (~level.props.mounts[piece] | level.may_mount(piece, other)))
         return self._meant(piece[kept], other[kept])
@@ -134,8 +134,8 @@ class Graph:
         return np.bincount(self.structure)[self.structure] > 1
 
     @cached_property
-    def holder(self) -> Array:
-        """The free-standing prop (n,) that each piece or its structure hangs on, or NO_HOLDER.
+    def host(self) -> Array:
+        """The free-standing prop (n,) that each piece or its structure hangs on, or NO_HOST.
 
         A holder reaches lower than what it holds, or is larger. So a hut does not hang on a crate at its wall.
         """
@@ -147,7 +147,7 @@ class Graph:
         piece, other = piece[holds], other[holds]
 
         largest_last = np.lexsort((*self._in_world.origin[other].T, size[other]))
-        holder = np.full(count, NO_HOLDER)
+        holder = np.full(count, NO_HOST)
         holder[label[piece[largest_last]]] = other[largest_last]
         return holder[label]
 
@@ -179,7 +179,7 @@ class Graph:
         firm = on_floor | level.history.untouched | self.decks
         firm[rows[~firm[rows]]] = self.walls_of(rows[~firm[rows]]) != NO_PART
         loose = rows[~firm[rows] & ~self.pieces[rows]]
-        firm[loose] = ~self.hang(loose)
+        firm[loose] = ~self.hanging(loose)
 
         # The search spreads from what is firm, so it costs next to nothing where fresh props are all in the air.
         measured, touch = np.zeros((2, len(first)), bool)
@@ -198,7 +198,7 @@ class Graph:
         by_chance |= on_floor[first] & on_floor[second] & level.plants[first] & level.plants[second]
         return first[~by_chance], second[~by_chance]
 
-    def hang(self, rows: Array) -> Array:
+    def hanging(self, rows: Array) -> Array:
         """Which of some props (k,) stand neither on a floor nor squarely on another prop."""
         found = ~self.on_floors(rows)
         rests, reach = self.rests(rows[found]), self.level.reach

@@ -97,10 +97,6 @@ class Comparison:
     tags: Array  # (parts,) of the bare ground: a number for each one's name
 
     @cached_property
-    def was_dropped(self) -> Array:
-        return self.last.exists
-
-    @cached_property
     def untouched(self) -> Array:
         """Nobody has moved, turned or scaled it since."""
         return self.last.is_pose(self.matrices)

@@ -8,9 +8,10 @@ from ..rotation import nearest_rotation
 from ..spatial.bodies import Bodies
 from ..tolerances import APART, STEP_SHARE, noise
 from .contacts import GROUND, Hold, carrier_among
-from .graph import NO_HOLDER, NO_PART, Graph
+from .graph import NO_HOST, NO_PART, Graph
 from .last_drop import POSE_WEIGHTS, pose_numbers
-from .level import Level, Plan, Role
+from .level import Level
+from .plan import Plan, Role
 
 TIPPED_COSINE = np.cos(np.radians(40))  # Nothing stays on a carrier that was tipped further.
 RESCALED_SHARE = 1e-4  # A carrier that was scaled by more than this has another top, which its loads must land on.
@@ -123,8 +124,8 @@ def _hanging_on(level: Level, movers: Array, eligible: Array) -> dict[int, int]:
     if not len(near_pairs(in_world, pieces, np.flatnonzero(movers), float(level.reach[pieces].max(initial=0)))[0]):
         return {}
     graph = Graph(level.taking_apart(movers), np.ones(len(level), bool))
-    holder = graph.holder
-    rows = np.flatnonzero((holder != NO_HOLDER) & movers[holder])
+    holder = graph.host
+    rows = np.flatnonzero((holder != NO_HOST) & movers[holder])
     stays = graph.on_floors(rows) | (graph.walls_of(rows) != NO_PART) | ~eligible[rows]
     stays |= in_world.size[rows] > in_world.size[holder[rows]]
     rows = rows[~graph.whole(flagged(rows[stays], len(level)))[rows]]

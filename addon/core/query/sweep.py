@@ -82,15 +82,13 @@ def sweep(
     return search.result()
 
 
-def widest_gap(
-    world: World, bodies: Bodies, limit: Array, *, counts: Filter | None = None, among: Pairs | None = None
-) -> tuple[Array, Array]:
+def widest_gap(world: World, bodies: Bodies, limit: Array, *, counts: Filter | None = None) -> tuple[Array, Array]:
     """The greatest vertical gap (n,) up to `limit`, and its point (n, 3) on the ground.
 
     This is the sweep with the world upside down, so the gap is minus infinity where there is none.
     """
     search = _Search(world, bodies, -1.0, limit, None, counts)
-    search.run([among] if among is not None else search.candidates(np.inf))
+    search.run(search.candidates(np.inf))
     return -search.gap, search.point.T * search.flip
 
 

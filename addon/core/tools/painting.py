@@ -10,8 +10,9 @@ from ..collide.relation import Relation, relations
 from ..drop.landing import land
 from ..level.keep_clear import entering, near_places, on_roads, under_water
 from ..level.last_drop import LastDrop
-from ..level.level import PLATFORM_SHARE, Level, Plan, Traits
+from ..level.level import PLATFORM_SHARE, Level, Traits
 from ..level.obstacles import on_floors
+from ..level.plan import Plan
 from ..mesh.upright import AXES
 from ..place.floors import Columns, engulfed, sunk_reach
 from ..place.props import Outcome, Placements, Props

@@ -84,7 +84,7 @@ def _hung_by(graph: Graph, rows: Array) -> Array:
     """The directions (k, 3) away from what some props hang on, which is larger. Zero for those that stand or float."""
     level, away = graph.level, np.zeros((len(rows), 3))
     shown = level.props.shown
-    aloft = np.flatnonzero(graph.hang(rows))
+    aloft = np.flatnonzero(graph.hanging(rows))
     if not len(aloft):
         return away
     world = level.with_props(level.ground, shown, lambda prop, other: shown.size[other] > shown.size[prop])

@@ -7,8 +7,8 @@ from seeded import seeded
 
 from addon.core.drop.order import StackOrder
 from addon.core.level.contacts import GROUND, reachable
-from addon.core.level.level import Plan, Role
 from addon.core.level.loads import with_loads
+from addon.core.level.plan import Plan, Role
 from addon.core.rotation import axis_angle
 
 

@@ -7,10 +7,12 @@ from bpy.types import Object
 
 from ....core.arrays import Array
 from ....core.drop.adopted import following_as_built, records_on
+from ....core.drop.dropped import Dropped
 from ....core.drop.pile import Simulation
-from ....core.drop.plans import Dropped, redrop_from
+from ....core.drop.plans import redrop_from
 from ....core.level.graph import Graph
-from ....core.level.level import Level, Plan
+from ....core.level.level import Level
+from ....core.level.plan import Plan
 from ....core.place.options import Options
 from ....core.spatial.world import Parts, World
 from ....core.steps import Steps

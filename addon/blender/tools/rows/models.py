@@ -8,7 +8,6 @@ import numpy as np
 from bpy.types import Object
 
 from ....core.arrays import Array
-from ....core.level.level import Plan
 from ....core.place.floors import Columns
 from ....core.place.options import UP_AXES
 from ....core.steps import Steps
@@ -57,7 +56,7 @@ class Samples:
             return
         reading = read_level(in_its_surroundings(scope, np.inf))
         level = reading.unaimed
-        self._world = level.among_neighbours(Plan.freeing(level, level.traits.chosen))
+        self._world = level.among_neighbours(~level.traits.chosen)
         shown = level.props.shown
         shapes = zip(scope.matrices[:, :3, :3], shown.linear, shown.base_centres, shown.bounds, shown.margin)
         for prop, (obj, shape) in enumerate(zip(scope.leaders, shapes)):

@@ -12,8 +12,8 @@ from ....core.drop.landing import carry_riders
 from ....core.drop.plans import graph_of_chosen
 from ....core.drop.structures import as_bodies, hanging_along, leaders_of
 from ....core.level.cuts import may_cut
-from ....core.level.level import Plan, Role
 from ....core.level.loads import chain, with_loads
+from ....core.level.plan import Plan, Role
 from ....core.place.floors import Floors
 from ....core.place.options import Options
 from ....core.place.pipeline import place
@@ -60,7 +60,7 @@ class Convoy:
 
         staying = props.shown[np.flatnonzero(self.plan.fixed & ~reading.scope.chosen)]
         allowed = may_cut(level, props.shown)
-        self.ground = level.among_neighbours(self.plan).turned(None)
+        self.ground = level.among_neighbours(self.plan.fixed).turned(None)
         self.solids = level.with_ground(level.solids, staying, lambda prop, other: ~allowed(prop, other)).turned(None)
 
     def lead_for(self, obj: Object) -> int:

@@ -9,8 +9,8 @@ import numpy as np
 from bpy.types import Object
 
 from ....core.arrays import Array, flagged
-from ....core.level.level import Plan
 from ....core.level.loads import chain, find_loads, with_loads
+from ....core.level.plan import Plan
 from ....core.place.options import AUTO, Options
 from ....core.steps import finish
 from ....core.tools.swapping import Posed, starts_of, steps_of_loads
