@@ -13,6 +13,7 @@ FLOAT32_STEP = 2.0**-23  # Blender stores positions with this relative step.
 ROUNDING = 1e-12  # Relative error allowed for a chain of float64 operations.
 TOUCH_SHARE = 1e-5  # Surfaces this close, as a share of a prop's size, touch.
 APART = 4  # In touching margins: things this far from each other are clearly apart, whatever the rounding.
+WELL_APART = 16  # In touching margins: a contact that a drop made is within this once it is written and read back.
 SUNK_SHARE = 0.5  # A floor this far up a prop's height is one that it has sunk into, not a ceiling.
 WALL_COSINE = math.cos(math.radians(70))  # Ground steeper than this is a wall.
 STEP_SHARE = 0.25  # Ground this far up a prop's height is a step under it; higher, it is beside it.

@@ -100,23 +100,22 @@ def parented_props(reading: Reading) -> list[Object]:
     scope, snapshot, tolerance = reading.scope, reading.scope.snapshot, reading.level.tolerance
     if not scope.things.family.children:
         return []
-    holder = np.where(np.append(scope.chosen & (scope.instance < 0), False)[scope.prop_of_part], scope.prop_of_part, -1)
-    parts = np.flatnonzero(holder >= 0)
-    parts = parts[np.bincount(holder[parts])[holder[parts]] > 1]
+    prop = scope.prop_of_part
+    parts = np.flatnonzero((prop >= 0) & (scope.chosen & (scope.instance < 0))[prop])
+    parts = parts[np.bincount(prop[parts])[prop[parts]] > 1]  # A prop of one part has no such children.
     low, high = (side[parts] for side in snapshot.boxes)
     first, second = meeting_boxes((low - tolerance, high + tolerance), (low, high), MAX_NEIGHBOURS)
-    same_prop = holder[parts[first]] == holder[parts[second]]
+    same_prop = prop[parts[first]] == prop[parts[second]]
     cluster = components(len(parts), first[same_prop], second[same_prop])
     by_size = np.argsort(length(high - low), kind="stable")
-    main = dict(zip(holder[parts[by_size]].tolist(), cluster[by_size].tolist()))  # That of each one's largest part.
+    main = dict(zip(prop[parts[by_size]].tolist(), cluster[by_size].tolist()))  # That of each one's largest part.
 
     attached, apart = set(scope.objects), []
     for part, own in zip(parts.tolist(), cluster.tolist()):
         owner = snapshot.owners[part]
-        if own == main[holder[part]] and not storage.is_known_prop(owner):
+        if own == main[prop[part]] and not storage.is_known_prop(owner):
             attached.update((owner, *ancestors(owner)))
         else:
             apart.append(owner)
-    return [
-        obj for obj in scope.things.family.roots(obj for obj in apart if obj not in attached) if obj not in attached
-    ]
+    roots = scope.things.family.roots(obj for obj in apart if obj not in attached)
+    return [obj for obj in roots if obj not in attached]

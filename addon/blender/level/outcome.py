@@ -25,7 +25,8 @@ NOT_FOUND = {"WALL": "it faces no wall at its height", "UP": "there is no ceilin
 
 def report_of(reading: Reading, dropped: Dropped, written: Array) -> Report:
     """`written` are the matrices (objects, 4, 4) that the objects have now."""
-    scope, (plan, placements, _, why_left) = reading.scope, dropped
+    scope = reading.scope
+    plan, placements, _, why_left = dropped
     left = why_left != Left.NO
     chosen, moved = scope.chosen, placements.moves(reading.props.shown)
     failed = chosen & (flagged(list(reading.held), len(chosen)) | (plan.free & ~placements.placed))

@@ -170,6 +170,7 @@ def _last_drops(scope: Scope, as_shown: bool) -> LastDrop:
 
 
 def _up_axes(settings: list[Settings], last: LastDrop, matrices: Array) -> Array:
+    # The choices are numbered as AXES are, but with Auto before them.
     numbers = {each: UP_AXES[each.options.up_axis][0] - 1 for each in set(settings)}
     named = np.array([numbers[each] for each in settings])
     return np.where(named >= 0, named, last.up_axes(matrices))
@@ -187,20 +188,18 @@ def _without_auto(
     settings = resolved(scope.settings, guesses, bodies)
     kinds = kinds_in(settings, guesses).tolist()
     mounts: dict[int, Mount] = {}
-    was_mounted = {obj for obj, record in scope.records.items() if record.settings and record.settings.options.mounts}
+    last_options = {obj: record.settings.options for obj, record in scope.records.items() if record.settings}
+    mounted_with = {obj: options for obj, options in last_options.items() if options.mounts}
     for row in np.flatnonzero(scope.chosen).tolist():
         obj, kind, asked = scope.leaders[row], kinds[row], scope.settings[row].options
-        if kind not in ("WALL", "CEILING") and obj not in was_mounted:
-            continue
-        before = _settings_before(scope, row)
-        if kind not in ("WALL", "CEILING"):
-            if before is not None and mounts_with_auto(obj, asked) and may_mount(obj, asked):
-                mounts[row] = Mount(before.options.toward, before.options.align, RETURN_SIZES)
-        # One that found no wall, and fell, stays down until it is moved, though from there it may see one.
-        elif before is not None and untouched[row] and (before.kind, before.options.toward) == (kind, "DOWN"):
-            continue
-        elif may_mount(obj, asked):
-            mounts[row] = mount_of(kind)
+        if kind in ("WALL", "CEILING"):
+            # One that found no wall, and fell, stays down until it is moved, though from there it may see one.
+            before = _settings_before(scope, row)
+            fell = before is not None and (before.kind, before.options.toward) == (kind, "DOWN")
+            if may_mount(obj, asked) and not (fell and untouched[row]):
+                mounts[row] = mount_of(kind)
+        elif obj in mounted_with and mounts_with_auto(obj, asked) and may_mount(obj, asked):
+            mounts[row] = Mount(mounted_with[obj].toward, mounted_with[obj].align, RETURN_SIZES)
     if not mounts:
         return settings
     ground = ground_world(scope, scope.ground, [each.terrain for each in settings])

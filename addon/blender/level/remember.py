@@ -47,6 +47,7 @@ def store_records(
     """Store how each prop was placed, on its objects or on their copies, whose matrices are (objects, 4, 4)."""
     scope, history = reading.scope, reading.level.history
     asked = placements.placed & (scope.instance < 0) & ~reading.unrecorded & (True if recorded is None else recorded)
+    # A neighbour or a rider gets a record only if it had one: to be carried is not to be dropped.
     landed = asked & plan.free & (scope.chosen | history.last.exists)
     rode = asked & plan.rides & history.last.exists & placements.moves(reading.props.shown)
     rows = np.flatnonzero(landed | rode)
@@ -56,9 +57,8 @@ def store_records(
     ends = np.concatenate([worlds[scope.leader_rows], reading.matrices[len(scope.leader_rows) :]])
     poses = ends[rows]
     if len(tweaked := np.flatnonzero((rode & history.edited)[rows])):  # Its record goes along, and so its tweak stays.
-        poses[tweaked] = (
-            poses[tweaked] @ np.linalg.inv(history.matrices[rows[tweaked]]) @ history.last.poses[rows[tweaked]]
-        )
+        moves = poses[tweaked] @ np.linalg.inv(history.matrices[rows[tweaked]])
+        poses[tweaked] = moves @ history.last.poses[rows[tweaked]]
     records = new_records(history, placements, rows, rode)
     records.set_poses(poses, reading.axis[rows])
     records.support[:] = np.append(pose_numbers(ends), 0)[placements.support[rows]]
@@ -69,7 +69,8 @@ def store_records(
     storage.store_each(storage.PLACED, ((obj, reading.texts[row]) for row in listed for obj in groups[row]))
     for row in listed:
         if len(groups[row]) > 1:
-            store_anchors(groups[row], worlds[scope.leader_rows[row] :][: len(groups[row])])
+            first = scope.leader_rows[row]
+            store_anchors(groups[row], worlds[first : first + len(groups[row])])
 
 
 def remember_axes(reading: Reading, placements: Placements, written: Array) -> None:

@@ -24,8 +24,8 @@ from .groups import grouped, unusable_among
 from .scope import Scope
 
 REACH_SIZES = 4  # A prop's surroundings reach this many of its sizes around it in plan.
-SIZE_CLASSES = 2  # For each doubling of size.
-TALLEST_TREE_METRES = 60
+SIZE_CLASSES = 2  # Props are searched for in classes of size, this many for each doubling.
+TALLEST_TREE_METRES = 60  # Anything larger that is named as a plant is a forest, and so ground.
 HEAVY_TRIANGLES = 100_000  # A finer prop of many parts is slow to make a body of, so it is one only where it must be.
 
 
@@ -79,8 +79,8 @@ def _barred(scope: Scope) -> set[Object]:
     barred = {ancestor for obj in scope.objects for ancestor in ancestors(obj)}
     barred.update(each.owner for each in scope.scatters)
     for terrain in filter(None, scope.terrains.values()):
-        members = objects_of(scope.things.family, terrain)
-        barred.update(obj for obj in members if obj == terrain or not storage.is_known_prop(obj))
+        inside = objects_of(scope.things.family, terrain)
+        barred.update(obj for obj in inside if obj == terrain or not storage.is_known_prop(obj))
     return barred
 
 
@@ -141,6 +141,7 @@ def _largest_within(parts: Boxes, boxes: Boxes, size: Array, reach: float) -> Ar
 
 
 def _affordable(things: Things, largest_over: dict[Object, float]) -> list[Object]:
+    """The roots among some objects, but for heavy ones that are far larger than any prop over or under them."""
     snapshot, roots = things.snapshot, things.family.roots(largest_over)
     holder = snapshot.holders(things.family, roots)
     parts = np.flatnonzero(holder >= 0)

@@ -5,6 +5,7 @@ import numpy as np
 from ..arrays import TINY, Array, distinct
 
 ALIKE_SHARE = 0.1  # Sizes and amounts this near each other are alike.
+BAND_RATIO = 4  # A chain of alike values is cut after this many of those shares.
 
 
 def alike(kinds: Array, values: Array, share: float) -> Array:
@@ -19,6 +20,6 @@ def alike(kinds: Array, values: Array, share: float) -> Array:
         run = np.cumsum(starts) - 1
         # ...and is cut into bands where they drift far from its middle one.
         typical = column[np.flatnonzero(starts) + np.bincount(run) // 2][run]
-        band = np.round(np.log((column + TINY) / (typical + TINY)) / (4 * share))
+        band = np.round(np.log((column + TINY) / (typical + TINY)) / (BAND_RATIO * share))
         group = distinct(np.array([run, band]))[1][np.argsort(order)]
     return group

@@ -26,7 +26,7 @@ class Evidence:
         self.seen = self.shown[np.flatnonzero(seen)]
         self.graph = Graph(level, seen, seen)
         self.pieces = self.graph.pieces[self.first_twin]
-        rows = np.flatnonzero(self.asked | level.bears)
+        rows = np.flatnonzero(self.asked | level.bears)  # A neighbour may float too, and then holds nothing.
         self.survey = Survey(level, rows, self.with_platforms(level.for_mounting()))
 
     def is_ground_to(self, prop: Array, other: Array) -> Array:
@@ -46,9 +46,7 @@ class Evidence:
     def landscape(self) -> Array:
         """The free-standing props that are commonly set into the ground, into walls and into each other."""
         level = self.level
-        return ~self.pieces & (
-            level.plants | level.soft | level.is_kind("ROCK", "RUBBLE", "FENCE") | level.traits.in_row
-        )
+        return ~self.pieces & (level.plants | level.soft | level.panels | level.is_kind("ROCK", "RUBBLE"))
 
     @cached_property
     def furnishings(self) -> Array:

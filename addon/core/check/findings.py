@@ -32,6 +32,7 @@ def find_faults(level: Level, standard: Standard) -> Steps[list[Fault]]:
     yield 0.5
 
     cuts = yield from stretch(overlaps(evidence), 0.5, 0.8)
+    # One that is inside another is not named as floating too.
     enclosed = {fault.subject for fault in cuts if fault.relation is Relation.INSIDE}
     faults = [fault for fault in faults if not (fault.problem is Problem.FLOATING and fault.subject in enclosed)]
     faults += folded(cuts, evidence.first_twin) + in_walls(evidence, seated)
@@ -84,10 +85,11 @@ def _too_close(evidence: Evidence, clearance: float | None, strangers: Sight) ->
     shown = props.in_world(evidence.shown)
     rank = np.argsort(np.argsort(-shown.size, kind="stable"))
     small, large = neighbours(shown, np.flatnonzero(chosen & (shown.size > 0)), clearance)
-    once = np.where(chosen[large], rank[small] > rank[large], ~level.is_platform(small, large))
-    once &= (shown.size[large] > 0) & strangers(small, large) & ~level.soft[small] & ~level.soft[large]
-    once &= ~among(pair_keys(small, large, len(level)), evidence.graph.joint_keys)
-    small, large = small[once], large[once]
+    # Two chosen props are listed both ways round, and the smaller is at fault. An unchosen platform is ground.
+    kept = np.where(chosen[large], rank[small] > rank[large], ~level.is_platform(small, large))
+    kept &= (shown.size[large] > 0) & strangers(small, large) & ~level.soft[small] & ~level.soft[large]
+    kept &= ~among(pair_keys(small, large, len(level)), evidence.graph.joint_keys)
+    small, large = small[kept], large[kept]
 
     near = distance_between(shown[small], shown[large], clearance - level.slack[small])
     points = (near.own + near.other) / 2
@@ -104,10 +106,9 @@ def _too_close(evidence: Evidence, clearance: float | None, strangers: Sight) ->
 def _flickering(evidence: Evidence, strangers: Sight) -> list[Fault]:
     level, props = evidence.level, evidence.level.props
     eye = Eye(level.tolerance, WALKABLE_METRES * level.metre)
-    panels = level.traits.in_row | level.is_kind("FENCE")
     faults = []
     for flicker in flickers(level.solids, props.in_world(props.shown), evidence.seen.ids, strangers, eye):
-        if flicker.other >= 0 and panels[flicker.subject] and panels[flicker.other]:
+        if flicker.other >= 0 and level.panels[flicker.subject] and level.panels[flicker.other]:
             continue
         fault = _flicker_fault(flicker, props.shown.size[flicker.subject])
         frame = np.eye(3) if props.frames is None else props.frames[flicker.subject]

@@ -12,7 +12,7 @@ from ..things.kinds import Nature
 from .evidence import Evidence
 from .faults import Fault, Problem, first_doubts
 
-MANY_COPIES = 3
+MANY_COPIES = 3  # So many copies in the air may be meant.
 
 
 def floating(evidence: Evidence) -> list[Fault]:
@@ -85,9 +85,9 @@ def _on_another(evidence: Evidence) -> Array:
     """The props (n,) that would come down with another. Nested props seem to hold each other, so height decides."""
     graph, survey = evidence.graph, evidence.survey
     height = survey.props.in_world(evidence.shown).bases[:, 2]
-    upper, lower = evidence.rests_aloft.supports[:2]
-    is_on = (height[lower] < height[upper]) & (graph.structure[lower] != graph.structure[upper])
-    is_on &= graph.host[lower] != upper
+    upper, lower, *_ = evidence.rests_aloft.supports
+    is_on = (lower != GROUND) & (height[lower] < height[upper])
+    is_on &= (graph.structure[lower] != graph.structure[upper]) & (graph.host[lower] != upper)
     return flagged(upper[is_on], len(height)) | (graph.host != NO_HOST) | ~survey.aloft
 
 
@@ -99,16 +99,16 @@ def _bear_props(evidence: Evidence, in_the_air: Array) -> Array:
 
 
 def _fly_together(evidence: Evidence, in_the_air: Array) -> Array:
-    """The props (n,) that nothing names, and that have many copies in the air and none that stands, as coins have."""
+    """The pieces (n,) that have many copies in the air and none that stands, as coins have."""
     level, rests = evidence.level, evidence.rests_aloft
     stands = ~evidence.survey.aloft
     rows = np.flatnonzero(~stands & ~in_the_air)
     stands[rows] = [rests.stands(prop, level.hairline[prop]) for prop in rows.tolist()]
     found = np.zeros(len(level), bool)
     by_name = distinct(np.array([evidence.shown.triangle_counts, level.traits.name]))[1]
-    for model in (by_name, *level.models):
+    for model in (by_name, *level.copy_labels):
         # The four walls of one hut count once.
-        apart, _ = distinct(np.array([model, evidence.graph.structure]))
-        flying = np.bincount(model[apart], in_the_air[apart])
-        found |= ((flying >= MANY_COPIES) & (np.bincount(model, stands) == 0))[model]
+        counted, _ = distinct(np.array([model, evidence.graph.structure]))
+        flying, standing = np.bincount(model[counted], in_the_air[counted]), np.bincount(model, stands)
+        found |= ((flying >= MANY_COPIES) & (standing == 0))[model]
     return found & evidence.pieces & ~level.sealed

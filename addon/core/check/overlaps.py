@@ -27,16 +27,15 @@ def overlaps(evidence: Evidence) -> Steps[list[Fault]]:
     allowed = may_cut(level, evidence.shown)
 
     def may_be_a_fault(first: Array, second: Array) -> Array:
-        are_alike = (shown.triangle_counts[first] == shown.triangle_counts[second]) & (
-            length(shown.centres[first] - shown.centres[second]) <= level.slack[first]
-        )
-        return are_alike | ~_is_meant(evidence, allowed, first, second)
+        may_be_duplicates = shown.triangle_counts[first] == shown.triangle_counts[second]
+        may_be_duplicates &= length(shown.centres[first] - shown.centres[second]) <= level.slack[first]
+        return may_be_duplicates | ~_is_meant(evidence, allowed, first, second)
 
     rows = np.flatnonzero(evidence.asked)
     small, large, depth, relation = yield from overlapping(shown, level.slack, rows, evidence.seen.ids, may_be_a_fault)
-    rests = _sunk_on_purpose(evidence, small, large) | _sunk_on_purpose(evidence, large, small)
-    rests |= _lie_on_each_other(evidence, small, large, relation) | _stacked_by_eye(evidence, small, large, depth)
-    kept = (relation == Relation.DUPLICATE) | ~(rests | _is_meant(evidence, allowed, small, large))
+    only_rests = _sunk_on_purpose(evidence, small, large) | _sunk_on_purpose(evidence, large, small)
+    only_rests |= _lie_on_each_other(evidence, small, large, relation) | _stacked_by_eye(evidence, small, large, depth)
+    kept = (relation == Relation.DUPLICATE) | ~(only_rests | _is_meant(evidence, allowed, small, large))
     small, large, depth, relation = small[kept], large[kept], depth[kept], relation[kept]
 
     (low, high), (start, end) = shown[small].boxes, shown[large].boxes
@@ -144,13 +143,13 @@ def _lie_on_each_other(evidence: Evidence, small: Array, large: Array, relation:
 
 
 def in_walls(evidence: Evidence, asked: Array) -> list[Fault]:
-    """The `asked` solids (n,) that cut into a wall, a ceiling or a cliff of the ground or of a platform."""
+    """The `asked` furnishings (n,) that cut into a wall, a ceiling or a cliff of the ground or of a platform."""
     level = evidence.level
     # A prop that was sunk into one wall of a corner, and cleared of the rest, no longer shows which that was.
     sunk_in_a_wall = level.props.each(lambda each: each.is_ambiguous and each.push_clear and not each.mode.solid)
     # Nobody has set the panels of a row into a wall: they only keep to their curve.
-    is_solid = evidence.furnishings | (level.traits.in_row & ~level.plants & ~level.rocks)
-    rows = np.flatnonzero(asked & is_solid & ~(sunk_in_a_wall & level.history.untouched))
+    must_be_clear = evidence.furnishings | (level.traits.in_row & ~level.plants & ~level.rocks)
+    rows = np.flatnonzero(asked & must_be_clear & ~(sunk_in_a_wall & level.history.untouched))
     world = evidence.with_platforms(level.solids)
     obstacles, bodies = _obstacles(evidence, rows, world), evidence.shown[rows]
     body, triangle, _ = obstacles.cuts(bodies)

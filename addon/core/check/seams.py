@@ -9,7 +9,7 @@ from ..spatial.world import Parts
 from .faults import Fault, Problem
 
 SLIP_SHARE = 0.05  # Of a tile's width. One that is further off was put there.
-SAME_SIZE_SHARE = 1e-3
+SAME_SIZE_SHARE = 1e-3  # Of their width. Tiles of one set differ by no more.
 
 
 def seams(ground: Parts, tolerance: float) -> list[Fault]:
@@ -45,6 +45,7 @@ def _slips(ground: Parts) -> tuple[Array, Array, Array]:
     kept = (tile != other) & are_alike & (height[tile] < widths[tile].min(1, initial=np.inf))
     tile, other = tile[kept], other[kept]
 
+    # A neighbour belongs one whole side away. What is left over is its slip.
     apart = (low + high)[other] / 2 - (low + high)[tile] / 2
     steps = np.round(apply(sides[tile], apart) / widths[tile] ** 2)
     slip = apart - apply(sides[tile].transpose(0, 2, 1), steps)

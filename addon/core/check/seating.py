@@ -22,9 +22,10 @@ from .faults import Fault, Problem, Standard, first_doubts
 DEEP_SHARE = 0.75  # Of its height: so much of a rock or a low plant may be under ground.
 PAVING_SHARE = 0.1  # Something lower than this share of its width may be sunk up to its top.
 DROP_SHARE = 0.5  # A prop falls, not just rocks, if the floor under its weight is this share of its height down.
+INSET_SHARE = 1 / 16  # Of its size: Fix puts the weight of such a prop this far inside the edge.
 
 
-def by_themselves(evidence: Evidence, rows: Array) -> Array:
+def _by_themselves(evidence: Evidence, rows: Array) -> Array:
     """Those of some props (k,) that are free-standing, or are pieces that are joined to nothing."""
     graph = evidence.graph
     rows = rows[~graph.in_structures[rows] & (graph.host[rows] == NO_HOST)]
@@ -36,9 +37,10 @@ def buried(evidence: Evidence, standard: Standard) -> list[Fault]:
     """One corner deep in a slope is not buried, so most of the base must be too deep."""
     level, survey, shown = evidence.level, evidence.survey, evidence.shown
     rise, allowed = -survey.gap, _allowed_depths(evidence, standard)
-    rows = by_themselves(evidence, np.flatnonzero(evidence.asked & (rise > allowed) & ~evidence.graph.decks))
+    rows = _by_themselves(evidence, np.flatnonzero(evidence.asked & (rise > allowed) & ~evidence.graph.decks))
     rows = np.setdiff1d(rows, evidence.graph.bearing(rows[evidence.pieces[rows]]))
 
+    # The survey tells how deep the deepest corner is. The floor under the base has to agree.
     bodies = shown[rows]
     columns = Columns(survey.ground, bodies.bases, bodies.noise, bodies.ids)
     _, depth = find_floors(survey.ground, columns, bodies, bodies.bases[:, 2], sunk_reach(bodies), use_feet=True)
@@ -78,6 +80,7 @@ def through_floors(evidence: Evidence, asked: Array) -> list[Fault]:
     bodies = evidence.shown[np.flatnonzero(asked & level.soft)]
     foot, height, slack = bodies.bases[:, 2], bodies.extent[:, 2], level.slack[bodies.ids]
     columns = Columns(ground, bodies.bases, bodies.noise, bodies.ids)
+    # The highest floor that each plant reaches over, and the floor of another part that is nearest to its foot.
     top = columns.standing(foot + height)
     part = np.append(parts_of(columns.triangle), NO_PART)
     is_other = part[:-1] != part[top][columns.query]
@@ -103,13 +106,15 @@ def through_floors(evidence: Evidence, asked: Array) -> list[Fault]:
 def gaps(evidence: Evidence, asked: Array) -> list[Fault]:
     """Daylight under the `asked` props (n,) that are named as houses, trees, poles or fences, or were embedded."""
     level, survey, shown = evidence.level, evidence.survey, evidence.shown
-    props, is_named = survey.props, level.traits.nature >= Nature.WHOLE
-    named = is_named & (level.sealed | level.is_kind("FENCE")) & ~level.soft
+    props, as_dropped = survey.props, level.history.untouched
+    named = (level.traits.nature >= Nature.WHOLE) & (level.sealed | level.is_kind("FENCE")) & ~level.soft
     # One that a drop has put down to its first touch is bound to show some daylight.
-    asked = asked & np.where(props.solid, named & ~level.history.untouched, True) & ~level.traits.afloat
-    asked &= props.each(lambda options: options.mode.has_base) & (props.offset <= 0) & (shown.size > 0)
-    asked &= ~(props.each(lambda options: options.is_ambiguous) & level.history.untouched)
-    rows = by_themselves(evidence, np.flatnonzero(asked & (~survey.aloft | ~props.solid)))
+    should_be_sealed = ~props.solid | (named & ~survey.aloft & ~as_dropped)
+    has_base = props.each(lambda options: options.mode.has_base) & (shown.size > 0)
+    is_held_off = level.traits.afloat | (props.offset > 0)
+    floor_is_unknown = props.each(lambda options: options.is_ambiguous) & as_dropped
+    asked = asked & should_be_sealed & has_base & ~is_held_off & ~floor_is_unknown
+    rows = _by_themselves(evidence, np.flatnonzero(asked))
 
     embedding = props.with_options(rows, lambda options: replace(options, contact="EMBED"))
     sunk = finish(place(evidence.among_lower, embedding, survey.start[rows]))
@@ -126,16 +131,19 @@ def unstable(evidence: Evidence, asked: Array) -> list[Fault]:
     """The `asked` props (n,) whose weight is past their support, over a drop."""
     level, survey, shown = evidence.level, evidence.survey, evidence.shown
     props, as_dropped = survey.props, level.history.untouched
-    asked = asked & props.falls & props.solid & (props.offset == 0) & ~level.sealed & ~evidence.landscape
-    asked &= (shown.size > 0) & ~level.traits.afloat & ~level.is_kind("FLYING") & ~level.traits.animated
-    bodies = shown[np.flatnonzero(asked & ~(level.props.tumbles & as_dropped))]
-    bodies = shown[by_themselves(evidence, bodies.ids[_over_a_drop(evidence, bodies)])]
+    only_rests = props.falls & props.solid & (props.offset == 0) & (shown.size > 0)
+    is_set_in = level.sealed | evidence.landscape
+    is_held_up = level.traits.afloat | level.is_kind("FLYING") | level.traits.animated
+    has_settled = level.props.tumbles & as_dropped
+    bodies = shown[np.flatnonzero(asked & only_rests & ~(is_set_in | is_held_up | has_settled))]
+    bodies = shown[_by_themselves(evidence, bodies.ids[_over_a_drop(evidence, bodies)])]
     tips, arm = _tipping(evidence, bodies)
     bodies, arm = bodies[np.flatnonzero(tips)], arm[tips]
 
     overhang = length(arm)
     hinge = np.column_stack([_weights(bodies)[:, :2] + arm, bodies.boxes[0][:, 2]])
-    back = np.column_stack([unit(arm), np.zeros(len(arm))]) * (overhang + STEP_SHARE**2 * bodies.size)[:, None]
+    inward = np.column_stack([unit(arm), np.zeros(len(arm))])
+    back = inward * (overhang + INSET_SHARE * bodies.size)[:, None]
     bridges, _ = spanning(evidence.graph.world, props, bodies, survey.landed.floor[bodies.ids])
     back[bridges] = 0  # Those only need to tip.
     reasons = {"it is as it was dropped": as_dropped[bodies.ids], "it may be fastened": evidence.pieces[bodies.ids]}
@@ -155,6 +163,7 @@ def _over_a_drop(evidence: Evidence, bodies: Bodies) -> Array:
     weight = _weights(bodies)
     columns = Columns(evidence.graph.world, weight, bodies.noise, bodies.ids)
     drop = bodies.bases[:, 2] - columns.heights(columns.standing(weight[:, 2]))
+    # With no floor at all the drop is NaN, which counts too.
     return ~(drop < DROP_SHARE * bodies.extent[:, 2] + evidence.level.slack[bodies.ids])
 
 

@@ -14,7 +14,7 @@ from ..place.props import Placements
 from ..spatial.world import World
 from ..steps import finish
 from ..tolerances import APART
-from .tweaks import following_the_ground
+from .tweaks import following_the_ground, ways_down
 
 HOVER_SHARE = 0.03  # Of its size: a prop that was set down by eye may be this far over the ground that it follows.
 
@@ -45,7 +45,7 @@ def following_as_built(graph: Graph, plan: Plan, adopted: Array) -> Plan:
     history, shown = graph.level.history, graph.level.props.shown
     adopted = adopted & plan.free
     aloft = adopted & ~graph.whole(history.last.on_prop == 0)
-    carrier_of = graph.carriers(aloft)
+    carrier_of = ways_down(graph, aloft)
     riders = np.array(list(carrier_of), int)
 
     plan = following_the_ground(graph, plan.giving(Role.FIXED, aloft), history.edited | adopted)

@@ -36,6 +36,7 @@ def drop(level: Level, immovable: Array, simulate: Simulation) -> Steps[Dropped]
     plan = Plan.freeing(level, level.traits.chosen & ~immovable & (left == Left.NO))
     plan = hanging_along(graph, plan)
 
+    # What is as its last drop left it stays, unless something has been moved into it since.
     crowded = in_fixed_props(level, plan, plan.free & level.props.push_clear & level.history.untouched)
     plan = plan.giving(Role.FIXED, unchanged_and_held(level, plan, crowded))
     level = level.with_options(np.flatnonzero(leaning(level, plan)), Options.unturned)
@@ -51,7 +52,8 @@ def drop_unless_joined(level: Level, immovable: Array, simulate: Simulation) -> 
     graph = Graph(level.taking_apart(level.traits.chosen & ~level.traits.auto), np.ones(len(level), bool))
     piece, other = graph.joints
     chosen = level.traits.chosen
-    joined = flagged(np.append(piece[~chosen[other]], other[graph.pieces[other] & ~chosen[piece]]), len(level))
+    joined = flagged(piece[~chosen[other]], len(level))
+    joined[other[graph.pieces[other] & ~chosen[piece]]] = True  # A pair of pieces is listed only one way round.
     rows = np.flatnonzero(chosen & graph.pieces & ~level.props.mounts)
     joined[rows] |= graph.walls_of(rows) != NO_PART
     joined = chosen & graph.whole(joined)
@@ -68,14 +70,17 @@ def redrop(level: Level, immovable: Array, simulate: Simulation) -> Steps[Droppe
 
 
 def redrop_keeping_tweaks(level: Level, immovable: Array, simulate: Simulation) -> Steps[Dropped]:
+    """The same, but a prop that a hand has moved since its drop keeps its pose, and only follows the ground."""
     graph, plan = graph_of_chosen(level), Plan.freeing(level, level.traits.chosen & ~immovable)
     return redrop_from(graph, level, following_the_ground(graph, plan, level.history.edited), immovable, simulate)
 
 
 def redrop_from(graph: Graph, level: Level, plan: Plan, immovable: Array, simulate: Simulation) -> Steps[Dropped]:
+    """Carry out a plan, but for the props that are unchanged and the structures that cannot move."""
     plan = hanging_along(graph, plan.giving(Role.FIXED, graph.whole(immovable)))
     plan = plan.giving(Role.FIXED, unchanged_and_held(level, plan, np.zeros(len(level), bool)))
-    carriers = _carries(level) & (~plan.fixed | (level.traits.chosen & level.history.edited))
+    moved_by_hand = level.traits.chosen & level.history.edited  # Even if one stays, its load has to catch up.
+    carriers = _carries(level) & (~plan.fixed | moved_by_hand)
     stays = immovable | (level.traits.chosen & ~plan.free)
     return (yield from seat_whole(graph, level, plan, carriers, stays, simulate))
 

@@ -20,7 +20,7 @@ from .seat import seat
 
 
 def reasons_to_leave(graph: Graph, immovable: Array) -> Array:
-    """Why (n,) each member is left. What holds for one piece holds for its whole structure."""
+    """Why (n,) each member is left. A reason of one piece is one for its structure, and a later reason wins."""
     level, count = graph.level, len(graph.level)
     asked = graph.members & level.traits.auto & level.traits.is_object
     left = np.full(count, Left.NO)
@@ -29,17 +29,19 @@ def reasons_to_leave(graph: Graph, immovable: Array) -> Array:
         left[graph.whole(asked & level.is_kind("FLYING"))] = Left.FLIES
         rows = np.flatnonzero(asked & graph.pieces)
         walls = graph.walls_of(rows)
-        left[graph.whole(flagged(rows[(walls != NO_PART) & level.chosen_ground[walls]], count))] = Left.ON_A_WALL
+        on_a_wall = flagged(rows[(walls != NO_PART) & level.chosen_ground[walls]], count)
+        left[graph.whole(on_a_wall)] = Left.ON_A_WALL
     rows = np.flatnonzero(graph.in_structures)
-    left[graph.whole(flagged(rows[graph.on_floors(rows)], count))] = Left.STANDS
+    on_a_floor = flagged(rows[graph.on_floors(rows)], count)
+    left[graph.whole(on_a_floor)] = Left.STANDS
     return np.where(asked, left, Left.NO)
 
 
 def hanging_along(graph: Graph, plan: Plan) -> Plan:
     """The plan in which the free pieces that hang on another member go with it."""
     rows = np.flatnonzero(plan.free & (graph.host != NO_HOST))
-    holders = graph.host[rows]
-    return plan.riding(graph.level.props.shown[rows]).carried(dict(zip(rows.tolist(), holders.tolist())))
+    host_of = dict(zip(rows.tolist(), graph.host[rows].tolist()))
+    return plan.riding(graph.level.props.shown[rows]).carried(host_of)
 
 
 def seat_whole(
@@ -54,10 +56,12 @@ def seat_whole(
 
     leader_of = leaders_of(graph, as_one)
     merged, plan = as_bodies(level, plan, leader_of)
-    shown, bodies, leaders = level.props.shown, merged.props.shown, np.unique(list(leader_of.values()))
-    plan = with_loads(merged, plan, carriers & (~as_one | plan.free), immovable)
+    followers = as_one & ~plan.free
+    plan = with_loads(merged, plan, carriers & ~followers, immovable)
     placements = yield from seat(merged, plan, simulate)
 
+    # Each leader gets its own shape back, and every piece counts as placed by itself.
+    shown, bodies, leaders = level.props.shown, merged.props.shown, np.unique(list(leader_of.values()))
     placements.pose(leaders, shown[leaders].carried(bodies[leaders], placements.of(bodies)[leaders]))
     placements.outcome[list(leader_of)] = placements.outcome[list(leader_of.values())]
     placements.shift[as_one] = 0
@@ -78,6 +82,7 @@ def _bearing_as_seen(graph: Graph, level: Level) -> Level:
 def leaders_of(graph: Graph, pieces: Array) -> dict[int, int]:
     """For each of some pieces (n,), the one that stands for its structure: the largest that is not for a wall."""
     props, rows = graph.level.props, np.flatnonzero(pieces)
+    # Position breaks a tie, so that the order of the props does not.
     rows = rows[np.lexsort((*props.shown.origin[rows].T, -props.shown.size[rows], props.mounts[rows]))]
     first: dict[int, int] = {}
     return {row: first.setdefault(label, row) for row, label in zip(rows.tolist(), graph.structure[rows].tolist())}
@@ -95,7 +100,8 @@ def as_bodies(level: Level, plan: Plan, leader_of: dict[int, int]) -> tuple[Leve
 def _merged(level: Level, leader_of: dict[int, int]) -> Level:
     """The level in which each leader has the shape of its whole structure, and the other pieces have none."""
     props, shown = level.props, level.props.shown
-    meshes, shape, linear = [*shown.shapes.meshes, POINT], shown.shape.copy(), shown.linear.copy()
+    meshes, no_shape = [*shown.shapes.meshes, POINT], len(shown.shapes.meshes)
+    shape, linear = shown.shape.copy(), shown.linear.copy()
     pieces, leaders = np.array(list(leader_of.items())).T
     falling = []
     for leader, own in members(leaders):
@@ -103,7 +109,7 @@ def _merged(level: Level, leader_of: dict[int, int]) -> Level:
             continue
         in_its_frame = props.in_frames(replace(props.in_world(shown[pieces[own]]), ids=leaders[own]))
         whole, _ = Parts.of(in_its_frame.moved(-shown.origin[leader])).flattened()
-        shape[pieces[own]] = len(shown.shapes.meshes)
+        shape[pieces[own]] = no_shape
         shape[leader], linear[leader] = len(meshes), np.eye(3)
         meshes.append(whole)
         falling.append(leader)

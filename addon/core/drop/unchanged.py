@@ -7,7 +7,7 @@ from ..level.contacts import GROUND, Rests, reachable
 from ..level.level import Level
 from ..level.plan import Plan
 from ..query.distance import distance
-from ..tolerances import APART
+from ..tolerances import WELL_APART
 
 
 def unchanged_and_held(level: Level, plan: Plan, disturbed: Array) -> Array:
@@ -20,7 +20,7 @@ def unchanged_and_held(level: Level, plan: Plan, disturbed: Array) -> Array:
     if not staying.any():
         return staying
     staying &= level.history.unchanged
-    band = APART**2 * np.where(props.piles, props.shown.margin[props.piles].max(initial=0), props.shown.margin)
+    band = WELL_APART * np.where(props.piles, props.shown.margin[props.piles].max(initial=0), props.shown.margin)
     rests = level.rests(props.shown, np.flatnonzero(staying), band)
 
     for prop in np.flatnonzero(staying & props.solid).tolist():

@@ -10,6 +10,8 @@ from .cuts import CORE_SHARE
 from .level import Level
 
 AXIS_SINE = 0.003  # Directions that are this near to each other are one.
+RIM_SHARE = 0.25  # Of a thing's width and length: an origin that is further in than this is in its middle...
+OVERSHOOT_SHARE = 1 / 16  # ...if it is within its height, give or take this share.
 
 
 def first_twins(bodies: Bodies) -> Array:
@@ -25,9 +27,10 @@ def spots_of(bodies: Bodies) -> Array:
     but lie around it.
     """
     low, high = bodies.bounds.transpose(1, 0, 2)
-    inset = CORE_SHARE * (high - low) * (1, 1, -STEP_SHARE)
+    inset = (high - low) * (RIM_SHARE, RIM_SHARE, -OVERSHOOT_SHARE)
     is_centred = ((low + inset <= 0) & (high - inset >= 0)).all(1)
-    return distinct(np.vstack([bodies.origin.T, np.where(is_centred, -1, first_twins(bodies))]))[1]
+    company = np.where(is_centred, -1, first_twins(bodies))  # One that is off its origin shares only with its twins.
+    return distinct(np.vstack([bodies.origin.T, company]))[1]
 
 
 def share_a_level_axis(first: Bodies, second: Bodies) -> Array:
@@ -45,9 +48,8 @@ def are_crowded_copies(level: Level, first: Array, second: Array) -> Array:
     """
     shown = level.props.in_world(level.props.shown)
     bottom, height = shown.boxes[0][:, 2], shown.extent[:, 2]
-    pairs = np.flatnonzero(
-        level.are_copies(first, second) & (np.abs(bottom[first] - bottom[second]) < height[first] / 2)
-    )
+    side_by_side = np.abs(bottom[first] - bottom[second]) < height[first] / 2
+    pairs = np.flatnonzero(level.are_copies(first, second) & side_by_side)
     own, other = shown[first[pairs]], shown[second[pairs]]
 
     is_doubled = length(own.centres - other.centres) < CORE_SHARE * own.extent.max(1)

@@ -5,33 +5,30 @@ import numpy as np
 from ..arrays import Array, among, length, pair_keys
 from ..spatial.bodies import Bodies
 from ..spatial.world import Sight
-from ..tolerances import STEP_SHARE
 from .level import Level
 
 TRUNK_SHARE = 0.5  # Of a plant's base. Other things may reach into all of it but this.
 CORE_SHARE = 0.25  # Of their size. Two things whose middles are nearer than this are lost in each other.
+PEBBLE_SHARE = 0.25  # Of its size: a tree, a house or a pole may be set over anything smaller.
 
 
 def may_cut(level: Level, poses: Bodies) -> Sight:
     """For pairs of props: whether the first may stay in the second."""
     centres, in_leaves = level.props.in_world(poses).centres, among_leaves(level, poses)
-    panels = level.traits.in_row | level.is_kind("FENCE")
 
     def allowed(prop: Array, other: Array) -> Array:
-        are_apart = length(centres[prop] - centres[other]) > CORE_SHARE * np.maximum(
-            poses.size[prop], poses.size[other]
-        )
-        rocks = level.rocks[prop] & level.rocks[other] & are_apart
-        in_line = panels[prop] & panels[other] & are_apart
+        apart = length(centres[prop] - centres[other])
+        are_distinct = apart > CORE_SHARE * np.maximum(poses.size[prop], poses.size[other])
+        are_doubled = level.are_copies(prop, other) & (apart <= level.slack[prop])
+
+        rocks = level.rocks[prop] & level.rocks[other] & are_distinct
+        in_line = level.panels[prop] & level.panels[other] & are_distinct
         plants = level.plants[prop] & level.plants[other] & in_leaves(prop, other)
-        soft = (level.soft[prop] | level.soft[other]) & ~are_copies_on_one_spot(prop, other)
+        soft = (level.soft[prop] | level.soft[other]) & ~are_doubled
         on_a_rug = level.rugs[prop] != level.rugs[other]
-        overgrown = level.props.rooted[prop] & (poses.size[other] <= STEP_SHARE * poses.size[prop])  # Such as a pebble.
+        overgrown = level.props.rooted[prop] & (poses.size[other] <= PEBBLE_SHARE * poses.size[prop])
         joined = among(pair_keys(prop, other, len(level)), level.joints)
         return rocks | in_line | plants | soft | on_a_rug | overgrown | joined
-
-    def are_copies_on_one_spot(prop: Array, other: Array) -> Array:
-        return level.are_copies(prop, other) & (length(centres[prop] - centres[other]) <= level.slack[prop])
 
     return allowed
 

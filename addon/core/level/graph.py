@@ -14,7 +14,9 @@ from .chance import are_crowded_copies, share_a_level_axis, spots_of
 from .contacts import GROUND, Rests, Supports, find_supports
 from .level import Level
 
-NO_PART = NO_HOST = -1
+NO_PART = -1
+NO_HOST = -1
+STUMP_RATIO = 2  # A stump or a box that is this many times as wide as a deck is one even with nothing on it.
 
 
 class Graph:
@@ -28,14 +30,14 @@ class Graph:
         self._in_world = level.props.in_world(self._shown)
         self._seen = (self._shown.size > 0) if seen is None else (self._shown.size > 0) & seen
         self.members = members & self._seen
-        self._told = ~level.props.each(lambda options: options.each)  # Its name and its past count.
+        self._may_be_pieces = self.members & ~level.props.each(lambda options: options.each)
 
     def can_hold(self, prop: Array, other: Array) -> Array:
         """For pairs of props. What is soft holds nothing, and a crown holds no tree that was not dropped on it."""
         level = self.level
         is_tree = level.plants[prop] & level.free_standing[prop] & self._shown.shapes.stems[self._shown.shape[prop]]
         on_a_crown = is_tree & level.plants[other] & level.free_standing[other]
-        return ~level.soft[other] & ~(on_a_crown & ~level.history.untouched[prop])
+        return ~level.soft[other] & (~on_a_crown | level.history.untouched[prop])
 
     @cached_property
     def world(self) -> World:
@@ -70,32 +72,35 @@ class Graph:
         # A prop that travels toward a wall has that for its floor.
         mounted = np.flatnonzero(self.level.props.mounts[rows] & (parts == NO_PART))
         parts[mounted] = self._part_met(rows[mounted], as_floor=True)
-        return np.where(parts < len(self.level.solids.parts), parts, NO_PART)
+        is_platform = parts >= len(self.level.solids.parts)
+        return np.where(is_platform, NO_PART, parts)
 
     @cached_property
     def pieces(self) -> Array:
-        """The members that are not free-standing. What can be walked on and bears others is not, nor is what hangs."""
+        """The members that are not free-standing, with the decks and the fixtures that hang."""
         level = self.level
-        fixtures = np.flatnonzero(self.members & self._told & (level.traits.nature == Nature.FIXTURE))
+        fixtures = np.flatnonzero(self._may_be_pieces & (level.traits.nature == Nature.FIXTURE))
         hung = flagged(fixtures[self.hanging(fixtures)], len(level))
         return self.members & (~level.free_standing | self.decks | hung)
 
     @cached_property
     def decks(self) -> Array:
-        """The members that are wide enough to walk on, and bear others. A stump of twice that width need not."""
+        """The members that are wide enough to walk on and bear others, and the widest stumps and boxes."""
         level, shown = self.level, self._shown
-        width = shown.extent[:, 0] / (WALKABLE_METRES * level.metre)
-        wide = self.members & self._told & (width >= 1) & ~level.rugs & ~(level.plants & level.free_standing)
-        found = wide & (width >= 2) & level.is_kind("PROP") & (level.traits.nature == Nature.FREE_STANDING)
-        found[found] = [has_deck(shown.shapes.meshes[shape]) for shape in shown.shape[found].tolist()]
-        return found | flagged(self.bearing(np.flatnonzero(wide & ~found)), len(level))
+        width, walkable = shown.extent[:, 0], WALKABLE_METRES * level.metre
+        wide = self._may_be_pieces & (width >= walkable) & ~level.rugs & ~(level.plants & level.free_standing)
+        stumps = wide & (width >= STUMP_RATIO * walkable)
+        stumps &= level.is_kind("PROP") & (level.traits.nature == Nature.FREE_STANDING)
+        stumps[stumps] = [has_deck(shown.shapes.meshes[shape]) for shape in shown.shape[stumps].tolist()]
+        return stumps | flagged(self.bearing(np.flatnonzero(wide & ~stumps)), len(level))
 
     def bearing(self, rows: Array) -> Array:
-        """Those of some props (k,) that another stands on, with its whole base over them."""
+        """Those of some props (k,) that another stands on, with the middle of its base over them."""
+        # Boxes rule out most pairs, since rests are slow to measure.
         lower, upper = self._near(rows, self._seen)
         (low, high), base = self._in_world[lower].boxes, self._in_world.bases[upper]
         is_over = ((base > low) & (base < high + self.level.hairline[upper, None])).all(1)
-        is_over &= base[:, 2] > (low[:, 2] + high[:, 2]) / 2 - self._shown.extent[upper, 2]
+        is_over &= base[:, 2] + self._shown.extent[upper, 2] > (low[:, 2] + high[:, 2]) / 2
         is_over &= self._spots[lower] != self._spots[upper]
         supports = self.rests(np.unique(upper[is_over])).supports
         return np.intersect1d(rows, supports.lower[supports.underfoot])
@@ -105,17 +110,18 @@ class Graph:
         """(a piece, a piece that it meets or a free-standing prop that it hangs on), with each pair once."""
         level, pieces = self.level, self.pieces
         piece, other = self._near(np.flatnonzero(pieces), self.members & ~level.soft)
-        # A drop joins nothing.
         as_dropped = level.history.untouched & level.traits.dropped_alone
-        kept = (~pieces[other] | (piece < other)) & ~(as_dropped[piece] & as_dropped[other])
-        kept &= self._spots[piece] != self._spots[other]
+        is_repeat = pieces[other] & (piece > other)
+        met_in_a_drop = as_dropped[piece] & as_dropped[other]
+        on_one_spot = self._spots[piece] == self._spots[other]
+        kept = ~(is_repeat | met_in_a_drop | on_one_spot)
         piece, other = piece[kept], other[kept]
 
-        on_loose = np.unique(piece[~pieces[other]])
-        hanging = flagged(on_loose[self.hanging(on_loose)], len(level))
-        # A barrel is no wall to hang a painting on.
-        kept = pieces[other] | (hanging[piece] & (~level.props.mounts[piece] | level.may_mount(piece, other)))
-        return self._meant(piece[kept], other[kept])
+        at_a_prop = np.unique(piece[~pieces[other]])
+        hangs = flagged(at_a_prop[self.hanging(at_a_prop)], len(level))[piece]
+        hangs &= ~level.props.mounts[piece] | level.may_mount(piece, other)  # A barrel is no wall for a painting.
+        kept = pieces[other] | hangs
+        return self._joints_among(piece[kept], other[kept])
 
     @cached_property
     def joint_keys(self) -> Array:
@@ -137,66 +143,25 @@ class Graph:
     def host(self) -> Array:
         """The free-standing prop (n,) that each piece or its structure hangs on, or NO_HOST.
 
-        A holder reaches lower than what it holds, or is larger. So a hut does not hang on a crate at its wall.
+        A host reaches lower than what hangs on it, or is larger. So a hut does not hang on a crate at its wall.
         """
-        count, label, size = len(self.level), self.structure, self._shown.size
-        piece, other = (side[~self.pieces[self.joints[1]]] for side in self.joints)
+        count, structure, size = len(self.level), self.structure, self._shown.size
+        piece, other = self.joints
+        piece, prop = piece[~self.pieces[other]], other[~self.pieces[other]]
         bottom = self._in_world.boxes[0][:, 2]
-        is_lower = bottom[other] < least(label, bottom, count)[label[piece]] - self.level.reach[piece]
-        holds = is_lower | (size[other] > greatest(label, size, count)[label[piece]])
-        piece, other = piece[holds], other[holds]
+        is_lower = bottom[prop] < least(structure, bottom, count)[structure[piece]] - self.level.reach[piece]
+        is_larger = size[prop] > greatest(structure, size, count)[structure[piece]]
+        piece, prop = piece[is_lower | is_larger], prop[is_lower | is_larger]
 
-        largest_last = np.lexsort((*self._in_world.origin[other].T, size[other]))
-        holder = np.full(count, NO_HOST)
-        holder[label[piece[largest_last]]] = other[largest_last]
-        return holder[label]
+        # The largest wins. Position breaks a tie, so that the order of the props does not.
+        largest_last = np.lexsort((*self._in_world.origin[prop].T, size[prop]))
+        host = np.full(count, NO_HOST)
+        host[structure[piece[largest_last]]] = prop[largest_last]
+        return host[structure]
 
     def whole(self, props: Array) -> Array:
         """Some props, with all the other pieces of their structures."""
         return flagged(self.structure[props], len(props))[self.structure]
-
-    def carriers(self, aloft: Array) -> dict[int, int]:
-        """For each prop that is `aloft`, the next on its way down to one that is not, if there is a way."""
-        bottom, supports = self._shown.boxes[0][:, 2], self.rests(np.flatnonzero(aloft)).supports
-        stands = supports.underfoot & (supports.lower != GROUND) & (bottom[supports.upper] > bottom[supports.lower])
-        stands_on = set(zip(supports.upper[stands].tolist(), supports.lower[stands].tolist()))
-        prop, other = self.touches(np.flatnonzero(aloft))
-        is_load = (bottom[other] > bottom[prop]) & ~aloft[other] & (self.level.history.last.on_prop[other] > 0)
-        hangs_on = set(zip(prop[~is_load].tolist(), other[~is_load].tolist()))
-
-        waiting = set(np.flatnonzero(aloft).tolist())
-        carrier_of: dict[int, int] = {}
-        while held := _held(stands_on, waiting) or _held(hangs_on, waiting):
-            carrier_of |= held
-            waiting -= held.keys()
-        return carrier_of
-
-    def _meant(self, first: Array, second: Array) -> Pairs:
-        """Those of some near pairs that touch, and not by chance."""
-        level, count = self.level, len(self.level)
-        rows = np.union1d(first, second)
-        on_floor = flagged(rows[self.on_floors(rows)], count)
-        firm = on_floor | level.history.untouched | self.decks
-        firm[rows[~firm[rows]]] = self.walls_of(rows[~firm[rows]]) != NO_PART
-        loose = rows[~firm[rows] & ~self.pieces[rows]]
-        firm[loose] = ~self.hanging(loose)
-
-        # The search spreads from what is firm, so it costs next to nothing where fresh props are all in the air.
-        measured, touch = np.zeros((2, len(first)), bool)
-        wanted = share_a_level_axis(self._shown[first], self._shown[second]) | firm[first] | firm[second]
-        while len(fresh := np.flatnonzero(wanted & ~measured)):
-            measured[fresh], touch[fresh] = True, self._touch(first[fresh], second[fresh])
-            cluster = components(count, first[touch], second[touch])
-            firm = flagged(cluster[firm], count)[cluster]
-            wanted = firm[first] | firm[second]
-
-        first, second = first[touch], second[touch]
-        side_by_side = np.flatnonzero((on_floor[first] & on_floor[second]) | ~firm[first])
-        by_chance = flagged(
-            side_by_side[are_crowded_copies(level, first[side_by_side], second[side_by_side])], len(first)
-        )
-        by_chance |= on_floor[first] & on_floor[second] & level.plants[first] & level.plants[second]
-        return first[~by_chance], second[~by_chance]
 
     def hanging(self, rows: Array) -> Array:
         """Which of some props (k,) stand neither on a floor nor squarely on another prop."""
@@ -204,6 +169,40 @@ class Graph:
         rests, reach = self.rests(rows[found]), self.level.reach
         found[found] = [not rests.stands(prop, reach[prop]) for prop in rows[found].tolist()]
         return found
+
+    def _joints_among(self, first: Array, second: Array) -> Pairs:
+        """Those of some near pairs that touch, and not by chance."""
+        level, count = self.level, len(self.level)
+        rows = np.union1d(first, second)
+        on_floor = flagged(rows[self.on_floors(rows)], count)
+        anchored = self._anchored(rows, on_floor)
+
+        # Pairs in mid-air need a level axis in common. Any other is measured only once touches lead to it from an
+        # anchor, so fresh props that are all in the air cost next to nothing.
+        measured, touch = np.zeros((2, len(first)), bool)
+        wanted = share_a_level_axis(self._shown[first], self._shown[second]) | anchored[first] | anchored[second]
+        while len(fresh := np.flatnonzero(wanted & ~measured)):
+            measured[fresh], touch[fresh] = True, self._touch(first[fresh], second[fresh])
+            cluster = components(count, first[touch], second[touch])
+            anchored = flagged(cluster[anchored], count)[cluster]
+            wanted = anchored[first] | anchored[second]
+        first, second = first[touch], second[touch]
+
+        both_stand = on_floor[first] & on_floor[second]
+        crowns_mingle = both_stand & level.plants[first] & level.plants[second]
+        are_crowded = both_stand | ~anchored[first]  # Copies that something else holds up were built that way.
+        are_crowded[are_crowded] = are_crowded_copies(level, first[are_crowded], second[are_crowded])
+        kept = ~(crowns_mingle | are_crowded)
+        return first[kept], second[kept]
+
+    def _anchored(self, rows: Array, on_floor: Array) -> Array:
+        """The props (n,) that are not in mid-air. Only some (k,) are measured, and those `on_floor` (n,) are known."""
+        anchored = on_floor | self.level.history.untouched | self.decks
+        rows = rows[~anchored[rows]]
+        anchored[rows] = self.walls_of(rows) != NO_PART
+        free_standing = rows[~anchored[rows] & ~self.pieces[rows]]
+        anchored[free_standing] = ~self.hanging(free_standing)
+        return anchored
 
     def _near(self, rows: Array, others: Array) -> Pairs:
         """(one of some props (k,), one of the others (n,)) whose boxes are within reach."""
@@ -241,8 +240,3 @@ class Graph:
     @cached_property
     def _spots(self) -> Array:
         return spots_of(self._in_world)
-
-
-def _held(links: set[tuple[int, int]], waiting: set[int]) -> dict[int, int]:
-    """The holder of each waiting prop that is linked to one which is not waiting itself."""
-    return dict(sorted((prop, holder) for prop, holder in links if prop in waiting and holder not in waiting))

@@ -13,7 +13,7 @@ from ..place.props import Placements, Props
 from ..rotation import tilt_of
 from ..spatial.bodies import Bodies
 from ..spatial.world import World, parts_of
-from ..tolerances import APART, FLOAT32_STEP
+from ..tolerances import APART, FLOAT32_STEP, WELL_APART
 from .checksum import SAME_CHECKSUM, ground_checksums
 
 NUMBERS = 29  # In one record. docs/internals.md lists them.
@@ -117,7 +117,7 @@ class Comparison:
         if len(summed):
             low, high = last.region[summed].transpose(1, 0, 2)
             regions = np.stack(regions_of(self.props, shown[summed], last.shift[summed]), axis=1)
-            same_mesh = np.abs(regions - last.region[summed]).max((1, 2)) <= APART**2 * shown.margin[summed]
+            same_mesh = np.abs(regions - last.region[summed]).max((1, 2)) <= WELL_APART * shown.margin[summed]
             checksums = ground_checksums(self.bare_ground, (low, high), summed)
             found[summed] = same_mesh & (np.abs(checksums - last.checksum[summed]) <= SAME_CHECKSUM)
         return found
@@ -204,7 +204,7 @@ def regions_of(props: Props, bodies: Bodies, shift: Array) -> Boxes:
     # A direction that is found afresh need not be the same the next time, so the box reaches out every way.
     aims = props.each(lambda options: options.aims)[bodies.ids]
     to_floor = props.ups[bodies.ids] * np.where(aims, 0, -shift)[:, None]
-    around = (REGION_SHARE * bodies.size + APART**2 * bodies.margin + np.abs(shift) * aims)[:, None]
+    around = (REGION_SHARE * bodies.size + WELL_APART * bodies.margin + np.abs(shift) * aims)[:, None]
     return low + np.minimum(to_floor, 0) - around, high + np.maximum(to_floor, 0) + around
 
 

@@ -22,6 +22,7 @@ PLATFORM_SHARE = 0.2  # A prop lower than this share of its width is a road or a
 HOST_RATIO = 2  # What Auto mounts a prop on is this many times its size.
 SMALL_METRES = 0.2  # For a smaller prop, the tolerance shrinks in proportion.
 HAIRLINE_SHARE = 0.01  # Of a prop's size: nobody sees a narrower gap.
+COPY_DIGITS = 2  # Copies have the same size or proportions to about a hundredth.
 NEAR_TOLERANCES = 5  # A piece that was set by eye may be this far from what holds it...
 NEAR_SHARE = 0.1  # ...or this share of its size, if that is less.
 SLAB_SHARE = 1 / 3  # A plank, a beam or a wall is thinner than this share of its length.
@@ -51,7 +52,7 @@ class Level:
     solids: World  # The same, with whatever else they must be clear of.
     props: Props
     traits: Traits
-    history: Comparison
+    history: Comparison  # Each prop beside the record of its last drop.
     tolerance: float  # Things that were set down by hand are this near to touching.
     water: Array  # (k,) the parts of the ground that are water, which only boats see
     chosen_ground: Array  # (parts,) of the solids: which are selected too
@@ -83,6 +84,11 @@ class Level:
     @cached_property
     def rocks(self) -> Array:
         return self.is_kind("ROCK")
+
+    @cached_property
+    def panels(self) -> Array:
+        """The props (n,) that stand in lines, and cut each other at the bends."""
+        return self.traits.in_row | self.is_kind("FENCE")
 
     @cached_property
     def free_standing(self) -> Array:
@@ -126,16 +132,18 @@ class Level:
         return extent.min(1) < SLAB_SHARE * extent.max(1)
 
     @cached_property
-    def models(self) -> list[Array]:
+    def copy_labels(self) -> tuple[Array, Array]:
         """Two numberings (n,) in which copies share a number: by triangles and size, and by mesh and proportions."""
         shown = self.props.shown
-        sizes = np.round(np.log(shown.extent.T + TINY + HAIRLINE_SHARE * shown.size), 2)
-        proportions = np.round(shown.extent.T / np.maximum(shown.size, TINY), 2)
-        return [distinct(np.vstack(marks))[1] for marks in ([shown.triangle_counts, sizes], [shown.shape, proportions])]
+        sizes = np.round(np.log(shown.extent.T + TINY + HAIRLINE_SHARE * shown.size), COPY_DIGITS)
+        proportions = np.round(shown.extent.T / np.maximum(shown.size, TINY), COPY_DIGITS)
+        _, by_size = distinct(np.vstack([shown.triangle_counts, sizes]))
+        _, by_mesh = distinct(np.vstack([shown.shape, proportions]))
+        return by_size, by_mesh
 
     def are_copies(self, prop: Array, other: Array) -> Array:
         """For pairs of props."""
-        by_size, by_mesh = self.models
+        by_size, by_mesh = self.copy_labels
         return (by_size[prop] == by_size[other]) | (by_mesh[prop] == by_mesh[other])
 
     @cached_property
@@ -158,8 +166,8 @@ class Level:
         extent = self.props.shown.extent
         allowed = np.where(self.traits.chosen[lower], self._stacks[upper], self.traits.any_ground[upper])
         is_floor = self.is_platform(upper, lower) | (extent[lower, 2] < PLATFORM_SHARE * extent[lower, 1])
-        passes = (self.props.rooted[upper] | self.rugs[upper]) & ~is_floor
-        return allowed & self.bears[lower] & ~passes
+        falls_through = (self.props.rooted[upper] | self.rugs[upper]) & ~is_floor
+        return allowed & self.bears[lower] & ~falls_through
 
     def may_mount(self, prop: Array, other: Array) -> Array:
         """For pairs of props. Auto hangs a painting on a house, but not on the chair that stands in front of it."""

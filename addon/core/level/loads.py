@@ -6,12 +6,12 @@ from ..arrays import Array, apply, flagged, length, unit
 from ..collide.penetration import near_pairs
 from ..rotation import nearest_rotation
 from ..spatial.bodies import Bodies
-from ..tolerances import APART, STEP_SHARE, noise
+from ..tolerances import APART, STEP_SHARE, WELL_APART, noise
 from .contacts import GROUND, Hold, carrier_among
 from .graph import NO_HOST, NO_PART, Graph
 from .last_drop import POSE_WEIGHTS, pose_numbers
 from .level import Level
-from .plan import Plan, Role
+from .plan import NO_CARRIER, Plan, Role
 
 TIPPED_COSINE = np.cos(np.radians(40))  # Nothing stays on a carrier that was tipped further.
 RESCALED_SHARE = 1e-4  # A carrier that was scaled by more than this has another top, which its loads must land on.
@@ -22,26 +22,31 @@ def with_loads(level: Level, plan: Plan, carriers: Array, immovable: Array) -> P
 
     A load that is free lands anew from where its carrier takes it. Any other rides.
     """
-    shown, history = level.props.shown, level.history
+    shown = level.props.shown
     carriers = carriers & (level.props.ups[:, 2] > -1)  # What touches a lamp from above is its ceiling.
-    eligible = ~immovable & (plan.carriers < 0) & level.props.falls
+    eligible = ~immovable & (plan.carriers == NO_CARRIER) & level.props.falls
 
-    left_behind: dict[int, int] = {}
-    if (carriers & history.edited).any():
-        moved_by_hand = np.flatnonzero(carriers & history.edited)
-        former = shown.replaced(moved_by_hand, history.as_dropped[moved_by_hand])
-        waited = eligible & history.untouched & ~_landed_since(level, moved_by_hand)
-        left_behind = find_loads(level, former, carriers & history.edited, waited, plan.carrier_of)
-        eligible[list(left_behind)] = False
-
+    left_behind = _left_behind(level, plan, carriers & level.history.edited, eligible)
+    eligible[list(left_behind)] = False
     movers = carriers | flagged(list(left_behind), len(level))
-    loads = find_loads(level, shown, movers, eligible, plan.carrier_of | left_behind) | left_behind
-    movers[list(loads)] = True
-    loads |= _hanging_on(level, movers, eligible & plan.fixed & ~movers)
+    carrier_of = find_loads(level, shown, movers, eligible, plan.carrier_of | left_behind) | left_behind
+    movers[list(carrier_of)] = True
+    carrier_of |= _hanging_on(level, movers, eligible & plan.fixed & ~movers)
 
-    rows = np.array(list(loads), int)
-    plan = plan.riding(shown[rows[plan.fixed[rows]]]).carried(loads)
-    return _catching_up(level, plan, np.array([load for load in left_behind if history.edited[loads[load]]], int))
+    loads = np.array(list(carrier_of), int)
+    plan = plan.riding(shown[loads[plan.fixed[loads]]]).carried(carrier_of)
+    lagging = [load for load, carrier in left_behind.items() if level.history.edited[carrier]]
+    return _catching_up(level, plan, np.array(lagging, int))
+
+
+def _left_behind(level: Level, plan: Plan, moved_by_hand: Array, eligible: Array) -> dict[int, int]:
+    """The carrier of each eligible prop (n,) that is still where it stood on one that was then `moved_by_hand` (n,)."""
+    if not moved_by_hand.any():
+        return {}
+    rows = np.flatnonzero(moved_by_hand)
+    former = level.props.shown.replaced(rows, level.history.as_dropped[rows])
+    waited = eligible & level.history.untouched & ~_landed_since(level, rows)
+    return find_loads(level, former, moved_by_hand, waited, plan.carrier_of)
 
 
 def find_loads(level: Level, poses: Bodies, movers: Array, eligible: Array, known: dict[int, int]) -> dict[int, int]:
@@ -54,12 +59,13 @@ def find_loads(level: Level, poses: Bodies, movers: Array, eligible: Array, know
     bottom = in_world.boxes[0][:, 2]
     # A drop leaves a prop in exact contact. A hand or a simulation does not.
     is_exact = level.history.untouched & ~level.props.piles
-    band = np.where(is_exact, 0, level.slack) + APART**2 * poses.margin
+    band = np.where(is_exact, 0, level.slack) + WELL_APART * poses.margin
 
     def is_under(prop: Array, other: Array) -> Array:  # Props that stand level are side by side.
         return (bottom[other] < bottom[prop] - poses.margin[prop]) & ~level.soft[other]
 
     while len(fresh):
+        # Each round finds what stands on the loads of the round before.
         upper = np.flatnonzero(eligible & (bottom - poses.margin > bottom[fresh].min()))
         upper, lower = near_pairs(in_world, upper, fresh, float(band.max()))
         waiting = sorted(set(upper[is_under(upper, lower)].tolist()) - carrier_of.keys(), key=bottom.__getitem__)
@@ -91,21 +97,20 @@ def _holders_that_count(
     """Those of all that a prop rests on that decide whether it is a load."""
     history, traits = level.history, level.traits
     props = {lower: hold for lower, hold in holders.items() if lower != GROUND}
+    shift = abs(history.last.shift[prop])
 
     # One that is tangled with another is not on it: it was never put there, or a hand has pushed that one into it.
-    if not traits.known[prop]:
-        tangles = [
-            lower for lower, hold in props.items() if hold.depth > STEP_SHARE * level.props.shown.extent[prop, 2]
-        ]
+    if traits.known[prop]:
+        deepest = level.tolerance + shift
+        is_tangled = any(hold.depth > deepest and history.edited[lower] for lower, hold in props.items())
     else:
-        deepest = level.tolerance + abs(history.last.shift[prop])
-        tangles = [lower for lower, hold in props.items() if hold.depth > deepest and history.edited[lower]]
-    if tangles and not history.edited[prop]:
+        is_tangled = any(hold.depth > STEP_SHARE * level.props.shown.extent[prop, 2] for hold in props.values())
+    if is_tangled and not history.edited[prop]:
         return {}
 
     # Ground that has risen around a load does not hold it.
-    is_on_a_prop = any(hold.underfoot and hold.depth <= band + abs(history.last.shift[prop]) for hold in props.values())
-    if is_on_a_prop and GROUND in holders and holders[GROUND].cut > band + abs(history.last.shift[prop]):
+    is_on_a_prop = any(hold.underfoot and hold.depth <= band + shift for hold in props.values())
+    if is_on_a_prop and GROUND in holders and holders[GROUND].cut > band + shift:
         holders = props
 
     if traits.chosen[prop]:
@@ -118,18 +123,19 @@ def _holders_that_count(
 
 
 def _hanging_on(level: Level, movers: Array, eligible: Array) -> dict[int, int]:
-    """The holder of each eligible piece (n,) that hangs only on one of the movers (n,), and is smaller than that."""
+    """The host of each eligible piece (n,) that hangs only on one of the movers (n,), and is smaller than that."""
     in_world = level.props.in_world(level.props.shown)
     pieces = np.flatnonzero(eligible & ~level.free_standing & level.traits.is_object)
-    if not len(near_pairs(in_world, pieces, np.flatnonzero(movers), float(level.reach[pieces].max(initial=0)))[0]):
+    near, _ = near_pairs(in_world, pieces, np.flatnonzero(movers), float(level.reach[pieces].max(initial=0)))
+    if not len(near):
         return {}
     graph = Graph(level.taking_apart(movers), np.ones(len(level), bool))
-    holder = graph.host
-    rows = np.flatnonzero((holder != NO_HOST) & movers[holder])
+    host = graph.host
+    rows = np.flatnonzero((host != NO_HOST) & movers[host])
     stays = graph.on_floors(rows) | (graph.walls_of(rows) != NO_PART) | ~eligible[rows]
-    stays |= in_world.size[rows] > in_world.size[holder[rows]]
+    stays |= in_world.size[rows] > in_world.size[host[rows]]
     rows = rows[~graph.whole(flagged(rows[stays], len(level)))[rows]]
-    return dict(zip(rows.tolist(), holder[rows].tolist()))
+    return dict(zip(rows.tolist(), host[rows].tolist()))
 
 
 def _landed_since(level: Level, carriers: Array) -> Array:

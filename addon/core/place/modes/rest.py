@@ -8,7 +8,7 @@ from ...query.overlap import overlap
 from ...query.sweep import sweep
 from ...spatial.bodies import Bodies
 from ...spatial.world import World
-from ...tolerances import APART, is_wall
+from ...tolerances import WELL_APART, is_wall
 from ..floors import Columns, Floors
 from .mode import Mode
 
@@ -113,7 +113,7 @@ def _sunk_depths(world: World, bodies: Bodies, floors: Floors) -> tuple[Array, A
 
     def lifts(body: Array, triangle: Array, point: Array, gap: Array) -> Array:
         own_plane = floors.plane_heights(body, point[:2].T - bodies.bases[body, :2])
-        on_own_floor = np.abs(point[2] - own_plane) <= APART**2 * bodies.margin[body]
+        on_own_floor = np.abs(point[2] - own_plane) <= WELL_APART * bodies.margin[body]
         # A slope that comes down to its feet, and would pass under them, is climbed as far as it is cut.
         corners = world.corners(triangle, bodies.ids[body])
         normal, feet = area_vectors(corners), np.vstack([bodies.bases[body, :2].T, step[body]])
