@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from dressed_levels import SIDEBAR
-from scenery import block, collection, copy, cube, hut, land, sample, select
+from scenery import CUBE, CUBE_FACES, block, collection, copy, cube, hut, land, sample, select, solid
 
 import addon
 
@@ -49,6 +49,14 @@ PAIRS = {
         False,
         lambda: (block("A", (1, 1, 0), (1, 1, 3)), block("B", (1, 1, 0), (2, 2, 1))),
     ),
+    "the parts of a model lie around one origin": (
+        True,
+        lambda: (block("A", (0, 0, 0), (1, 1, 3)), solid("B", CUBE * (2, 0.5, 0.5) + (1.4, 0, 1), CUBE_FACES)),
+    ),
+    "a block is deep in the one under it": (
+        True,
+        lambda: (cube("A", (0, 0, 5)), cube("B", (0.1, 0.1, 5.6))),
+    ),
     "two things share an axis in the air": (
         True,
         lambda: (cube("A", (0, 0, 5), (1, 1, 2)), turned(cube("B", (1, 0, 5), (2, 1, 1)), 0.3, 0, 0)),
@@ -89,12 +97,26 @@ def test_a_collection_or_a_material_does_not_make_a_piece_free_standing():
     assert sizes() == [2]
 
 
-@pytest.mark.parametrize("bears", [True, False])
-def test_a_wide_rock_is_a_piece_if_it_bears_others(bears):
+@pytest.mark.parametrize(("crate", "bears"), [((0, 0, 0.1), True), ((9, 0, 0), False), ((0, 0, 0), False)])
+def test_a_wide_rock_is_a_piece_if_it_bears_what_was_not_added_on_its_spot(crate, bears):
     land(size=60)
-    block("Rock", (0, 0, 0), (4, 4, 2)), block("Cube", (2.5, 0, 0), (2, 1, 1))
-    block("Crate", (0, 0, 2) if bears else (9, 0, 0), (1, 1, 1))
+    cube("Rock", (0, 0, 0), (4, 4, 0.2)), block("Cube", (2.5, 0, 0), (2, 1, 1))
+    block("Crate", crate, (1, 1, 1))
     assert sizes() == [2] * bears
+
+
+@pytest.mark.parametrize("anchor", ["a wall of the ground", "a post on it", "its last drop", None])
+def test_a_crooked_board_is_joined_to_a_slab_off_the_ground_only_if_that_is_not_in_mid_air(anchor):
+    ground, slab = land(size=60), block("Platform", (0, 0, 0), (3, 3, 1))
+    if anchor == "a wall of the ground":
+        block("Cliff", (-2, 0, -3), (1, 9, 9))["groundsnap_thing"] = "GROUND"
+    elif anchor == "a post on it":
+        block("Post", (0, 0, 1), (0.5, 0.5, 0.5))
+    elif anchor == "its last drop":
+        addon.drop([slab], **SIDEBAR)
+    ground.location.z = -3
+    board = turned(cube("Board", (1.5, 0, 0.6), (0.1, 0.5, 0.5)), 0.3, 0.2, 0.4)
+    assert bool(addon.structures(board)) == bool(anchor)
 
 
 @pytest.mark.parametrize("hangs", [True, False])

@@ -120,7 +120,8 @@ def _sunk_on_purpose(evidence: Evidence, upper: Array, lower: Array) -> Array:
 
 def _stacked_by_eye(evidence: Evidence, first: Array, second: Array, depth: Array) -> Array:
     """Which pairs overlap only because the upper one is a little too low on the other, which nobody can see."""
-    shown, bottom = evidence.level.props.in_world(evidence.shown), evidence.shown.boxes[0][:, 2]
+    shown = evidence.level.props.in_world(evidence.shown)
+    bottom = shown.boxes[0][:, 2]
     upper, lower = np.where(bottom[first] > bottom[second], [first, second], [second, first])
     lift = np.minimum(evidence.level.by_eye[upper], evidence.level.by_eye[lower])
     found = (depth <= lift) & (bottom[upper] > bottom[lower] + lift)

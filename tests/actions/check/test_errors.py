@@ -106,6 +106,19 @@ CASES = {
         lambda: (block("Deck", (0, 0, 0), (5, 5, 0.2)), block("Grass", (1, 0, 0), (0.3, 0.3, 0.5))),
         [("OVERLAP", WARNING)],
     ),
+    "two rocks of one model in each other": (lambda: copy(block("Rock", (0, 0, 0), UNIT), (0.6, 0.1, -0.1)), []),
+    "a rock that is two thirds under": (lambda: block("Rock", (0, 0, -0.66), UNIT), []),
+    "a rock that is five sixths under": (lambda: block("Rock", (0, 0, -0.83), UNIT), [("BURIED", ERROR)]),
+    "a crate through a thick rug": (
+        lambda: (block("Rug", (0, 0, 0), (2, 2, 0.1)), block("Crate", (0.1, 0, 0), UNIT)),
+        [],
+    ),
+    "a barrel in a tree's crown": (lambda: (sample("Tree"), block("Barrel", (1.1, 0, 0), (0.6, 0.6, 2))), []),
+    "two blocks deep in each other on a wall": (
+        lambda: (wall(), copy(block("Cube", (0, 0, 2.5), (0.6, 0.6, 0.6)), (0.05, 0.3, -0.05))),
+        [],
+    ),
+    "a keyed crate in the air": (lambda: block("Crate", (0, 0, 3), UNIT).keyframe_insert("location"), []),
     "a closed carton": (carton, []),
 }
 
@@ -199,3 +212,20 @@ def test_of_a_stack_under_ground_only_the_foot_is_buried():
     land()
     foot, _ = block("Crate", (0, 0, -3), UNIT), block("Chest", (0, 0, -2), (0.8,) * 3)
     assert [(each.object, each.kind) for each in addon.check()] == [(foot, "BURIED")]
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_painting_that_is_just_too_low_on_a_chest_is_sound_on_any_wall(side):
+    room()
+    for obj in everything():
+        obj.location.x += 20
+    block("Chest", (20 + side * 3.5, 0, 0), UNIT), block("Painting", (20 + side * 3.95, 0, 0.97), (0.1, 0.8, 0.8))
+    assert not addon.check()
+
+
+def test_a_panel_in_a_level_line_does_not_rest_on_the_foot_of_the_next():
+    land(), block("Cube", (0, 0, 0), (2, 2, 1))
+    points = np.concatenate([CUBE * (2.2, 0.2, 0.1) + (0, 0, 0.05), CUBE * (1.6, 0.1, 1) + (0, 0, 0.6)])
+    panel = solid("Fence", points, np.concatenate([CUBE_FACES, np.add(CUBE_FACES, 8)]), (0, 0, 1))
+    hovering = copy(panel, (2.15, 0.01, 0))
+    assert [(each.object, each.kind) for each in addon.check().errors] == [(hovering, "FLOATING")]

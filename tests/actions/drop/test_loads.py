@@ -146,3 +146,17 @@ def test_the_report_tells_what_really_moved():
     table.location.z += 1
     report = addon.drop([table, crate], carry=True)
     assert (set(report.placed), set(report.moved)) == ({table, crate}, {table, chest})
+
+
+def test_a_prop_that_is_tangled_with_a_table_is_not_its_load():
+    land()
+    table, chest = cube("Table", (0, 0, 3), (2, 2, 1)), cube("Chest", (0, 0, 3.55), (0.4, 0.4, 0.4))
+    chest.rotation_euler.x = 0.6
+    assert not addon.drop([table], carry=True).carried
+
+
+def test_what_is_far_larger_than_a_prop_is_not_its_load():
+    land()
+    chest, roof = cube("Chest", (0, 0, 3)), cube("Roof", (0, 0, 3.6), (8, 8, 0.2))
+    addon.drop([chest, cube("Truck", (6, 0, 3), (2, 6, 2))], carry=True)
+    assert (height(chest), height(roof)) == approx((0.5, 3.6), abs=TOUCH)

@@ -43,3 +43,15 @@ def test_a_crown_holds_only_a_tree_that_was_dropped_onto_it():
     assert not addon.check([lower, upper]).errors
     upper.location.x += 0.001
     assert [each.kind for each in addon.check([lower, upper]).errors] == ["FLOATING"]
+
+
+@pytest.mark.parametrize("width", [0.6, 3])
+def test_what_reaches_into_an_open_underside_from_below_is_no_overlap(width):
+    land()
+    square = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
+    sides = [(i, (i + 1) % 4, 4) for i in range(4)]
+    solid("Tent", [*square * 0.5, (0, 0, 2)], [*sides, (3, 2, 1, 0)])
+    hood = solid("Basket", [*square * width / 2, (0, 0, width / 2)], sides, (0, 0, 5))
+    addon.drop([hood], align="KEEP")
+    assert height(hood) < 2
+    assert "OVERLAP" not in [each.kind for each in addon.check()]

@@ -6,7 +6,25 @@ import oracle
 import pytest
 from dressed_levels import SIDEBAR
 from pytest import approx
-from scenery import TOUCH, block, bumps, clear, copy, cube, everything, faces, height, hut, land, poses, room, select
+from scenery import (
+    CUBE,
+    CUBE_FACES,
+    TOUCH,
+    block,
+    bumps,
+    clear,
+    copy,
+    cube,
+    everything,
+    faces,
+    height,
+    hut,
+    land,
+    poses,
+    room,
+    select,
+    solid,
+)
 from seeded import seeded
 
 import addon
@@ -82,6 +100,58 @@ def test_a_piece_goes_with_the_prop_that_it_hangs_on(selected):
     assert (*plate.location, height(chest)) == approx((0.5, 0, 0.6, 0), abs=TOUCH)
 
 
+@pytest.mark.parametrize(
+    ("at", "size"), [((0.56, 0, 4.5), (0.1, 2, 2)), ((0.5, 0, 3.1), (0.1, 0.3, 0.4))], ids=["lower", "larger"]
+)
+def test_a_piece_hangs_on_a_prop_that_reaches_lower_or_is_larger(at, size):
+    land()
+    props = [block("Chest", (0, 0, 3), (1, 1, 1)), cube("Plane", at, size)]
+    before = poses(props)
+    drop(*props)
+    assert steps(props, before) == approx(np.tile((0, 0, -3), (2, 1)), abs=TOUCH)
+
+
+def test_a_crooked_piece_hangs_on_a_prop_that_stands_on_another():
+    land(), block("Table", (0, 0, 0), (1.2, 1.2, 1))
+    chest, plate = block("Chest", (0, 0, 1), (1, 1, 1)), cube("Plane", (0.5, 0, 1.6), (0.1, 0.4, 0.3))
+    plate.rotation_euler = 0.3, 0.2, 0.4
+    assert not drop(chest, plate).moved
+
+
+@pytest.mark.parametrize(("size", "on_a_wall"), [((0.1, 3, 3), False), ((0.1, 0.4, 0.3), True)])
+def test_an_unselected_piece_stays_if_it_is_larger_than_the_prop_or_on_a_wall_too(size, on_a_wall):
+    land()
+    if on_a_wall:
+        block("Wall", (1.11, 0, 0), (1, 9, 9))["groundsnap_thing"] = "GROUND"
+    chest, plate = block("Chest", (0, 0, 3), (1, 1, 1)), block("Plane", (0.56, 0, 3.5), size)
+    drop(chest)
+    assert (height(chest), height(plate)) == approx((0, 3.5), abs=TOUCH)
+
+
+def test_a_painting_that_touches_a_barrel_still_goes_to_the_wall():
+    room()
+    barrel, painting = block("Barrel", (2.5, 0, 0), (1, 1, 1.4)), cube("Painting", (3, 0, 1.2), (0.05, 1, 1))
+    drop(barrel, painting)
+    assert painting.location.x == approx(3.975, abs=TOUCH)
+
+
+def test_a_structure_goes_down_though_its_largest_piece_is_for_a_wall():
+    room()
+    pieces = [block("Post", (3, 0, 0.5), (0.1, 0.1, 1)), cube("Painting", (3.05, 0, 1.8), (0.05, 2, 1))]
+    before = poses(pieces)
+    drop(*pieces)
+    assert steps(pieces, before) == approx(np.tile((0, 0, -0.5), (2, 1)), abs=TOUCH)
+
+
+def test_a_piece_that_bears_a_prop_is_no_tree_though_it_stands_on_a_stem():
+    land()
+    points = np.concatenate([CUBE * (0.2, 0.2, 2.8) + (0, 0, 1.4), CUBE * (2, 2, 0.2) + (0, 0, 2.9)])
+    stand = solid("Thing", points, np.concatenate([CUBE_FACES, np.add(CUBE_FACES, 8)]), (0, 0, 1))
+    crate = block("Crate", (0.6, 0, 4), (0.4, 0.4, 0.4))
+    drop(stand, crate)
+    assert (*stand.location, *crate.location) == approx((0, 0, 0, 0.6, 0, 3), abs=TOUCH)
+
+
 def test_a_hut_does_not_hang_on_a_crate_at_its_wall():
     land()
     pieces, crate = hut(z=3), block("Crate", (2.6, 0, 4), (1, 1, 1))
@@ -115,6 +185,21 @@ def test_fence_panels_stay_in_line_and_grass_pushes_nothing():
     props += [block("Grass", (0, 5, 0), (1.5, 1.5, 0.6)), block("Crate", (0.3, 5, 1), (0.5, 0.5, 0.5))]
     assert not drop(*props).pushed
     assert poses(props)[:, 2, 3] == approx([0] * 5, abs=TOUCH)
+
+
+def test_two_tufts_of_grass_on_one_spot_are_parted():
+    land()
+    tuft = block("Grass", (0, 0, 1), (0.5, 0.5, 0.5))
+    assert len(drop(tuft, copy(tuft)).pushed) == 1
+
+
+def test_a_house_is_set_over_a_small_prop_and_the_check_agrees():
+    land(size=60)
+    drop(block("Crate", (2, 0, 1), (0.5, 0.5, 0.5)))
+    assert not drop(block("House", (0, 0, 5), (4, 4, 3)), block("Barrel", (0, 0, 9), (1, 1, 1))).pushed
+    assert not addon.check()
+    bpy.data.objects.remove(bpy.data.objects["Barrel"])  # With nothing on it, the house is no platform.
+    assert not addon.check()
 
 
 @pytest.mark.parametrize("start", [0.2, 0.8, 2.5])
