@@ -8,6 +8,7 @@ from .regions import Regions
 STEP_COUNT = 100
 STRICT_STEPS = 8  # In these, only the lesser of two props moves. After them both do, and the smaller goes further.
 SPARE_SHARE = 0.02  # Of its size: a push goes as far again as it must, up to this. A row then opens in few steps.
+TIRING_SHARE = 0.1  # Of all the pushes toward one side of a region: so much longer does that side then seem.
 LEAST_GRIP = 1e-3  # A move along a floor parts nothing along an axis that is more upright than this sine.
 
 
@@ -29,13 +30,15 @@ def relax(regions: Regions, ups: Array, size: Array, reach: Array, gap: Array) -
     grips = np.sqrt(np.maximum(1 - np.einsum("ksi,ki->ks", sides, ups[prop]) ** 2, LEAST_GRIP**2))
 
     moves, side, way_out = np.zeros((count + 1, 3)), np.zeros(len(prop), int), np.zeros(len(prop))
-    changed = np.arange(len(prop))
+    changed, spent = np.arange(len(prop)), np.zeros_like(depths)
     for step in range(STEP_COUNT):
         apart = moves[prop[changed]] - moves[other[changed]]
         far = (depths[changed] - np.einsum("ksi,ki->ks", sides[changed], apart)) / grips[changed]
         # A prop leaves what stays by the side that it came in at, so that no crowd can press it through a wall.
         keeps_side = stays[changed] & (far.min(1) > 0) & (step > 0)
-        side[changed] = np.where(keeps_side, side[changed], far.argmin(1))
+        # Two props that are jammed against each other try another side in the end.
+        seems = far + TIRING_SHARE * spent[changed] * (far > 0)
+        side[changed] = np.where(keeps_side, side[changed], seems.argmin(1))
         way_out[changed] = np.where(far.min(1) > 0, far[np.arange(len(far)), side[changed]], 0)
         if not len(pairs := np.flatnonzero(way_out)):
             break
@@ -44,6 +47,7 @@ def relax(regions: Regions, ups: Array, size: Array, reach: Array, gap: Array) -
         if step >= STRICT_STEPS:
             push += np.minimum(push, SPARE_SHARE * size[prop[pairs]])
             share = own_share[pairs]
+        spent[pairs, side[pairs]] += push
         direction = sides[pairs, side[pairs]]
         pushed, pushes = np.append(prop[pairs], other[pairs]), np.append(push * share, push * (1 - share))
         movers, which = np.unique(pushed, return_inverse=True)

@@ -83,11 +83,13 @@ class Surroundings:
         return reach[props, None] * tilt + self._props.spacing[props, None]
 
     def _counts_by_prisms(self, in_world: Bodies, prop: Array, other: Array) -> Array:
-        """For pairs of a prop and another, or -1. A platform counts by its triangles to what has landed in or on it.
+        """For pairs of a prop and another, or -1. A platform counts by its triangles to what has landed on it.
 
-        One that is buried in it would meet none of those.
+        So does a building to what has landed in it, unless that is buried and would meet none of them.
         """
         pairs = np.flatnonzero((other >= 0) & self._level.is_platform(prop, other))
+        is_on_it = self._blocking.supports[prop[pairs]] == other[pairs]
+        pairs = pairs[is_on_it | ~self._level.free_standing[other[pairs]]]
         landed = self._props.in_world(self._poses)
         hair = APART * landed.margin[prop[pairs]]
         pairs = pairs[box_overlap(landed[prop[pairs]], landed[other[pairs]]) > -hair]

@@ -5,15 +5,18 @@ import numpy as np
 from ..arrays import NO_INDICES, UP, Array, Pairs, among, distinct, flagged, greatest, pair_keys, smallest_few
 from ..level.level import Level
 from ..level.plan import Plan
+from ..place.floors import Columns
 from ..query.overlap import cutting
-from ..query.ray import first_hits
+from ..query.ray import first_hits, inside
 from ..spatial.bodies import Bodies
 from ..spatial.tree import BoxIndex, gathered, meeting_boxes, regrouped
 from ..spatial.world import Sight
+from ..things.kinds import Nature
 from ..tolerances import APART, STEP_SHARE
 
 NEAREST_BELOW = 8  # A prop waits for this many of those under it, which in turn wait for theirs.
 SEARCH_SIZES = 8  # The search for those goes down this many sizes, and then this many times as far again.
+MOST_SOLIDS = 64  # The search for those that one prop is in stops here.
 HIGHER_SHARE = 1e-3  # A base within this share of a neighbour's height of its bottom stands beside it.
 FLAT_SHARE = 0.05  # A prop lower than this share of its width is stepped onto.
 
@@ -37,6 +40,7 @@ class StackOrder:
         self._free, self._fixed = plan.free, plan.fixed
         self._rank = self._ranks()
 
+        self._buried = self._keys(*self._standing_in_solids())
         self._tangled = self._forced = np.empty(0, np.int64)
         upper, lower = self._nearest_below()
         upper, lower = (side[self.above(upper, lower)] for side in (upper, lower))
@@ -73,7 +77,7 @@ class StackOrder:
         if self._passes is not None:
             found[found] = ~self._passes(upper[found], lower[found])
         keys = pair_keys(upper, lower, self._count)
-        return (found & ~among(keys, self._tangled)) | among(keys, self._forced)
+        return (found & ~among(keys, self._tangled) & ~among(keys, self._buried)) | among(keys, self._forced)
 
     def over(self, upper: Array, lower: Array) -> Array:
         """Whether the upper's base centre is over the lower's box."""
@@ -85,6 +89,7 @@ class StackOrder:
         level, stays = self._level, self._fixed[lower] & self._level.may_land(upper, lower)
         on_platform = level.is_platform(upper, lower) & (stays | self.above(upper, lower))
         is_host = level.props.falls[upper] | (level.props.falls[lower] & level.may_mount(upper, lower))
+        on_platform &= ~among(pair_keys(upper, lower, self._count), self._buried)
         return on_platform | (stays & (self._way[upper] != self._way[lower]) & is_host)
 
     def lands_on(self, landed: Bodies) -> Sight:
@@ -125,6 +130,28 @@ class StackOrder:
             found.append((rows[query[done[query]]], solid[item[done[query]]]))
             rows, depth = rows[~done], depth * SEARCH_SIZES
         return gathered(found)
+
+    def _standing_in_solids(self) -> Pairs:
+        """(upper, lower) for props that are to be clear, and stand on the floor inside a house or a bed.
+
+        They go beside it, where they would rise out of ground.
+        """
+        level, shown = self._level, self._shown
+        rows = np.flatnonzero(self._free & level.props.push_clear & level.props.falls)
+        solids = np.flatnonzero(level.bears & level.props.falls & (level.traits.nature >= Nature.WHOLE))
+        solids = solids[level.is_platform(rows[shown.size[rows].argmin()], solids)] if len(rows) else NO_INDICES
+        centres = shown[rows].centres
+        upper, lower = meeting_boxes((centres, centres), (self._low[solids], self._high[solids]), MOST_SOLIDS)
+        upper, lower = (side[level.is_platform(rows[upper], solids[lower])] for side in (rows[upper], solids[lower]))
+        if not len(upper):
+            return upper, lower
+        highest = self.height[upper] + STEP_SHARE * shown.extent[upper, 2]
+        ground = Columns(level.ground, self._base[upper], shown.noise[upper], upper)
+        floor = np.fmax(ground.heights(ground.standing(highest)), self._low[lower, 2])
+        on_floor = self.height[upper] - floor <= STEP_SHARE * shown.extent[upper, 2]
+        upper, lower = upper[on_floor], lower[on_floor]
+        buried = inside(shown, lower, shown[upper].centres) if len(upper) else on_floor[:0]
+        return upper[buried], lower[buried]
 
     def _are_tangled(self, upper: Array, lower: Array) -> Array:
         """Which pairs cut each other, and still do when the upper is lifted by a step. A platform tangles nothing."""

@@ -40,7 +40,7 @@ def on_floors(level: Level, poses: Bodies, shift: Array, rows: Array, known: Arr
     bases[rows] = pivots
     sinks = ~props.solid | (props.offset < 0)
     support = np.where(floors.triangle >= 0, world.prop[parts_of(floors.triangle)], -1)
-    return Obstacles(world, Footing(floors, bases, support, sinks, embedded=np.maximum(props.offset - shift, 0)))
+    return Obstacles(world, Footing(floors, bases, support, sinks, np.maximum(props.offset - shift, 0), level.slack))
 
 
 def runs_to_walls(world: World, bodies: Bodies, ways: Array, limit: Array) -> Array:

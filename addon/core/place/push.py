@@ -52,12 +52,13 @@ class Footing(NamedTuple):
     support: Array  # (ids,) the prop that each floor belongs to, or -1
     sinks: Array  # (ids,) it is meant to be in what it stands on
     embedded: Array  # (ids,) how far under its floor each went to reach ground that is in daylight
+    slack: Array  # (ids,) a ceiling that its top is no deeper in is not in its way, since no push would help
 
     @classmethod
     def on_top(cls, floors: Floors, bases: Array) -> "Footing":
         """For bodies that are not sunk in any prop."""
         count = len(bases)
-        return cls(floors, bases, np.full(count, -1), np.zeros(count, bool), np.zeros(count))
+        return cls(floors, bases, np.full(count, -1), np.zeros(count, bool), *np.zeros((2, count)))
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,8 @@ class Obstacles:
             facing = unit(area_vectors(corners), 0)[2]
             gentle = np.where(floors.flipped[ids], np.abs(facing), facing) >= WALL_COSINE
             underfoot = (part == parts_of(floors.triangle[ids])) | (corners[2].min(0) <= step[body])
-            ground_counts = (depth < 0) & ~(gentle & underfoot)
+            overhead = corners[2].min(0) > bodies.boxes[1][body, 2] - footing.slack[ids]
+            ground_counts = (depth < 0) & ~(gentle & underfoot) & ~overhead
             sunk_into = (depth >= footing.embedded[ids]) | (world.prop[part] == footing.support[ids])
             return np.where(world.is_prop(triangle), ~sunk_into, ground_counts)
 
