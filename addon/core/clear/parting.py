@@ -10,6 +10,7 @@ import numpy as np
 
 from ..arrays import NO_INDICES, Array, flagged, greatest, length, unit
 from ..collide.penetration import neighbours
+from ..spatial.tree import meeting_boxes
 from ..steps import Steps
 from .blocking import Blocking
 from .regions import Regions
@@ -20,6 +21,7 @@ from .ways_out import ways_out
 
 PASS_COUNT = 6
 NEAR_SHARE = 0.25  # Of its size: how far a prop looks at first, and how far it is relaxed in one pass.
+WALL_SIZES = 3  # Walls that are further off than this are left to the next round.
 RING_COUNT = 3  # Neighbours give way, and theirs, up to so many in a row in one pass.
 
 
@@ -46,7 +48,7 @@ class Parting:
         for done in range(PASS_COUNT):
             if not len(crowded):
                 return crowded
-            self._step_out(crowded[self._movable[crowded]], is_first=done == 0)
+            self._step_out(crowded[self._movable[crowded]], done)
             crowded = self._crowded_near(crowded)
             if len(crowded):
                 crowded = self._crowded_near(np.union1d(crowded, self._relax(crowded)))
@@ -72,14 +74,14 @@ class Parting:
         found[asked] = self._blocking.blocks(prop[asked], other[asked])
         return found
 
-    def _step_out(self, rows: Array, is_first: bool) -> None:
+    def _step_out(self, rows: Array, passes_done: int) -> None:
         """Move some props (k,) to the nearest free places. One that has none at least leaves what stays."""
         before = self.moves.copy()
-        for sees in (self._has_right_of_way if is_first else self._comes_first, self._stays):
-            for tried, reach in enumerate(reaches := self._reaches(before, rows)):
+        for sees in (self._comes_first if passes_done else self._has_right_of_way, self._stays):
+            for tried, reach in enumerate(reaches := self._reaches(before, rows, passes_done)):
                 if not len(rows):
                     return
-                regions = self._around.regions(before, rows, reach, sees, wall_reach=reaches[1])
+                regions = self._around.regions(before, rows, reach, sees, wall_reach=WALL_SIZES * self._size)
                 penalty = partial(self._penalty, before, rows)
                 steps, cost = ways_out(regions, rows, self._planes(rows), reach[rows], self._gap[rows], penalty)
                 # A step that costs more than the reach, as one off a table does, may yet be beaten by a longer one.
@@ -87,14 +89,19 @@ class Parting:
                 self.moves[rows[found]] += steps[found]
                 rows = rows[~found]
 
-    def _reaches(self, moves: Array, rows: Array) -> list[Array]:
-        """How far (n,) props look: nearby, as far as they are large, and to beyond the largest that they may be in."""
-        prop, other = neighbours(self._in_world.moved(moves), rows, 0)
-        largest = np.maximum(greatest(prop, self._size[other], len(moves)), self._size)
+    def _reaches(self, moves: Array, rows: Array, passes_done: int) -> list[Array]:
+        """How far (n,) props look: nearby, as far as they are large, and beyond what they are deep in.
+
+        The last is longer in each pass, as relaxation has failed more often.
+        """
+        bodies = self._in_world.moved(moves)
+        row, other = meeting_boxes((bodies[rows].centres, bodies[rows].centres), bodies.boxes)
+        around = rows[row] != other
+        largest = np.maximum(greatest(rows[row[around]], self._size[other[around]], len(moves)), 0)
         prop, place = self._blocking.trespass
         np.maximum.at(largest, prop, self._blocking.level.places.solids.size[place])
         furthest = self._limit + length(moves)
-        reaches = NEAR_SHARE * self._size, self._size, self._size + largest
+        reaches = NEAR_SHARE * self._size, self._size, (1 + passes_done) * self._size + largest
         return [np.minimum(reach + self._spacing, furthest) for reach in reaches]
 
     def _planes(self, rows: Array) -> Array:

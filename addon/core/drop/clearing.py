@@ -6,9 +6,8 @@ import numpy as np
 
 from ..arrays import Array, flagged, length
 from ..clear.blocking import HOLDING_MARGINS, Blocking
-from ..clear.heaps import NO_HEAP
 from ..clear.room import find_room
-from ..collide.penetration import box_overlap, near_pairs, neighbours
+from ..collide.penetration import near_pairs, neighbours
 from ..level.contacts import GROUND, reachable
 from ..level.cuts import may_cut
 from ..level.level import Level
@@ -38,16 +37,16 @@ def push_clear(level: Level, plan: Plan, placements: Placements) -> Steps[Array]
         return suspects
     movable = suspects | (plan.yields & (props.shown.size > 0))
     placements.shift[plan.yields] = level.history.shift[plan.yields]
+    keep_floor = _stood_on_floors(level, placements) | plan.yields
     for done, gap_share in enumerate(GAP_SHARES):
         blocking = Blocking(level, plan, placements, movable, suspects)
         if not blocking.blocked.any():
             return blocking.blocked
-        if done == 0:
-            keep_floor = _keep_their_floors(blocking, placements) | plan.yields
         size = blocking.poses.size
-        limit = np.where(keep_floor, size - placements.pushed + props.spacing * plan.free, np.inf)
-        limit = np.where(movable, np.maximum(limit, 0), 0)
-        search = find_room(blocking, keep_floor, limit, gap_share * size, is_first=done == 0)
+        # A neighbour that stood where it was put gives way by less than its own size.
+        is_neighbour = plan.yields | (keep_floor & ~blocking.blocked)
+        limit = np.where(is_neighbour, np.maximum(size - placements.pushed, 0), np.inf)
+        search = find_room(blocking, keep_floor, np.where(movable, limit, 0), gap_share * size, is_first=done == 0)
         moves = yield from stretch(search, 1 - 0.5**done, 1 - 0.5 ** (done + 1))
         no_room = np.isnan(moves[:, 0])
         if (no_room & ~plan.rides).any():
@@ -89,23 +88,12 @@ def _to_be_clear(level: Level, plan: Plan, placements: Placements) -> Array:
     return movable & (shown.size > 0)
 
 
-def _keep_their_floors(blocking: Blocking, placements: Placements) -> Array:
-    """The props (n,) that Auto found on their floors, where a designer put them. A tangle was not put there."""
-    level, blocked = blocking.level, blocking.blocked
-    shown, ended = level.props.shown, blocking.poses
+def _stood_on_floors(level: Level, placements: Placements) -> Array:
+    """The props (n,) that Auto found on their floors, where a designer put them."""
+    shown, ended = level.props.shown, placements.of(level.props.shown)
     fall = np.abs(shown.bases - ended.bases)[:, 2]
     over_floor = ended.bases[:, 2] - placements.shift - placements.floor  # One that is perched on a corner has none.
-    found = (
-        level.traits.careful
-        & (np.maximum(fall, over_floor) <= STEP_SHARE * shown.extent[:, 2])
-        & (blocking.heap == NO_HEAP)
-    )
-    found[blocking.trespass[0]] = False  # A zone is left however far that is.
-    ended = level.props.in_world(ended)
-    prop, other = neighbours(ended, np.flatnonzero(found & blocked), 0)
-    prop, other = prop[blocked[other]], other[blocked[other]]
-    found[prop[box_overlap(ended[prop], ended[other]) > STEP_SHARE * ended.extent[prop].min(1)]] = False
-    return found
+    return level.traits.careful & (np.maximum(fall, over_floor) <= STEP_SHARE * shown.extent[:, 2])
 
 
 def _land_again(

@@ -35,7 +35,7 @@ class Traits(NamedTuple):
     name: Array  # A number that props share whose names differ only in their own numbers.
     nature: Array  # What its own name or the user says of how it is held, as `Nature`.
     auto: Array  # Auto chooses how it is placed.
-    careful: Array  # It may bridge a gap, and is pushed no further than its size from where a designer put it.
+    careful: Array  # It may bridge a gap, and is not pushed off a floor that a designer put it on.
     chosen: Array  # It is in the action. The others are its neighbours.
     is_object: Array  # It is an object, which somebody may have posed, and no instance of a scatter.
     known: Array  # The user has dropped it before, or has given it a rule.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import UP, Array, Pairs, apply, arg_least, evenly_few, flagged, least, length, spread, unit
+from ..arrays import UP, Array, Pairs, apply, arg_least, evenly_few, flagged, least, length, spread, unit, world_boxes
 from ..mesh.base import has_open_rim
 from ..mesh.mesh import area_vectors
 from ..mesh.triangles import cut_through
@@ -52,13 +52,17 @@ class Footing(NamedTuple):
     support: Array  # (ids,) the prop that each floor belongs to, or -1
     sinks: Array  # (ids,) it is meant to be in what it stands on
     embedded: Array  # (ids,) how far under its floor each went to reach ground that is in daylight
-    slack: Array  # (ids,) a ceiling that its top is no deeper in is not in its way, since no push would help
+    slack: Array  # (ids,) how far its top may be in a ceiling
 
     @classmethod
     def on_top(cls, floors: Floors, bases: Array) -> "Footing":
         """For bodies that are not sunk in any prop."""
         count = len(bases)
         return cls(floors, bases, np.full(count, -1), np.zeros(count, bool), *np.zeros((2, count)))
+
+    def headroom(self, bodies: Bodies) -> Array:
+        """The heights (n,) over which ground is not in the way of bodies. No push frees one that grazes a ceiling."""
+        return bodies.boxes[1][:, 2] - self.slack[bodies.ids]
 
 
 @dataclass(frozen=True)
@@ -77,7 +81,7 @@ class Obstacles:
         world, footing, step = self.world, self.footing, bodies.step_heights
         if footing is None:
             return None
-        floors = footing.floors
+        floors, headroom = footing.floors, footing.headroom(bodies)
 
         def in_the_way(body: Array, triangle: Array) -> Array:
             found = world.is_prop(triangle) & ~footing.sinks[bodies.ids[body]]
@@ -94,7 +98,7 @@ class Obstacles:
             facing = unit(area_vectors(corners), 0)[2]
             gentle = np.where(floors.flipped[ids], np.abs(facing), facing) >= WALL_COSINE
             underfoot = (part == parts_of(floors.triangle[ids])) | (corners[2].min(0) <= step[body])
-            overhead = corners[2].min(0) > bodies.boxes[1][body, 2] - footing.slack[ids]
+            overhead = corners[2].min(0) > headroom[body]
             ground_counts = (depth < 0) & ~(gentle & underfoot) & ~overhead
             sunk_into = (depth >= footing.embedded[ids]) | (world.prop[part] == footing.support[ids])
             return np.where(world.is_prop(triangle), ~sunk_into, ground_counts)
@@ -128,6 +132,9 @@ class Obstacles:
         in_box = is_prop & ((middles > others.bounds[:, 0]) & (middles < others.bounds[:, 1])).all(1)
 
         found = nested(own.shapes.meshes, own.shape, own, others, np.arange(len(body)), is_shell | in_box)
+        if self.footing is not None:
+            bottoms = world_boxes(others.bounds, others.linear, others.origin)[0][:, 2]
+            found &= is_prop | (bottoms <= self.footing.headroom(own))
         may_sink = np.zeros(len(body), bool) if self.footing is None else self.footing.sinks[own.ids]
         peers = np.flatnonzero(is_peer & ~found & ~may_sink)
         found[peers] = nested(meshes, mesh, others, own, peers, own.shapes.open_rims[own.shape])
