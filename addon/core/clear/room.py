@@ -40,7 +40,7 @@ def find_room(blocking: Blocking, keep_floor: Array, limit: Array, gap: Array, i
         spread = yield from stretch(spread_out(blocking, routes, rows, ~flagged(rows, count), moves), 0.5, 1)
         crowded[rows] &= np.isnan(spread[:, 0])
         moves[rows] = np.nan_to_num(spread)  # What is left of a heap waits for the next round.
-    moves[_given_up(blocking, np.flatnonzero(crowded & blocked))] = np.nan
+    moves[_given_up(blocking, np.flatnonzero(crowded & blocked & ~(in_heap & may_go_far)))] = np.nan
     return moves
 
 
