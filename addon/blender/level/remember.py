@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Object
 
-from ...core.arrays import Array
+from ...core.arrays import Array, members
 from ...core.level.last_drop import LastDrop, new_records, pose_numbers
 from ...core.level.plan import Plan
 from ...core.place.props import Placements
 from .. import storage
 from ..edit.transforms import auto_key
+from ..scene.family import ancestors
 from ..store.anchors import store_anchors
 from .reading import Reading, stored_text
 from .writing import changes_for
@@ -61,7 +62,7 @@ def store_records(
         poses[tweaked] = moves @ history.last.poses[rows[tweaked]]
     records = new_records(history, placements, rows, rode)
     records.set_poses(poses, reading.axis[rows])
-    records.support[:] = np.append(pose_numbers(ends), 0)[placements.support[rows]]
+    records.support[:] = _supports(reading, placements, ends, rows)
     records.front[:] = reading.props.front[rows]
     _store_poses([groups[row][0] for row in rows.tolist()], records)
 
@@ -71,6 +72,19 @@ def store_records(
         if len(groups[row]) > 1:
             first = scope.leader_rows[row]
             store_anchors(groups[row], worlds[first : first + len(groups[row])])
+
+
+def _supports(reading: Reading, placements: Placements, ends: Array, rows: Array) -> Array:
+    """The `pose_numbers` (k,) of the props that some others landed on, or zero. All have the matrices (n, 4, 4)."""
+    support, part = placements.support[rows], placements.part[rows]
+    numbers = np.append(pose_numbers(ends), 0)[support]
+    # With plain options, a prop that was dropped earlier is only ground. It may still carry these later.
+    on_ground = np.flatnonzero((support < 0) & (part >= 0))
+    for floor, own in members(part[on_ground]):
+        owner = reading.scope.snapshot.owners[reading.ground_parts[floor]]
+        if prop := next((obj for obj in (owner, *ancestors(owner)) if storage.has(obj, storage.POSE)), None):
+            numbers[on_ground[own]] = pose_numbers(np.array([prop.matrix_world]))
+    return numbers
 
 
 def remember_axes(reading: Reading, placements: Placements, written: Array) -> None:

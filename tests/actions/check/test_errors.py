@@ -41,6 +41,10 @@ def wall():
     return block("Cube", (0, 0, 0), (0.2, 3, 2.5))
 
 
+def cliff():
+    block("Cliff", (0, 0, 0), (1, 9, 5))["groundsnap_thing"] = "GROUND"
+
+
 def carton():
     shells = np.concatenate([CUBE, CUBE * 0.996]), np.concatenate([CUBE_FACES, np.flip(CUBE_FACES, 1) + 8])
     return solid("Carton", *shells, (0, 0, 0.498))
@@ -119,6 +123,21 @@ CASES = {
         [],
     ),
     "a keyed crate in the air": (lambda: block("Crate", (0, 0, 3), UNIT).keyframe_insert("location"), []),
+    "paving that is sunk almost to its top": (lambda: block("Cube", (0, 0, -0.07), (1, 1, 0.09)), []),
+    "towers that all fly": (lambda: line("Tower", (0, 0, 1), (1, 1, 3), 2, 3), [("FLOATING", ERROR)] * 3),
+    "a sunk piece at a wall of the ground": (lambda: (cliff(), block("Cube", (1, 0, -0.8), UNIT)), []),
+    "a crate over a table's edge, against a wall": (
+        lambda: (cliff(), block("Table", (1.9, 0, 0), (2, 2, 1)), block("Crate", (0.75, 0, 1), (0.5,) * 3)),
+        [],
+    ),
+    "two pieces on one spot": (
+        lambda: (block("Cube", (0, 0, 0), (1, 1, 3)), block("Cube", (0, 0, 0), (2, 2, 1))),
+        [("OVERLAP", WARNING)],
+    ),
+    "two rocks of one model on one spot": (
+        lambda: copy(block("Rock", (0, 0, 0), UNIT), (0.2, 0.1, -0.1)),
+        [("OVERLAP", WARNING)],
+    ),
     "a closed carton": (carton, []),
 }
 
@@ -229,3 +248,11 @@ def test_a_panel_in_a_level_line_does_not_rest_on_the_foot_of_the_next():
     panel = solid("Fence", points, np.concatenate([CUBE_FACES, np.add(CUBE_FACES, 8)]), (0, 0, 1))
     hovering = copy(panel, (2.15, 0.01, 0))
     assert [(each.object, each.kind) for each in addon.check().errors] == [(hovering, "FLOATING")]
+
+
+def test_a_piece_of_a_structure_may_be_meant_to_be_inside_another():
+    land(), wall()
+    pins = block("Pin", (0, 1, 1), (0.05, 0.05, 0.1)), block("Pin", (0, 1, 1.1), (0.04, 0.04, 0.2))
+    assert {(each.object, each.kind, each.severity) for each in addon.check()} == {
+        (pin, "OVERLAP", WARNING) for pin in pins
+    }

@@ -4,7 +4,7 @@ import numpy as np
 import oracle
 import pytest
 from pytest import approx
-from scenery import TOUCH, axis, cube, faces, height, land, place, sheet, solid
+from scenery import TOUCH, axis, cube, faces, height, land, place, sheet, solid, world
 
 import addon
 
@@ -160,3 +160,24 @@ def test_what_is_far_larger_than_a_prop_is_not_its_load():
     chest, roof = cube("Chest", (0, 0, 3)), cube("Roof", (0, 0, 3.6), (8, 8, 0.2))
     addon.drop([chest, cube("Truck", (6, 0, 3), (2, 6, 2))], carry=True)
     assert (height(chest), height(roof)) == approx((0.5, 3.6), abs=TOUCH)
+
+
+@pytest.mark.parametrize(("turn", "scale"), [(np.pi, 1), (0, -1)], ids=["turned over", "mirrored"])
+def test_a_load_is_neither_turned_over_nor_mirrored_with_its_carrier(turn, scale):
+    land()
+    table, chest = cube("Table", (0, 0, 1)), cube("Chest", (0.2, 0, 2), (0.4, 0.4, 0.4))
+    addon.drop([table, chest])
+    table.rotation_euler.x, table.scale.x, table.location.y = turn, scale, 3
+    addon.drop([table], carry=True)
+    assert place(chest) == approx((0.2 * scale, 3, 1.2), abs=TOUCH)
+    assert world(chest)[:3, :3] == approx(np.eye(3), abs=1e-5)
+
+
+@pytest.mark.parametrize("looks_around", [False, True])
+def test_what_was_dropped_on_a_table_after_that_was_moved_does_not_make_up_the_move(looks_around):
+    land()
+    addon.drop([table := cube("Table", (0, 0, 1), (2, 2, 1))])
+    table.location.x = 0.5
+    addon.drop([chest := cube("Chest", (0.2, 0, 2), (0.4, 0.4, 0.4))], carry=looks_around)
+    addon.drop([table], carry=True)
+    assert place(chest) == approx((0.2, 0, 1.2), abs=TOUCH)
