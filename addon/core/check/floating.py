@@ -76,9 +76,10 @@ def _is_held_up(evidence: Evidence) -> Array:
 
 
 def _is_of_another(evidence: Evidence, prop: Array, part: Array) -> Array:
-    """For pairs of a prop and a part of `among_lower`: whether that is no piece of the prop's own structure."""
-    owner, structure = evidence.among_lower.owner[part], evidence.graph.structure
-    return (owner < 0) | (structure[owner] != structure[prop])
+    """For pairs of a prop and a part of `among_lower`: whether that would not come down with the prop."""
+    owner, graph = evidence.among_lower.owner[part], evidence.graph
+    comes_along = (graph.structure[owner] == graph.structure[prop]) | (graph.host[owner] == prop)
+    return (owner < 0) | ~comes_along
 
 
 def _on_another(evidence: Evidence) -> Array:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import UP, Array, flagged, greatest, length, unit
+from ..arrays import UP, Array, flagged, length, unit
 from ..level.graph import NO_HOST, NO_PART
 from ..level.spans import spanning
 from ..place.balance import balance
@@ -174,9 +174,8 @@ def _tipping(evidence: Evidence, bodies: Bodies) -> tuple[Array, Array]:
     row = np.searchsorted(bodies.ids, supports.upper)
     levers = (supports.point - _weights(bodies)[row]).T[:2]
     arm = balance(row, levers, np.zeros(len(row)), np.ones(count), bodies.margin).hinge.T
-    stuck = greatest(row, supports.depth, count) > slack
-    tips = flagged(row, count) & (length(arm) > slack) & ~stuck
-    # Lifted off its supports, it is still held if it is against a wall or a neighbour, or weighed down.
+    tips = flagged(row, count) & (length(arm) > slack)
+    # Lifted off its supports, it is still held if it is stuck in them, against anything, or weighed down.
     rows = np.flatnonzero(tips)
     tips[rows] = np.isinf(distance(evidence.graph.world, bodies[rows].raised(2 * slack[rows]), slack[rows]).distance)
     return tips, arm

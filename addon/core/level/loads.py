@@ -95,22 +95,18 @@ def _holders_that_count(
     level: Level, prop: int, holders: dict[int, Hold], movers: Array, band: float
 ) -> dict[int, Hold]:
     """Those of all that a prop rests on that decide whether it is a load."""
-    history, traits = level.history, level.traits
+    traits = level.traits
     props = {lower: hold for lower, hold in holders.items() if lower != GROUND}
-    shift = abs(history.last.shift[prop])
 
-    # One that is tangled with another is not on it: it was never put there, or a hand has pushed that one into it.
-    if traits.known[prop]:
-        deepest = level.tolerance + shift
-        is_tangled = any(hold.depth > deepest and history.edited[lower] for lower, hold in props.items())
-    else:
-        is_tangled = any(hold.depth > STEP_SHARE * level.props.shown.extent[prop, 2] for hold in props.values())
-    if is_tangled and not history.edited[prop]:
+    # One that was never dropped, and is deep in another, was not put on it.
+    step = STEP_SHARE * level.props.shown.extent[prop, 2]
+    if not traits.known[prop] and any(hold.depth > step for hold in props.values()):
         return {}
 
     # Ground that has risen around a load does not hold it.
-    is_on_a_prop = any(hold.underfoot and hold.depth <= band + shift for hold in props.values())
-    if is_on_a_prop and GROUND in holders and holders[GROUND].cut > band + shift:
+    deepest = band + abs(level.history.last.shift[prop])
+    is_on_a_prop = any(hold.underfoot and hold.depth <= deepest for hold in props.values())
+    if is_on_a_prop and GROUND in holders and holders[GROUND].cut > deepest:
         holders = props
 
     if traits.chosen[prop]:

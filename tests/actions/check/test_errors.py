@@ -79,6 +79,10 @@ CASES = {
         lambda: copy(line("Coin", (0, 0, 1), (0.3, 0.05, 0.3), 1, 3)[0], (0, 3, -1)),
         [("FLOATING", ERROR)] * 3,
     ),
+    "coins of one name, each with a mesh of its own": (
+        lambda: [block("Coin", (step, 0, 1), (0.3, 0.05 * step, 0.3)) for step in (1, 2, 3)],
+        [("FLOATING", WARNING)] * 3,
+    ),
     "crates that all fly": (lambda: line("Crate", (0, 0, 1), UNIT, 2, 3), [("FLOATING", ERROR)] * 3),
     "a platform with a crate": (
         lambda: (block("Cube", (0, 0, 2), (3, 3, 0.5)), block("Crate", (0, 0, 2.5), UNIT)),
@@ -256,3 +260,9 @@ def test_a_piece_of_a_structure_may_be_meant_to_be_inside_another():
     assert {(each.object, each.kind, each.severity) for each in addon.check()} == {
         (pin, "OVERLAP", WARNING) for pin in pins
     }
+
+
+def test_a_chest_does_not_rest_on_the_piece_that_hangs_under_it():
+    land()
+    chest, _ = block("Chest", (0, 0, 2), UNIT), block("Knob", (0, 0, 1.9), (0.1,) * 3)
+    assert [(each.object, each.kind, each.amount) for each in addon.check()] == [(chest, "FLOATING", approx(2))]

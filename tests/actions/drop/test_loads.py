@@ -181,3 +181,10 @@ def test_what_was_dropped_on_a_table_after_that_was_moved_does_not_make_up_the_m
     addon.drop([chest := cube("Chest", (0.2, 0, 2), (0.4, 0.4, 0.4))], carry=looks_around)
     addon.drop([table], carry=True)
     assert place(chest) == approx((0.2, 0, 1.2), abs=TOUCH)
+
+
+def test_a_small_ceiling_is_no_load_of_the_lamp_under_it():
+    land()
+    ceiling, lamp = cube("Ceiling", (0, 0, 3.1), (1.5, 1.5, 0.2)), cube("Lamp", (0, 0, 2.9), (1, 1, 0.2))
+    addon.drop([lamp], toward="UP", offset=0.5, carry=True)
+    assert (height(ceiling), height(lamp)) == approx((3.1, 2.4), abs=TOUCH)
