@@ -1,6 +1,7 @@
 """Which props are blocked: by the solids, a place to keep clear, or a prop with right of way. True shapes decide."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -71,11 +72,12 @@ class Blocking:
         """(n, 3) in the props' frames."""
         return self._floors.ups(self.poses)
 
-    @property
+    @cached_property
     def supports(self) -> Array:
-        """The prop (n,) that each one's floor is on, or -1."""
+        """The prop (n,) that each one's floor is on, or -1. One of its own heap only happens to be there."""
         assert self._floors.footing is not None
-        return self._floors.footing.support
+        support = self._floors.footing.support
+        return np.where((self.heap != NO_HEAP) & (self.heap[support] == self.heap), -1, support)
 
     def blocks(self, prop: Array, other: Array) -> Array:
         """For pairs of a prop and another prop or ~part: whether one of them is blocked by the other."""

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from ..arrays import Array, distinct, length, unit
+from ..arrays import Array, distinct, length, snapped, unit
 from ..collide.penetration import cut_depths
 from ..spatial.bodies import Bodies
 from ..tolerances import STEP_SHARE
 from .cuts import CORE_SHARE
 from .level import Level
 
+SAME_ORIGIN = 1e-7  # The way into a wall prop's frame and back moves an origin by far less than this.
 AXIS_SINE = 0.003  # Directions that are this near to each other are one.
 RIM_SHARE = 0.25  # Of a thing's width and length: an origin that is further in than this is in its middle...
 OVERSHOOT_SHARE = 1 / 16  # ...if it is within its height, give or take this share.
@@ -27,10 +28,11 @@ def spots_of(bodies: Bodies) -> Array:
     but lie around it.
     """
     low, high = bodies.bounds.transpose(1, 0, 2)
-    inset = (high - low) * (RIM_SHARE, RIM_SHARE, -OVERSHOOT_SHARE)
+    is_upright = np.arange(3) == np.abs(unit(bodies.linear, 1)[:, 2]).argmax(1)[:, None]  # It may lie on its side.
+    inset = (high - low) * np.where(is_upright, -OVERSHOOT_SHARE, RIM_SHARE)
     is_centred = ((low + inset <= 0) & (high - inset >= 0)).all(1)
     company = np.where(is_centred, -1, first_twins(bodies))  # One that is off its origin shares only with its twins.
-    return distinct(np.vstack([bodies.origin.T, company]))[1]
+    return distinct(np.vstack([snapped(bodies.origin.T, SAME_ORIGIN), company]))[1]
 
 
 def share_a_level_axis(first: Bodies, second: Bodies) -> Array:

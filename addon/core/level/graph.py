@@ -47,7 +47,7 @@ class Graph:
     def rests(self, rows: Array) -> Rests:
         """What some props (k,) rest on. To run into a free-standing prop from the side is not to rest on it."""
         level = self.level
-        supports = find_supports(self.world, level.props, self._shown[rows], level.hairline[rows])
+        supports = find_supports(self._world_to_rest_on, level.props, self._shown[rows], level.hairline[rows])
         upper, lower, bottom = supports.upper, supports.lower, self._in_world.boxes[0][:, 2]
         cuts_its_side = ~supports.underfoot & (supports.depth > level.hairline[upper])
         is_level = (np.abs(bottom[upper] - bottom[lower]) <= level.slack[upper]) & level.props.falls[upper]
@@ -101,6 +101,7 @@ class Graph:
         (low, high), base = self._in_world[lower].boxes, self._in_world.bases[upper]
         is_over = ((base > low) & (base < high + self.level.hairline[upper, None])).all(1)
         is_over &= base[:, 2] + self._shown.extent[upper, 2] > (low[:, 2] + high[:, 2]) / 2
+        is_over &= base[:, 2] - low[:, 2] > np.minimum(self.level.slack[upper], (high - low)[:, 2] / 2)  # Not beside it.
         is_over &= self._spots[lower] != self._spots[upper]
         supports = self.rests(np.unique(upper[is_over])).supports
         return np.intersect1d(rows, supports.lower[supports.underfoot])
@@ -236,6 +237,12 @@ class Graph:
         """The solids, and the platforms that are no members."""
         others = self._shown[np.flatnonzero(self._seen & ~self.members & self.level.bears)]
         return self.level.with_ground(self.level.solids, others, self.level.is_platform)
+
+    @cached_property
+    def _world_to_rest_on(self) -> World:
+        """Things that were added on one spot are in each other. To measure all their pairs would take minutes."""
+        owner = self.world.prop
+        return self.world.narrowed(lambda prop, part: (owner[part] < 0) | (self._spots[owner[part]] != self._spots[prop]))
 
     @cached_property
     def _spots(self) -> Array:
