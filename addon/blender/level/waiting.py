@@ -5,6 +5,7 @@ from bpy.types import Object
 
 from ...core.arrays import NO_INDICES, Array, flagged
 from ...core.drop.plans import graph_of_chosen
+from ...core.level.chance import spots_of
 from ...core.level.graph import NO_HOST
 from ...core.level.level import Level
 from ...core.level.loads import with_loads
@@ -56,8 +57,9 @@ def _echoing(scope: Scope) -> Array:
 
 
 def _over(level: Level, lower: Array) -> Array:
-    """The props (n,) whose bases are over any of some others (n,)."""
+    """The props (n,) whose bases are over any of some others (n,). What was added on their spot is not."""
     shown = level.props.in_world(level.props.shown)
     low, high = shown[np.flatnonzero(lower)].boxes
     found, _ = meeting_boxes((shown.bases, shown.bases), (low, high + np.array([0, 0, np.inf])), 1)
-    return flagged(found, len(level))
+    spots = spots_of(shown)
+    return flagged(found, len(level)) & ~np.isin(spots, spots[lower])

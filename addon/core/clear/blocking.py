@@ -14,6 +14,8 @@ from ..level.obstacles import on_floors
 from ..level.plan import Plan
 from ..place.props import Placements
 from ..place.push import Obstacles
+from ..query.overlap import cutting
+from ..query.ray import inside
 from ..spatial.bodies import Bodies
 from ..spatial.world import Sight
 from ..tolerances import APART
@@ -79,10 +81,13 @@ class Blocking:
         support = self._floors.footing.support
         return np.where((self.heap != NO_HEAP) & (self.heap[support] == self.heap), -1, support)
 
+    def gives_way_to(self, prop: Array, other: Array) -> Array:
+        """For pairs of props: whether the other has the right of way, or is under the first."""
+        return (self.rank[other] < self.rank[prop]) | self._carries(other, prop)
+
     def blocks(self, prop: Array, other: Array) -> Array:
         """For pairs of a prop and another prop or ~part: whether one of them is blocked by the other."""
-        is_prop = other >= 0
-        is_first = is_prop & (self.rank[prop] < self.rank[np.maximum(other, 0)]) & ~self._carries(other, prop)
+        is_first = (other >= 0) & ~self.gives_way_to(prop, np.maximum(other, 0))
         pairs = np.column_stack([np.where(is_first, other, prop), np.where(is_first, prop, other)])
         asked = np.flatnonzero(self.blocked[pairs[:, 0]])
         first, which = distinct(pairs[asked].T)
@@ -92,6 +97,16 @@ class Blocking:
             found = self.obstacles(self.poses).block_each(self.poses[lesser], thing, self.level.props.spacing[lesser])
             self._pairs.update(zip(fresh, found.tolist()))
         return flagged(asked[np.array([self._pairs[key] for key in keys], bool)[which]], len(prop))
+
+    def is_buried_in(self, prop: Array, other: Array) -> Array:
+        """For pairs of props: whether the first is wholly in the solid of the other, and so cuts none of its faces."""
+        pairs, poses = np.flatnonzero(self.blocked[prop]), self._in_world
+        if len(pairs):
+            own = poses[prop[pairs]]
+            pairs = pairs[inside(poses, other[pairs], own.centres) | inside(poses, other[pairs], own.summits)]
+        if len(pairs):
+            pairs = pairs[~cutting(poses[prop[pairs]], poses[other[pairs]])]
+        return flagged(pairs, len(prop))
 
     def refuses(self, bodies: Bodies, obstacles: Obstacles) -> Array:
         """Which of some pushed bodies (k,) are in the obstacles, or in a place to keep clear."""
@@ -115,10 +130,7 @@ class Blocking:
         if not len(bodies):
             return blocked
 
-        def comes_first(prop: Array, other: Array) -> Array:
-            return (self.rank[other] < self.rank[prop]) | self._carries(other, prop)
-
-        obstacles, spacing = self.obstacles(present, comes_first), self.level.props.spacing[bodies.ids]
+        obstacles, spacing = self.obstacles(present, self.gives_way_to), self.level.props.spacing[bodies.ids]
         for some in chunks(len(bodies), TRIALS_AT_ONCE):
             blocked[some] = obstacles.block(bodies[np.arange(some.start, some.stop)], spacing[some])
         return blocked

@@ -47,15 +47,18 @@ class Parting:
         crowded = self._blocked
         for done in range(PASS_COUNT):
             if not len(crowded):
-                return crowded
+                break
             self._step_out(crowded[self._movable[crowded]], done)
             crowded = self._crowded_near(crowded)
             if len(crowded):
                 crowded = self._crowded_near(np.union1d(crowded, self._relax(crowded)))
             yield (done + 1) / PASS_COUNT
-        # Hulls may overlap where true shapes fit.
-        bodies = self._around.posed(self.moves)[crowded]
-        return crowded[self._blocking.refuses(bodies, self._around.obstacles(self.moves, self._comes_first))]
+        # True shapes have the last word. They may fit where hulls overlap, and be blocked by what has no region.
+        doubtful = np.union1d(crowded, self._blocked[length(self.moves[self._blocked]) == 0])
+        if not len(doubtful):
+            return doubtful
+        obstacles = self._around.obstacles(self.moves, self._comes_first)
+        return doubtful[self._blocking.refuses(self._around.posed(self.moves)[doubtful], obstacles)]
 
     def frame_moves(self) -> Array:
         """The moves (n, 3) in the props' own frames."""
@@ -70,7 +73,7 @@ class Parting:
     def _has_right_of_way(self, prop: Array, other: Array) -> Array:
         """A large prop also leaves a small one that was there before it."""
         found = self._comes_first(prop, other)
-        asked = np.flatnonzero(~found & (self._blocking.rank[other] < self._blocking.rank[prop]))
+        asked = np.flatnonzero(~found & self._blocking.gives_way_to(prop, other))
         found[asked] = self._blocking.blocks(prop[asked], other[asked])
         return found
 

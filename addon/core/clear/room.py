@@ -37,7 +37,7 @@ def find_room(blocking: Blocking, keep_floor: Array, limit: Array, gap: Array, i
 
     moves = parting.frame_moves()
     if len(rows := np.flatnonzero(heaped | (crowded & may_go_far))):
-        spread = yield from stretch(spread_out(blocking, routes, rows, ~flagged(rows, count), moves), 0.5, 1)
+        spread = yield from stretch(spread_out(blocking, routes, rows, moves), 0.5, 1)
         crowded[rows] &= np.isnan(spread[:, 0])
         moves[rows] = np.nan_to_num(spread)  # What is left of a heap waits for the next round.
     moves[_given_up(blocking, np.flatnonzero(crowded & blocked & ~(in_heap & may_go_far)))] = np.nan

@@ -7,7 +7,6 @@ from ..collide.penetration import neighbours
 from ..level.level import lower_than
 from ..level.obstacles import detours, runs_to_walls
 from ..place.floors import engulfed
-from ..query.ray import inside
 from .blocking import Blocking
 from .heaps import NO_HEAP
 
@@ -24,7 +23,7 @@ class Routes:
 
         in_world = level.props.in_world(poses)
         prop, other = neighbours(in_world, np.flatnonzero(blocking.blocked), 0, np.flatnonzero(self._has_walls))
-        is_buried = inside(in_world, other, in_world[prop].centres) if len(prop) else np.zeros(0, bool)
+        is_buried = blocking.is_buried_in(prop, other)
         self._buried = np.sort(pair_keys(prop[is_buried], other[is_buried], len(level)))
 
         self._walls = level.with_ground(level.solids, poses[np.flatnonzero(self._has_walls)], self.is_walled_by)

@@ -4,7 +4,8 @@ import numpy as np
 
 from ..arrays import Array, length, rank_in_group, unit
 from ..level.keep_clear import keeps_out
-from ..steps import Steps
+from ..spatial.bodies import Bodies
+from ..steps import Steps, stretch
 from ..tolerances import APART, WALL_COSINE
 from .blocking import Blocking
 from .heaps import NO_HEAP
@@ -14,38 +15,51 @@ from .routes import Routes
 GAP_SHARE = 0.02  # Of its size: so much is kept free all round a prop, since it will tilt when it lands.
 BACKTRACK_SIZES = 2  # In a heap, the search for a spot starts this far short of where the last one ended.
 LOOK_SIZES = 4  # It goes so much further at first, and then twice as far again and again.
-MAX_TRIES = 8
-SAME_FLOOR_TRIES = 4  # After these, a spot on a lower floor will do.
+MAX_TRIES = 4
 PROPS_IN_A_STEP = 200
 
 
-def spread_out(blocking: Blocking, routes: Routes, rows: Array, staying: Array, moves: Array) -> Steps[Array]:
+def spread_out(blocking: Blocking, routes: Routes, rows: Array, moves: Array) -> Steps[Array]:
     """Moves (k, 3) that take some falling props (k,) to free spots; NaN where none was found.
 
-    The `staying` props (n,) have made their `moves` (n, 3). Walls and the ends of floors have no outlines, so true
-    shapes judge each spot. One that they refuse stays taken, and its prop tries again.
+    All the others have made their `moves` (n, 3). A prop takes a spot on a lower floor only if its own has none.
     """
-    poses = blocking.poses
-    spots = _TakenSpots(blocking, routes, staying, moves, most=MAX_TRIES * len(rows))
-    obstacles = blocking.obstacles(poses.moved(moves)[np.flatnonzero(staying)])
-    found, waiting = np.full((len(poses), 3), np.nan), rows[np.argsort(blocking.rank[rows])]
+    moves = moves.copy()
+    moves[rows] = np.nan
+    yield from stretch(_try_spots(blocking, routes, moves, any_floor=False), 0, 0.7)
+    yield from stretch(_try_spots(blocking, routes, moves, any_floor=True), 0.7, 1)
+    return moves[rows]
+
+
+def _try_spots(blocking: Blocking, routes: Routes, moves: Array, any_floor: bool) -> Steps[None]:
+    """Fill in those moves (n, 3) that are NaN, where there is room.
+
+    Walls and the ends of floors have no outlines, so true shapes judge each spot. One that they refuse stays taken,
+    and its prop tries again.
+    """
+    staying, poses = ~np.isnan(moves[:, 0]), blocking.poses.moved(np.nan_to_num(moves))
+    waiting = np.flatnonzero(~staying)
+    if not len(waiting):
+        return
+    waiting, total = waiting[np.argsort(blocking.rank[waiting])], len(waiting)
+    spots = _TakenSpots(blocking, routes, poses, staying, most=MAX_TRIES * total)
+    obstacles = blocking.obstacles(poses[np.flatnonzero(staying)])
     for tries in range(MAX_TRIES):
         ways = spots.ways(waiting, tries)
         runs = np.full(ways.shape[:2], np.inf)
         if tries:  # On open ground the first spot will do, and no wall need be looked for.
-            runs = routes.runs(waiting, unit(ways), 2 * length(found[waiting]) + LOOK_SIZES * poses.size[waiting])
+            runs = routes.runs(waiting, unit(ways), 2 * length(moves[waiting]) + LOOK_SIZES * poses.size[waiting])
         for done, prop in enumerate(waiting.tolist()):
-            found[prop] = spots.take_nearest(prop, ways[done], runs[done])
+            moves[prop] = spots.take_nearest(prop, ways[done], runs[done])
             if done % PROPS_IN_A_STEP == 0:
-                yield 1 - (len(waiting) - done) / len(rows)
-        cost = routes.detours(waiting, found[waiting])
-        refused = cost > 0 if tries < SAME_FLOOR_TRIES else np.isinf(cost)
+                yield 1 - (len(waiting) - done) / total
+        cost = routes.detours(waiting, moves[waiting])
+        refused = np.isinf(cost) if any_floor else cost > 0
         asked = waiting[~refused]
-        refused[~refused] = blocking.refuses(poses[asked].moved(found[asked]), obstacles)
+        refused[~refused] = blocking.refuses(poses[asked].moved(moves[asked]), obstacles)
         if not len(waiting := waiting[refused]):
-            break
-    found[waiting] = np.nan
-    return found[rows]
+            return
+    moves[waiting] = np.nan
 
 
 class _TakenSpots:
@@ -54,9 +68,9 @@ class _TakenSpots:
     A spot's owner is a prop, or a zone or doorway. Those are numbered on from the last prop.
     """
 
-    def __init__(self, blocking: Blocking, routes: Routes, staying: Array, moves: Array, most: int) -> None:
+    def __init__(self, blocking: Blocking, routes: Routes, poses: Bodies, staying: Array, most: int) -> None:
         level, zones = blocking.level, blocking.level.places.solids
-        poses = level.props.in_world(blocking.poses.moved(moves * staying[:, None]))
+        poses = level.props.in_world(poses)
         self._level, self._routes, self._support = level, routes, blocking.supports
         self._size, self._margin = poses.size, poses.margin
         of_props = Outlines.of(poses, level.props.spacing / 2 + GAP_SHARE * poses.size)

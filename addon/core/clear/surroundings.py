@@ -9,7 +9,6 @@ from ..arrays import Array, Pairs, among, apply, flagged, pair_keys, unit
 from ..collide.penetration import box_overlap
 from ..level.keep_clear import keeps_out
 from ..place.push import Obstacles
-from ..query.ray import inside
 from ..spatial.bodies import Bodies
 from ..spatial.tree import gathered, meeting_boxes
 from ..spatial.world import Sight, parts_of
@@ -57,7 +56,7 @@ class Surroundings:
         own = Hulls.of_bodies(in_world[rows])
 
         row, part = gathered(world.parts_meeting(*self._swept(poses[rows], reach), rows))
-        by_prisms = self._counts_by_prisms(in_world, rows[row], world.prop[part])
+        by_prisms = self._counts_by_prisms(rows[row], world.prop[part])
         row, part = row[by_prisms], part[by_prisms]
         of_props = self._of_props(in_world, own, rows, (row, world.prop[part]), reach)
 
@@ -82,7 +81,7 @@ class Surroundings:
         tilt = np.sqrt(np.maximum(1 - normals[props] ** 2, 0))
         return reach[props, None] * tilt + self._props.spacing[props, None]
 
-    def _counts_by_prisms(self, in_world: Bodies, prop: Array, other: Array) -> Array:
+    def _counts_by_prisms(self, prop: Array, other: Array) -> Array:
         """For pairs of a prop and another, or -1. A platform counts by its triangles to what has landed on it.
 
         So does a building to what has landed in it, unless that is buried and would meet none of them.
@@ -93,9 +92,7 @@ class Surroundings:
         landed = self._props.in_world(self._poses)
         hair = APART * landed.margin[prop[pairs]]
         pairs = pairs[box_overlap(landed[prop[pairs]], landed[other[pairs]]) > -hair]
-        for poses in (landed, in_world):
-            if len(pairs):
-                pairs = pairs[~inside(poses, other[pairs], poses[prop[pairs]].centres)]
+        pairs = pairs[~self._blocking.is_buried_in(prop[pairs], other[pairs])]
         return (other >= 0) & ~flagged(pairs, len(prop))
 
     def _of_props(self, in_world: Bodies, own: Hulls, rows: Array, pairs: Pairs, reach: Array) -> Regions:

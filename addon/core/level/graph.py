@@ -101,7 +101,9 @@ class Graph:
         (low, high), base = self._in_world[lower].boxes, self._in_world.bases[upper]
         is_over = ((base > low) & (base < high + self.level.hairline[upper, None])).all(1)
         is_over &= base[:, 2] + self._shown.extent[upper, 2] > (low[:, 2] + high[:, 2]) / 2
-        is_over &= base[:, 2] - low[:, 2] > np.minimum(self.level.slack[upper], (high - low)[:, 2] / 2)  # Not beside it.
+        is_over &= base[:, 2] - low[:, 2] > np.minimum(
+            self.level.slack[upper], (high - low)[:, 2] / 2
+        )  # Not beside it.
         is_over &= self._spots[lower] != self._spots[upper]
         supports = self.rests(np.unique(upper[is_over])).supports
         return np.intersect1d(rows, supports.lower[supports.underfoot])
@@ -242,7 +244,9 @@ class Graph:
     def _world_to_rest_on(self) -> World:
         """Things that were added on one spot are in each other. To measure all their pairs would take minutes."""
         owner = self.world.prop
-        return self.world.narrowed(lambda prop, part: (owner[part] < 0) | (self._spots[owner[part]] != self._spots[prop]))
+        return self.world.narrowed(
+            lambda prop, part: (owner[part] < 0) | (self._spots[owner[part]] != self._spots[prop])
+        )
 
     @cached_property
     def _spots(self) -> Array:
