@@ -70,7 +70,7 @@ class Paper:
             in_row=none,
             any_ground=every,
             animated=none,
-            afloat=none,
+            draft=np.full(count, np.nan),
         )
         tags = np.arange(len(self.ground), dtype=float)
         history = Comparison(self.last, props, self.matrices.copy(), every, ground, tags)

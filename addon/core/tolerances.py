@@ -18,6 +18,7 @@ SUNK_SHARE = 0.5  # A floor this far up a prop's height is one that it has sunk 
 WALL_COSINE = math.cos(math.radians(70))  # Ground steeper than this is a wall.
 STEP_SHARE = 0.25  # Ground this far up a prop's height is a step under it; higher, it is beside it.
 WALKABLE_METRES = 2.4  # What is this wide can be walked on or in, as a floor or a room can.
+HEADROOM_METRES = 2  # A room or its wall is at least this high.
 
 PAIRS_AT_ONCE = 20_000  # Of triangles. More leave the cache.
 MAX_GROUND_TRIANGLES = 16_000_000

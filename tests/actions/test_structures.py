@@ -44,6 +44,12 @@ PAIRS = {
         lambda: (block("A", (0, 0, 0), (0.2, 0.2, 3)), turned(cube("B", (0.1, 0, 2), (0.1, 1, 1)), 0.3, 0.2, 0.4)),
     ),
     "two blocks cut deeply": (False, lambda: (block("A", (0, 0, 0), (1, 1, 1)), block("B", (0.5, 0, 0), (1, 1, 1)))),
+    "two walls overlap by their thickness": (True, lambda: [block("A", (x, 0, 0), (2, 0.3, 3)) for x in (0, 1.7)]),
+    "two walls overlap by twice that": (False, lambda: [block("A", (x, 0, 0), (2, 0.3, 3)) for x in (0, 1.4)]),
+    "two parts only touch on one origin": (
+        True,
+        lambda: (block("A", (0, 0, 0), (1, 1, 3)), solid("B", (CUBE - (0, 0, 0.5)) * (2, 2, 0.1), CUBE_FACES)),
+    ),
     "a wall is doubled": (False, lambda: (block("A", (0, 0, 0), (4, 0.2, 3)), block("B", (0.3, 0.02, 0), (4, 0.2, 3)))),
     "two things are added on one spot": (
         False,

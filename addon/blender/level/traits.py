@@ -3,7 +3,7 @@
 import numpy as np
 from bpy.types import Object
 
-from ...core.arrays import Array, flagged
+from ...core.arrays import Array
 from ...core.level.level import Traits
 from ...core.spatial.bodies import Bodies
 from ...core.spatial.tree import meeting_boxes
@@ -57,7 +57,7 @@ def read_traits(
         in_row=untouched & of_objects([storage.has(obj, storage.ROW_PLACE) for obj in objects if looks_around]),
         any_ground=any_ground,
         animated=of_objects(list(map(_is_animated, objects))) if guesses else nobody,
-        afloat=_afloat(scope, bodies, tolerance) if guesses else nobody,
+        draft=_drafts(scope, bodies, tolerance) if guesses else np.full(count, np.nan),
     )
 
 
@@ -79,11 +79,12 @@ def _is_animated(obj: Object) -> bool:
     return False
 
 
-def _afloat(scope: Scope, bodies: Bodies, tolerance: float) -> Array:
-    """The props (n,) that reach from under the surface of some water to over it."""
-    if not len(scope.water):
-        return np.zeros(len(bodies), bool)
-    low, high = (side[scope.water] for side in scope.snapshot.boxes)
-    low[:, 2] = high[:, 2]
-    found, _ = meeting_boxes(bodies.boxes, (low - tolerance, high + tolerance), 1)
-    return flagged(found, len(bodies))
+def _drafts(scope: Scope, bodies: Bodies, tolerance: float) -> Array:
+    """How far (n,) each prop that reaches the surface of some water is under it. NaN for any other."""
+    drafts = np.full(len(bodies), np.nan)
+    if len(scope.water):
+        low, high = (side[scope.water] for side in scope.snapshot.boxes)
+        low[:, 2] = high[:, 2]
+        prop, water = meeting_boxes(bodies.boxes, (low - tolerance, high + tolerance), 1)
+        drafts[prop] = high[water, 2] - bodies.boxes[0][prop, 2]
+    return drafts

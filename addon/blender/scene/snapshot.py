@@ -14,7 +14,7 @@ from ...core.arrays import Array, flagged, least, length
 from ...core.mesh.mesh import inside_out, is_a_block
 from ...core.spatial.world import Parts
 from ...core.things.names import kind_in_name, names_a_room, unnumbered
-from ...core.tolerances import MAX_COORDINATE, refuse_above
+from ...core.tolerances import HEADROOM_METRES, MAX_COORDINATE, refuse_above
 from .. import current, storage
 from ..table import Table
 from ..units import metres
@@ -29,7 +29,6 @@ DEFORMING_TYPES = {"ARMATURE", "LATTICE", "CURVE"}  # As parents, they can resha
 MAX_PARTS = 2_000_000
 UNCOUNTED_PARTS = 20_000  # With more instances than this, they are counted before they are read.
 SAMPLE_STEP = 1000
-HEADROOM_METRES = 2  # A room is at least this high and wide.
 UNUSED_ID = 2**31 - 1
 NOT_FINITE = "has coordinates that are not finite numbers (NaN) or are out of range"
 DISABLED = "is disabled in viewports, excluded from the view layer or not in this scene"

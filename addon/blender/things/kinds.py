@@ -11,7 +11,7 @@ from bpy.types import Object
 from ...core.arrays import TINY, rows_of
 from ...core.spatial.bodies import Bodies
 from ...core.things.kinds import OTHER_ROWS, UNKNOWN, Guess, Nature, as_posed, has_deck, kind_by_shape, nature_of
-from ...core.things.names import kind_in_name, unnumbered
+from ...core.things.names import ends_in_a_part, kind_in_name, unnumbered
 from ...core.tolerances import WALKABLE_METRES
 from .. import storage
 from ..scene.family import Family
@@ -57,6 +57,8 @@ def _first_naming(blocks: Iterable[Any]) -> Naming | None:
     for block in filter(None, blocks):
         if word := kind_in_name(unnumbered(block.name)):
             kind, nature = OTHER_ROWS.get(word.meaning, (word.meaning, nature_of(word.meaning)))
+            if nature >= Nature.FREE_STANDING and ends_in_a_part(block.name, word):
+                nature = Nature.WHOLE  # A "Table Top" is seated as a table is, but stands on its legs.
             return Naming(kind, f"'{word.text}' is in the name '{block.name}'", nature)
     return None
 

@@ -3,12 +3,13 @@
 import numpy as np
 
 from ..arrays import Array, distinct, flagged, least
+from ..collide.penetration import box_overlap
 from ..level.contacts import GROUND, reachable
 from ..level.graph import NO_HOST
 from ..place.pipeline import place
 from ..query.distance import distance
 from ..steps import finish
-from ..things.kinds import Nature
+from ..tolerances import STEP_SHARE
 from .evidence import Evidence
 from .faults import Fault, Problem, first_doubts
 
@@ -51,19 +52,21 @@ def _in_the_air(evidence: Evidence) -> Array:
     if firm.all():
         return ~firm
     loads = evidence.rests_aloft.loads()
-    for prop in np.flatnonzero(~survey.aloft & ~firm).tolist():  # Those stand on platforms.
-        loads.setdefault(int(survey.landed.support[prop]), set()).add(prop)
+    for load in np.flatnonzero(~survey.aloft & ~firm).tolist():  # Those stand on platforms.
+        loads.setdefault(int(survey.landed.support[load]), set()).add(load)
 
     def held() -> Array:
         return flagged(list(reachable(loads, [GROUND, *np.flatnonzero(firm).tolist()]) - {GROUND}), len(level))
 
-    # A crate or a fence has to stand. Anything else may also hang on what it touches.
-    must_stand = (level.traits.nature == Nature.FREE_STANDING) & ~evidence.pieces & level.props.falls
-    must_stand &= ~level.plants & ~level.is_kind("ROCK", "RUBBLE", "RUG")
-    rows = np.flatnonzero(~held() & ~must_stand)
+    # What need not stand may hang on what it touches. A rock hangs on its like only if it is set well into it.
+    rows = np.flatnonzero(~held() & (evidence.pieces | ~level.must_stand))
     firm[rows] |= np.isfinite(distance(level.solids, evidence.shown[rows], level.reach[rows]).distance)
-    for prop, other in zip(*(side.tolist() for side in graph.touches(rows))):
-        loads.setdefault(other, set()).add(prop)
+    prop, other = graph.touches(rows)
+    shown = level.props.in_world(evidence.shown)
+    is_set_in = box_overlap(shown[prop], shown[other]) > STEP_SHARE * shown.extent[prop].min(1)
+    holds = is_set_in | ~(evidence.landscape[prop] & evidence.landscape[other])
+    for load, holder in zip(prop[holds].tolist(), other[holds].tolist()):
+        loads.setdefault(holder, set()).add(load)
     return ~held()
 
 
@@ -71,8 +74,7 @@ def _is_held_up(evidence: Evidence) -> Array:
     """The props (n,) that need no other: they are on the ground, float on water, or are said to fly."""
     level, survey = evidence.level, evidence.survey
     on_ground = ~survey.aloft & (survey.landed.support < 0)
-    sinks = ~evidence.pieces & ~level.soft & level.is_kind("TREE", "ROCK", "RUBBLE", "FENCE", "VEHICLE")
-    return on_ground | (level.traits.afloat & ~sinks) | level.is_kind("FLYING") | level.traits.animated
+    return on_ground | level.afloat | level.is_kind("FLYING") | level.traits.animated
 
 
 def _is_of_another(evidence: Evidence, prop: Array, part: Array) -> Array:

@@ -16,7 +16,6 @@ from ..query.distance import distance
 from ..query.overlap import cutting
 from ..spatial.world import Sight, World, parts_of
 from ..steps import Steps
-from ..tolerances import SUNK_SHARE
 from .evidence import Evidence
 from .faults import Fault, Problem
 
@@ -92,9 +91,11 @@ def _judged(evidence: Evidence, fault: Fault) -> Fault:
 
 
 def _is_a_wall_to(evidence: Evidence, piece: int, prop: int) -> bool:
-    """Whether a piece is an upright slab, at least half as high as a prop."""
-    thickness, long, high = evidence.shown.extent[piece]
-    return bool(thickness < SLAB_SHARE * min(long, high) and high >= SUNK_SHARE * evidence.shown.extent[prop, 2])
+    """Whether a piece is a wall, or an upright slab that is larger than a prop. A strap or a wheel is neither."""
+    shown = evidence.shown
+    thickness, long, high = shown.extent[piece]
+    is_upright = thickness < SLAB_SHARE * min(long, high)
+    return bool(evidence.level.walls[piece] or (is_upright and shown.size[piece] > shown.size[prop]))
 
 
 def _obstacles(evidence: Evidence, rows: Array, world: World) -> Obstacles:

@@ -111,7 +111,7 @@ def gaps(evidence: Evidence, asked: Array) -> list[Fault]:
     # One that a drop has put down to its first touch is bound to show some daylight.
     should_be_sealed = ~props.solid | (named & ~survey.aloft & ~as_dropped)
     has_base = props.each(lambda options: options.mode.has_base) & (shown.size > 0)
-    is_held_off = level.traits.afloat | (props.offset > 0)
+    is_held_off = level.afloat | (props.offset > 0)
     floor_is_unknown = props.each(lambda options: options.is_ambiguous) & as_dropped
     asked = asked & should_be_sealed & has_base & ~is_held_off & ~floor_is_unknown
     rows = _by_themselves(evidence, np.flatnonzero(asked))
@@ -133,7 +133,7 @@ def unstable(evidence: Evidence, asked: Array) -> list[Fault]:
     props, as_dropped = survey.props, level.history.untouched
     only_rests = props.falls & props.solid & (props.offset == 0) & (shown.size > 0)
     is_set_in = level.sealed | evidence.landscape
-    is_held_up = level.traits.afloat | level.is_kind("FLYING") | level.traits.animated
+    is_held_up = level.afloat | level.is_kind("FLYING") | level.traits.animated
     has_settled = level.props.tumbles & as_dropped
     bodies = shown[np.flatnonzero(asked & only_rests & ~(is_set_in | is_held_up | has_settled))]
     bodies = shown[_by_themselves(evidence, bodies.ids[_over_a_drop(evidence, bodies)])]

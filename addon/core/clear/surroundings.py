@@ -126,7 +126,8 @@ class Surroundings:
         regions = self._with_tolerances(Regions.between(prop, np.full(len(prop), -1), own, ours, theirs, its), 0)
         count, trespass = len(self._level.places.meshes), self._blocking.trespass
         was_barred = among(pair_keys(prop, place, count), np.sort(pair_keys(*trespass, count)))
-        return regions.at(keeps_out(self._level, prop, place) & (was_barred | ~_overlapped(regions, moves)))
+        is_leaving = was_barred | self._blocking.blocked[prop]  # Any other may stay in a doorway that it was put in.
+        return regions.at(keeps_out(self._level, prop, place) & (is_leaving | ~_overlapped(regions, moves)))
 
     def _within_reach(self, own: Hulls, ours: Array, theirs: Hulls, its: Array, rows: Array, reach: Array) -> Pairs:
         """Those of some pairs of hulls whose boxes can meet."""

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, flagged, members
+from ..arrays import Array, Boxes, Pairs, flagged, members
 from ..level.graph import NO_HOST, NO_PART, Graph
 from ..level.level import Level
 from ..level.loads import with_loads
@@ -12,6 +12,7 @@ from ..level.plan import NO_CARRIER, Plan, Role
 from ..mesh.mesh import POINT
 from ..place.options import Options
 from ..spatial.bodies import Bodies, Shapes
+from ..spatial.tree import meeting_boxes
 from ..spatial.world import Parts
 from ..steps import Steps
 from .dropped import Dropped, Left
@@ -26,7 +27,7 @@ def reasons_to_leave(graph: Graph, immovable: Array) -> Array:
     left = np.full(count, Left.NO)
     left[graph.whole(immovable) & ~immovable] = Left.HELD
     if level.chosen_ground.any():
-        left[graph.whole(asked & level.is_kind("FLYING"))] = Left.FLIES
+        left[graph.whole(_over_chosen_ground(level, asked & level.is_kind("FLYING")))] = Left.FLIES
         rows = np.flatnonzero(asked & graph.pieces)
         walls = graph.walls_of(rows)
         on_a_wall = flagged(rows[(walls != NO_PART) & level.chosen_ground[walls]], count)
@@ -35,6 +36,19 @@ def reasons_to_leave(graph: Graph, immovable: Array) -> Array:
     on_a_floor = flagged(rows[graph.on_floors(rows)], count)
     left[graph.whole(on_a_floor)] = Left.STANDS
     return np.where(asked, left, Left.NO)
+
+
+def _over_chosen_ground(level: Level, asked: Array) -> Array:
+    """Which of some props (n,) have chosen ground over or under them, or no ground at all."""
+    rows = np.flatnonzero(asked)
+    prop, part = _meeting_in_plan(level.props.in_world(level.props.shown[rows]).boxes, level.solids.parts.boxes)
+    has_ground = flagged(rows[prop], len(level))
+    return flagged(rows[prop[level.chosen_ground[part]]], len(level)) | (asked & ~has_ground)
+
+
+def _meeting_in_plan(boxes: Boxes, others: Boxes) -> Pairs:
+    everywhere = np.array([0, 0, np.inf])
+    return meeting_boxes((boxes[0] - everywhere, boxes[1] + everywhere), others)
 
 
 def hanging_along(graph: Graph, plan: Plan) -> Plan:
@@ -118,10 +132,14 @@ def _merged(level: Level, leader_of: dict[int, int]) -> Level:
     bodies = Bodies(Shapes(meshes, wheels), shape, linear, shown.origin, shown.ids)
     start = bodies.posed(props.start.linear, props.start.origin).replaced(np.array(falling, int), bodies[falling])
     props = replace(props, shown=bodies, start=start).with_options(np.array(falling, int), _as_a_building)
+    # Only a zone turns a structure aside.
+    zones = level.places.solids[np.flatnonzero(level.places.is_zone)]
+    in_the_open = np.delete(falling, _meeting_in_plan(props.in_world(bodies[falling]).boxes, zones.boxes)[0])
+    props = props.with_options(in_the_open.astype(int), lambda options: replace(options, push_clear=False))
     traits = level.traits._replace(kind=np.where(flagged(falling, len(level)), "BUILDING", level.traits.kind))
     return replace(level, props=props, traits=traits, history=replace(level.history, props=props))
 
 
 def _as_a_building(options: Options) -> Options:
     """Straight down and unturned, until no daylight shows under it."""
-    return replace(options, contact="EMBED", align="KEEP", stack=True, rooted=False, push_clear=False)
+    return replace(options, contact="EMBED", align="KEEP", stack=True, rooted=False)

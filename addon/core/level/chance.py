@@ -6,11 +6,12 @@ from ..arrays import Array, distinct, length, snapped, unit
 from ..collide.penetration import cut_depths
 from ..spatial.bodies import Bodies
 from ..tolerances import STEP_SHARE
-from .cuts import CORE_SHARE
 from .level import Level
 
 SAME_ORIGIN = 1e-7  # The way into a wall prop's frame and back moves an origin by far less than this.
 AXIS_SINE = 0.003  # Directions that are this near to each other are one.
+IN_LINE_COSINE = 0.98
+LAP_SHARE = 0.1  # Of their length: thin slabs may overlap by this much, though that is more than they are thick.
 RIM_SHARE = 0.25  # Of a thing's width and length: an origin that is further in than this is in its middle...
 OVERSHOOT_SHARE = 1 / 16  # ...if it is within its height, give or take this share.
 
@@ -46,7 +47,7 @@ def share_a_level_axis(first: Bodies, second: Bodies) -> Array:
 def are_crowded_copies(level: Level, first: Array, second: Array) -> Array:
     """Which pairs (k,) are copies of one model, side by side, that cut too far into each other to be a joint.
 
-    Two walls may cut by their whole thickness at a corner. Two blocks may cut by a little of theirs.
+    Two walls may cross, or overlap in line by their thickness. Two blocks may cut by a little of theirs.
     """
     shown = level.props.in_world(level.props.shown)
     bottom, height = shown.boxes[0][:, 2], shown.extent[:, 2]
@@ -54,7 +55,12 @@ def are_crowded_copies(level: Level, first: Array, second: Array) -> Array:
     pairs = np.flatnonzero(level.are_copies(first, second) & side_by_side)
     own, other = shown[first[pairs]], shown[second[pairs]]
 
-    is_doubled = length(own.centres - other.centres) < CORE_SHARE * own.extent.max(1)
+    # How far two slabs in line overlap along their length.
+    along = unit(own.linear, 1)[np.arange(len(own)), :, 1]
+    in_line = np.abs((along * unit(other.linear, 1)[:, :, 1]).sum(1)) > IN_LINE_COSINE
+    shared = (own.extent[:, 1] + other.extent[:, 1]) / 2 - length(own.centres - other.centres)
+    in_line &= length(np.cross(along, own.centres - other.centres)) < own.extent[:, 0] / 2
+    is_doubled = in_line & (shared > np.maximum(own.extent.min(1) + level.slack[own.ids], LAP_SHARE * own.extent[:, 1]))
     is_deep = cut_depths(own, other) > STEP_SHARE * np.minimum(own.extent, other.extent).min(1)
     found = np.zeros(len(first), bool)
     found[pairs] = is_deep & (is_doubled | ~level.slabs[first[pairs]])

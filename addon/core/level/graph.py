@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import NO_INDICES, Array, Pairs, components, flagged, greatest, least, pair_keys
-from ..collide.penetration import neighbours
+from ..collide.penetration import cut_depths, neighbours
 from ..query.distance import distance, distance_between
 from ..spatial.world import World, parts_of
 from ..things.kinds import Nature, has_deck
@@ -16,6 +16,7 @@ from .level import Level
 
 NO_PART = -1
 NO_HOST = -1
+FEW_ON_A_SPOT = 3
 STUMP_RATIO = 2  # A stump or a box that is this many times as wide as a deck is one even with nothing on it.
 
 
@@ -45,14 +46,15 @@ class Graph:
         return self.level.with_props(self.level.ground, self._shown[np.flatnonzero(self._seen)], self.can_hold)
 
     def rests(self, rows: Array) -> Rests:
-        """What some props (k,) rest on. To run into a free-standing prop from the side is not to rest on it."""
+        """What some props (k,) rest on. A cut from the side is no rest if either is free-standing."""
         level = self.level
         supports = find_supports(self._world_to_rest_on, level.props, self._shown[rows], level.hairline[rows])
         upper, lower, bottom = supports.upper, supports.lower, self._in_world.boxes[0][:, 2]
         cuts_its_side = ~supports.underfoot & (supports.depth > level.hairline[upper])
         is_level = (np.abs(bottom[upper] - bottom[lower]) <= level.slack[upper]) & level.props.falls[upper]
         is_level &= self._shown.extent[lower, 2] > level.slack[upper]  # What is level with a sheet is on it.
-        is_beside = (lower != GROUND) & level.free_standing[lower] & (cuts_its_side | is_level)
+        on_its_like = (lower != GROUND) & level.free_standing[lower]
+        is_beside = (on_its_like & is_level) | ((on_its_like | level.must_stand[upper]) & cuts_its_side)
         return Rests(Supports(*(field[~is_beside] for field in supports)))
 
     def touches(self, rows: Array) -> Pairs:
@@ -77,11 +79,11 @@ class Graph:
 
     @cached_property
     def pieces(self) -> Array:
-        """The members that are not free-standing, with the decks and the fixtures that hang."""
+        """The members that are not free-standing, with decks, hanging fixtures and models in loose parts."""
         level = self.level
         fixtures = np.flatnonzero(self._may_be_pieces & (level.traits.nature == Nature.FIXTURE))
         hung = flagged(fixtures[self.hanging(fixtures)], len(level))
-        return self.members & (~level.free_standing | self.decks | hung)
+        return self.members & (~level.free_standing | self.decks | hung | self._on_loose_parts())
 
     @cached_property
     def decks(self) -> Array:
@@ -93,6 +95,17 @@ class Graph:
         stumps &= level.is_kind("PROP") & (level.traits.nature == Nature.FREE_STANDING)
         stumps[stumps] = [has_deck(shown.shapes.meshes[shape]) for shape in shown.shape[stumps].tolist()]
         return stumps | flagged(self.bearing(np.flatnonzero(wide & ~stumps)), len(level))
+
+    def _on_loose_parts(self) -> Array:
+        """The named props (n,) that stand on smaller slabs that are set square into them, as a cart on its wheels."""
+        level, shown, bottom = self.level, self._in_world, self._in_world.boxes[0][:, 2]
+        slabs = self._may_be_pieces & ~level.free_standing & level.slabs & ~level.walls
+        wholes = self._may_be_pieces & level.must_stand & ~level.traits.dropped_alone
+        part, prop = self._near(np.flatnonzero(slabs), wholes)
+        kept = (shown.size[part] < shown.size[prop]) & (bottom[part] <= bottom[prop] + level.reach[part])
+        kept &= share_a_level_axis(shown[part], shown[prop]) & (self._spots[part] != self._spots[prop])
+        kept[kept] = cut_depths(shown[part[kept]], shown[prop[kept]]) > 0
+        return flagged(prop[kept], len(level))
 
     def bearing(self, rows: Array) -> Array:
         """Those of some props (k,) that another stands on, with the middle of its base over them."""
@@ -117,6 +130,9 @@ class Graph:
         is_repeat = pieces[other] & (piece > other)
         met_in_a_drop = as_dropped[piece] & as_dropped[other]
         on_one_spot = self._spots[piece] == self._spots[other]
+        # Two or three things on one origin that do not cut are parts of one model, as a door in its frame is.
+        few = np.flatnonzero(on_one_spot & (np.bincount(self._spots)[self._spots[piece]] <= FEW_ON_A_SPOT))
+        on_one_spot[few] = cut_depths(self._in_world[piece[few]], self._in_world[other[few]]) > level.reach[piece[few]]
         kept = ~(is_repeat | met_in_a_drop | on_one_spot)
         piece, other = piece[kept], other[kept]
 

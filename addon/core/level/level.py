@@ -14,6 +14,7 @@ from ..place.push import NEIGHBOUR_RATIO
 from ..spatial.bodies import Bodies
 from ..spatial.world import Sight, World
 from ..things.kinds import PRESETS, Nature
+from ..tolerances import HEADROOM_METRES
 from .contacts import Rests, find_supports
 from .last_drop import Comparison
 from .places import ClearPlaces
@@ -43,7 +44,7 @@ class Traits(NamedTuple):
     in_row: Array  # It was laid along a curve.
     any_ground: Array  # It has no terrain of its own, so that it may land on a neighbour.
     animated: Array  # Keys, drivers or constraints move it.
-    afloat: Array  # It lies in the surface of water.
+    draft: Array  # How far it reaches under the surface of water that it lies in, or NaN.
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,12 @@ class Level:
     @cached_property
     def soft(self) -> Array:
         return self.traits.nature == Nature.SOFT
+
+    @cached_property
+    def afloat(self) -> Array:
+        """The props (n,) that water holds up. A barrel floats in water, but nothing like it stands on water."""
+        is_light = ~self.is_kind("TREE", "ROCK", "RUBBLE", "FENCE", "VEHICLE") & (self.traits.draft > self.slack)
+        return np.isfinite(self.traits.draft) & (is_light | self.soft | self.is_kind("BOAT") | ~self.free_standing)
 
     @cached_property
     def rugs(self) -> Array:
@@ -125,6 +132,19 @@ class Level:
         """The widest gap (n,) around each prop that is still a touch."""
         may_hang = ~self.free_standing | (self.traits.nature == Nature.FIXTURE)
         return np.maximum(self.hairline, self.by_eye * may_hang)
+
+    @cached_property
+    def must_stand(self) -> Array:
+        """The props (n,) that are named as things that nobody hangs up, as crates, fences and trees with trunks are."""
+        shown = self.props.shown
+        found = (self.traits.nature == Nature.FREE_STANDING) & self.props.falls & ~self.is_kind("ROCK", "RUBBLE", "RUG")
+        return found & (~self.plants | shown.shapes.stems[shown.shape]) if self.plants.any() else found
+
+    @cached_property
+    def walls(self) -> Array:
+        """The props (n,) that are upright slabs, and higher than a person."""
+        thickness, long, high = self.props.shown.extent.T
+        return (thickness < SLAB_SHARE * np.minimum(long, high)) & (high >= HEADROOM_METRES * self.metre)
 
     @cached_property
     def slabs(self) -> Array:

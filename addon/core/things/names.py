@@ -86,6 +86,18 @@ def place_in_name(name: str) -> str | None:
     return None if word is None else word.meaning
 
 
+def ends_in_a_part(name: str, kind: Word) -> bool:
+    """Whether a word for a part follows the one that tells its kind."""
+    return _ends_in_a_part(unnumbered(name), kind.text)
+
+
+@lru_cache(maxsize=4096)
+def _ends_in_a_part(name: str, kind: str) -> bool:
+    last = words_in(name)[-1]
+    part = VOCABULARIES["parts"].find(last)
+    return part is not None and part.meaning == "PART" and not kind.endswith(last)
+
+
 @lru_cache(maxsize=4096)
 def names_a_room(name: str) -> bool:
     return VOCABULARIES["interiors"].find(name) is not None

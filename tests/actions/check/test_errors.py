@@ -108,6 +108,14 @@ CASES = {
         lambda: (block("Pillar", (0, 0, 0), (1, 1, 3)), block("Crate", (0.8, 0.1, 0), UNIT)),
         [("OVERLAP", WARNING)],
     ),
+    "a chest in its straps": (
+        lambda: (block("Chest", (0, 0, 0), (1, 1.4, 1)), block("Strap", (0, 0.4, 0), (1.04, 0.1, 1.02))),
+        [],
+    ),
+    "a statue on water": (lambda: (lake(), block("Statue", (0, 0, 2), UNIT)), [("FLOATING", ERROR)]),
+    "a crate up in a wall": (lambda: (wall(), block("Crate", (0.596, 0, 1), UNIT)), [("FLOATING", ERROR)]),
+    "a rock up against another": (lambda: copy(block("Rock", (0, 0, 0), UNIT), (1, 0, 0.7)), [("FLOATING", ERROR)]),
+    "a rock set into another": (lambda: copy(block("Rock", (0, 0, 0), UNIT), (0.6, 0.1, 0.6)), []),
     "a rock in a wall": (lambda: (wall(), block("Rock", (0.5, 0, 0), UNIT)), []),
     "a crate in grass": (lambda: (block("Grass", (0, 0, 0), (2, 2, 0.5)), block("Crate", (0.1, 0, 0), UNIT)), []),
     "grass through a floor": (

@@ -289,3 +289,29 @@ def test_select_all_changes_nothing_for_free_standing_props():
         drop(*(everything() if select_all else props))
         ends.append(poses(props))
     assert ends[0] == approx(ends[1], abs=1e-5)
+
+
+@pytest.mark.parametrize("lift", [0, 3])
+def test_a_cart_stays_on_its_loose_wheels_and_a_table_top_on_its_legs(lift):
+    land()
+    parts = [block("Cart", (0, 0, 0.4 + lift), (1, 2, 0.5)), block("Table_Top", (5, 0, 0.7 + lift), (1, 1, 0.05))]
+    parts += [block("Wheel", (x, 0.3, lift), (0.1, 0.8, 0.8)) for x in (-0.52, 0.52)]
+    parts += [block("Table_Leg", (x, 0, lift), (0.1, 0.8, 0.7)) for x in (4.6, 5.4)]
+    before = poses(parts)
+    drop(*parts)
+    assert steps(parts, before) == approx(np.tile((0, 0, -lift), (6, 1)), abs=TOUCH)
+
+
+def test_a_hut_is_pushed_out_of_a_zone_as_one():
+    land(size=60)
+    block("Arena", (3, 0, 0), (4, 9, 3))["groundsnap_thing"] = "KEEP_CLEAR"
+    pieces = hut(z=5)
+    before = poses(pieces)
+    drop(*pieces)
+    assert steps(pieces, before) == approx(np.tile((-1.3, 0, -5), (5, 1)), abs=0.1)
+
+
+def test_ground_that_is_far_from_a_cloud_does_not_keep_it_up():
+    land(), (floor := block("Floor", (90, 0, -0.2), (20, 20, 0.2)))
+    drop(cloud := block("Cloud", (0, 0, 9), (2, 2, 1)), floor)
+    assert height(cloud) == approx(0, abs=TOUCH)

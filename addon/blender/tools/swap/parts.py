@@ -52,7 +52,7 @@ class Anatomy:
         if not waiting:
             return []
         shapes = [obj for obj in waiting if self._is_shown_shape(obj)]
-        body = root if has_shape(root) else max(shapes, key=_size, default=root)
+        body = root if has_shape(root) else _body_among(shapes, root)
         assembly, parts = _Assembly(root, body), []
         while found := [obj for obj in waiting if obj == body or self._is_part(obj, assembly)]:
             waiting = [obj for obj in waiting if obj not in found]
@@ -125,7 +125,7 @@ class _Assembly:
         if _name_a_part(own_words):
             reaches_a_side = bool(((low <= start + self._slack) | (high >= end - self._slack))[:2].any())
             has_the_props_name = len(own_words) < len(_words(obj))
-            return has_the_props_name or reaches_a_side or not is_on_or_in or self._were_made_together(obj, holder)
+            return has_the_props_name or reaches_a_side or not is_on_or_in or self._share_an_origin(obj, holder)
         kind = kind_in_name(" ".join(own_words))
         is_smaller = (high - low)[:2].prod() < (end - start)[:2].prod()
         if (kind is not None and kind.meaning != PIECE) or (is_on_or_in and is_smaller):
@@ -139,14 +139,28 @@ class _Assembly:
 
     def _were_made_together(self, obj: Object, part: Object) -> bool:
         """They share a material or an origin, and are not two of a kind."""
-        apart = (obj.matrix_world.translation - part.matrix_world.translation).length
-        shares = apart <= SAME_ORIGIN_SHARE * _size(self._body) or not _materials(obj).isdisjoint(_materials(part))
+        shares = self._share_an_origin(obj, part) or not _materials(obj).isdisjoint(_materials(part))
         return shares and obj.data != part.data
+
+    def _share_an_origin(self, obj: Object, part: Object) -> bool:
+        apart = (obj.matrix_world.translation - part.matrix_world.translation).length
+        return apart <= SAME_ORIGIN_SHARE * _size(self._body)
 
     def _box(self, obj: Object) -> Boxes:
         matrix = np.array(obj.matrix_world)
         corners = (np.array(obj.bound_box) @ matrix[:3, :3].T + matrix[:3, 3]) @ self._axes.T
         return corners.min(0), corners.max(0)
+
+
+def _body_among(shapes: list[Object], root: Object) -> Object:
+    """The main shape under an empty: the largest that is not named as another thing than the empty is."""
+    own_words, own_kind = set(_words(root)), kind_in_name(root.name)
+
+    def is_another_thing(obj: Object) -> bool:
+        kind = kind_in_name(" ".join(word for word in _words(obj) if word not in own_words))
+        return own_kind is not None and kind is not None and kind.meaning != PIECE and own_words.isdisjoint(_words(obj))
+
+    return max(shapes, key=lambda obj: (not is_another_thing(obj), _size(obj)), default=root)
 
 
 def has_shape(obj: Object) -> bool:
