@@ -156,6 +156,14 @@ def test_separate_honours_locks_and_constraints():
     assert crate.location.y == 0.25
 
 
+def test_separate_says_which_of_the_others_still_collide():
+    crates = [cube(name, (x, 0, 0)) for name, x in [("A", -0.8), ("B", 0), ("C", 0.5)]]
+    select(*crates)
+    bpy.ops.groundsnap.separate()
+    assert not addon.collide(*crates[:2]).colliding
+    assert "Still colliding: 1 pair, of 'B'" in bpy.context.window_manager.groundsnap.result
+
+
 def test_bad_pairs_are_explained():
     crate = cube()
     select(crate)

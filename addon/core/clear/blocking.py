@@ -15,7 +15,6 @@ from ..level.plan import Plan
 from ..place.props import Placements
 from ..place.push import Obstacles
 from ..query.overlap import cutting
-from ..query.ray import inside
 from ..spatial.bodies import Bodies
 from ..spatial.world import Sight
 from ..tolerances import APART
@@ -100,12 +99,12 @@ class Blocking:
 
     def is_buried_in(self, prop: Array, other: Array) -> Array:
         """For pairs of props: whether the first is wholly in the solid of the other, and so cuts none of its faces."""
-        pairs, poses = np.flatnonzero(self.blocked[prop]), self._in_world
-        if len(pairs):
-            own = poses[prop[pairs]]
-            pairs = pairs[inside(poses, other[pairs], own.centres) | inside(poses, other[pairs], own.summits)]
+        pairs, poses = np.flatnonzero(self.blocks(prop, other)), self._in_world
         if len(pairs):
             pairs = pairs[~cutting(poses[prop[pairs]], poses[other[pairs]])]
+        if len(pairs):  # It may only be nearer than its spacing.
+            bodies, obstacles = self.poses[prop[pairs]], self.obstacles(self.poses)
+            pairs = pairs[obstacles.block_each(bodies, other[pairs], np.zeros(len(pairs)))]
         return flagged(pairs, len(prop))
 
     def refuses(self, bodies: Bodies, obstacles: Obstacles) -> Array:

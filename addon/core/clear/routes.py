@@ -23,6 +23,7 @@ class Routes:
 
         in_world = level.props.in_world(poses)
         prop, other = neighbours(in_world, np.flatnonzero(blocking.blocked), 0, np.flatnonzero(self._has_walls))
+        prop, other = (side[self._is_large(prop, other)] for side in (prop, other))
         is_buried = blocking.is_buried_in(prop, other)
         self._buried = np.sort(pair_keys(prop[is_buried], other[is_buried], len(level)))
 
@@ -32,10 +33,14 @@ class Routes:
 
     def is_walled_by(self, prop: Array, other: Array) -> Array:
         """For pairs of props: whether the other is a building or a wall to the first, which is not buried in it."""
+        is_buried = among(pair_keys(prop, other, len(self._level)), self._buried)
+        return self._has_walls[other] & self._is_large(prop, other) & ~is_buried
+
+    def _is_large(self, prop: Array, other: Array) -> Array:
+        """A wall may be hardly larger than a wardrobe, which must still keep to its room."""
         size = self._poses.size
         keeps_to_its_room = self._keep_floor[prop] & self._fixed[other] & (size[other] > size[prop])
-        is_large = self._level.is_platform(prop, other) | keeps_to_its_room
-        return self._has_walls[other] & is_large & ~among(pair_keys(prop, other, len(size)), self._buried)
+        return self._level.is_platform(prop, other) | keeps_to_its_room
 
     def detours(self, props: Array, moves: Array) -> Array:
         """What moves (k, 3) of some props cost beyond their lengths: infinite if they are barred."""

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from ...actions import mark
-from ...actions.collisions import hierarchy_roots, selected_props
+from ...actions.collisions import finding_collisions, hierarchy_roots, selected_props
 from ...actions.separate import separating
 from ...blender import storage
 from ...blender.report import counted, some_names
 from ...blender.units import distance_text
-from ...core.steps import Steps
+from ...core.steps import Steps, finish
 from ...core.tolerances import GroundSnapError
 from ..options import MarkerOptions, draw_markers, form
 from ..state import show_result
@@ -91,8 +91,14 @@ class GROUNDSNAP_OT_separate(Task):
             summary = f"Moved '{a.name}' out of {some_names(others)} by {distance_text(distance)}"
         else:
             summary = f"'{a.name}' and {some_names(others)} do not collide"
+        # The move is written, so the rest cannot be cancelled.
+        left = finish(finding_collisions(others))
+        if left:
+            objects = list(dict.fromkeys(obj for collision in left for obj in (collision.a, collision.b)))
+            summary += f". Still colliding: {counted(len(left), 'pair')}, of {some_names(objects)}"
+            summary += ". Separate moves only the active object; Drop with Push Clear parts many"
         show_result(context, summary)
-        self.report({"INFO"}, summary)
+        self.report({"WARNING" if left else "INFO"}, summary)
         return {"FINISHED"}
 
 
