@@ -46,8 +46,7 @@ def one_ray_each(terrain: Object, props: list[Object]) -> None:
 
 def drop_all(props: list[Object], terrain: Object, **options: Any) -> None:
     report = groundsnap.drop(props, terrain, **options)
-    without_room = len(props) // 1000 if options.get("push_clear") else 0  # In a crowd, a few find none.
-    if len(report.skipped) > without_room:
+    if report.skipped:
         raise RuntimeError(f"The benchmark's drop did not do its job: {report.summary()}")
 
 
@@ -70,6 +69,14 @@ def as_the_sidebar_does(places: Callable[[int, float], NDArray], count: int, sca
     props = levels.props(places(count * scale, 980 * scale**0.5))
     plain = partial(drop_all, props, terrain)
     return Case(partial(drop_all, props, terrain, **SIDEBAR), plain, "plain drop")
+
+
+def of_all_sizes(count: int, width: float, scale: int) -> Case:
+    """The sidebar's drop of props that are from a tenth to three times their models' size, within a square."""
+    terrain, props = levels.terrain(), levels.props(levels.scattered(count * scale, width * scale**0.5))
+    for prop, power in zip(props, np.random.default_rng(0).uniform(-1, 0.5, len(props)).tolist()):
+        prop.scale *= 10**power
+    return against_rays(terrain, props, **SIDEBAR)
 
 
 def dressed(scale: int) -> tuple[Object, list[Object]]:
@@ -369,6 +376,8 @@ CASES: dict[str, Callable[[int], Case]] = {
     "sidebar-10k": partial(as_the_sidebar_does, levels.spaced, 10_000),
     "crowded-10k": partial(as_the_sidebar_does, levels.scattered, 10_000),
     "one-spot-100": partial(as_the_sidebar_does, lambda count, _: levels.scattered(count, 0), 100),
+    "mixed-1k": partial(of_all_sizes, 1000, 150),
+    "one-spot-300": partial(of_all_sizes, 300, 0),
     "embed-1k": partial(in_mode, "EMBED"),
     "wheels-1k": partial(in_mode, "WHEELS"),
     "settle-1k": partial(in_mode, "SETTLE"),

@@ -159,7 +159,7 @@ def in_walls(evidence: Evidence, asked: Array) -> list[Fault]:
     bodies, parts = bodies[cut], parts_of(triangle[first])
 
     ways = np.concatenate([obstacles.compass(bodies), np.tile(-UP, (len(bodies), 1, 1))], axis=1)
-    depth = length(obstacles.exits(bodies, ways, np.zeros(len(bodies)), bodies.size))
+    depth = length(obstacles.exits(bodies, ways, bodies.size))
     depth = np.where(np.isnan(depth), bodies.extent[:, :2].min(1), depth)
     points = distance(world, bodies, bodies.margin, obstacles.counts(bodies)).other
     others = np.where(world.owner[parts] >= 0, world.owner[parts], ~parts)

@@ -17,18 +17,19 @@ from ..place.push import Obstacles
 from ..query.overlap import cutting
 from ..spatial.bodies import Bodies
 from ..spatial.world import Sight
-from ..tolerances import APART
+from ..tolerances import APART, WELL_APART
 from .heaps import NO_HEAP, find_heaps
 
 TRIALS_AT_ONCE = 2048  # Poses that are tested between two steps.
-HOLDING_MARGINS = APART**2  # A prop that has just landed is within this many margins of what holds it.
+HOLDING_MARGINS = WELL_APART  # A prop that has just landed is within this many margins of what holds it.
 
 
-def right_of_way(level: Level, poses: Bodies, movable: Array) -> Array:
+def right_of_way(level: Level, poses: Bodies, movable: Array, placed: Array) -> Array:
     """A rank (n,) for each prop. Of two that overlap, the one with the lower rank stays."""
     was_there = level.history.untouched & (level.props.shown.travel_to(poses) <= APART * poses.margin)
     reasons = [
         movable,  # What cannot move,
+        placed,  # then what the action has not touched,
         ~was_there,  # then what was there first,
         -np.round(np.log1p(poses.size), 3),  # then the larger.
         *poses.origin.T[::-1],  # So that the order of selection never matters.
@@ -50,7 +51,7 @@ class Blocking:
         """Of the `movable` props (n,), all but the `suspects` (n,) are known to be clear."""
         self.level, self.plan = level, plan
         self.poses = placements.of(level.props.shown)
-        self.rank = right_of_way(level, self.poses, movable)
+        self.rank = right_of_way(level, self.poses, movable, placements.placed)
         self._in_world = level.props.in_world(self.poses)
         self._pairs: dict[tuple[float, ...], bool] = {}  # What `blocks` has found.
         self._may_cut = may_cut(level, self.poses)

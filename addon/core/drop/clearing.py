@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array, flagged, length
-from ..clear.blocking import HOLDING_MARGINS, Blocking
+from ..clear.blocking import HOLDING_MARGINS, Blocking, trespassing
 from ..clear.room import find_room
 from ..collide.penetration import near_pairs, neighbours
 from ..level.contacts import GROUND, reachable
@@ -62,17 +62,18 @@ def push_clear(level: Level, plan: Plan, placements: Placements) -> Steps[Array]
 
 
 def in_fixed_props(level: Level, plan: Plan, asked: Array) -> Array:
-    """Which of the `asked` props (n,) would be pushed, where they are now, out of one that stays."""
+    """Which of the `asked` props (n,) would be pushed, where they are now, out of a zone or a prop that stays."""
     shown, fixed = level.props.shown, plan.fixed
+    in_zones = flagged(trespassing(level, shown[np.flatnonzero(asked)], np.zeros(len(level), bool))[0], len(level))
     if not (asked.any() and fixed.any()):
-        return np.zeros(len(level), bool)
+        return in_zones
     reach = float(level.props.spacing.max())
     prop, other = neighbours(level.props.in_world(shown), np.flatnonzero(asked), reach)
     rows = np.unique(prop[fixed[other]])
     allowed = may_cut(level, shown)
     world = level.with_props(level.solids, shown, lambda prop, other: fixed[other] & ~allowed(prop, other))
     obstacles = replace(on_floors(level, shown, level.history.shift, rows), world=world)
-    return flagged(rows[obstacles.block(shown[rows], level.props.spacing[rows])], len(level))
+    return in_zones | flagged(rows[obstacles.block(shown[rows], level.props.spacing[rows])], len(level))
 
 
 def _to_be_clear(level: Level, plan: Plan, placements: Placements) -> Array:

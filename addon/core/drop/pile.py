@@ -94,9 +94,7 @@ def _ways_out(world: World, bodies: Bodies, ways: Array, limit: Array, stay: boo
     obstacles, none, moves = Obstacles(world), np.zeros(len(bodies)), np.zeros((len(bodies), 3))
     if len(rows := np.flatnonzero(obstacles.block(bodies, none))):
         own, ways = bodies[rows], np.tile(ways, (len(rows), 1, 1))
-        moves[rows] = obstacles.exits(
-            own, ways, none[rows], limit[rows], partial(detours, world, own) if stay else None
-        )
+        moves[rows] = obstacles.exits(own, ways, limit[rows], partial(detours, world, own) if stay else None)
     return moves
 
 

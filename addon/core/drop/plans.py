@@ -38,7 +38,9 @@ def drop(level: Level, immovable: Array, simulate: Simulation) -> Steps[Dropped]
 
     # What is as its last drop left it stays, unless something has been moved into it since.
     crowded = in_fixed_props(level, plan, plan.free & level.props.push_clear & level.history.untouched)
-    plan = plan.giving(Role.FIXED, unchanged_and_held(level, plan, crowded))
+    unchanged = unchanged_and_held(level, plan, crowded)
+    may_give_way = plan.free & level.props.push_clear & level.props.falls & ~level.props.piles & ~graph.in_structures
+    plan = plan.giving(Role.FIXED, unchanged).giving(Role.YIELDS, unchanged & may_give_way)
     level = level.with_options(np.flatnonzero(leaning(level, plan)), Options.unturned)
 
     stays = immovable | (left != Left.NO)

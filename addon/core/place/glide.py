@@ -67,7 +67,7 @@ def squaring_turn(heading: float, normal: Array) -> float:
 
 def out_and_on(obstacles: Obstacles, body: Bodies, step: Array) -> Array:
     """The move (3,) of one body that first leaves what it was turned into, and then makes as much of a step (3,)."""
-    way_out = np.nan_to_num(obstacles.exits(body, obstacles.compass(body), np.zeros(1), body.size)[0])
+    way_out = np.nan_to_num(obstacles.exits(body, obstacles.compass(body), body.size)[0])
     made, _ = obstacles.glide(body.moved(way_out), (step - way_out)[None])
     return way_out + made[0]
 

@@ -29,7 +29,6 @@ LEAD_RATIO = 1.3  # Ways out are followed while they are no longer than this man
 MAX_GLIDES = 3
 INSIDE_STRIDE = 0.25  # Of a body's size: how far it goes on while it is wholly inside something.
 SPACING_SLACK = 0.01  # A gap this share short of the spacing will do.
-GLANCING_COSINE = 0.25  # Bounds the stride of a body that leaves a neighbour at a shallow angle.
 NEIGHBOUR_RATIO = 3  # Spacing is kept from parts up to this many times a prop's size. Larger ones are the level.
 
 # Given bodies (k,) and their moves (k, 3): what each costs beyond its length, which is infinite if it is barred.
@@ -184,7 +183,7 @@ class Obstacles:
         rows = np.flatnonzero(~np.isnan(reach))
         return np.isnan(reach), flagged(rows[self._are_nested(thin[rows])], len(bodies))
 
-    def exits(self, bodies: Bodies, ways: Array, spacing: Array, limit: Array, penalty: Penalty | None = None) -> Array:
+    def exits(self, bodies: Bodies, ways: Array, limit: Array, penalty: Penalty | None = None) -> Array:
         """The shortest moves (n, 3) along any of the unit directions (n, d, 3) that end clear; NaN if none does.
 
         A trial marches along each way, past what it cuts, until it cuts nothing. The `penalty` adds to its length.
@@ -204,7 +203,7 @@ class Obstacles:
             trials = bodies[body].moved(ways[leading] * gone[leading, None])
             cuts = self.cuts(trials) if march else _for_each_way(first_cuts, body)
             at_least = gone[leading] * march / MAX_MARCHES  # Fine detail gives only short strides.
-            stride = self._strides(trials, ways[leading], cuts, at_least, spacing[body])
+            stride = self._strides(trials, ways[leading], cuts, at_least)
 
             ended = leading[stride == 0]
             cost[ended] = cost_of(owner[ended], ways[ended] * gone[ended, None])
@@ -220,25 +219,20 @@ class Obstacles:
         moves = np.where(np.isfinite(cost[best, None]), ways[best] * gone[best, None], np.nan)
         if self.footing is not None:
             # The directions are few, so slide back toward the start as far as the obstacles allow.
-            back = np.flatnonzero((length(moves) > 0) & (spacing == 0) & (ways[best, 2] > -1))
+            back = np.flatnonzero((length(moves) > 0) & (ways[best, 2] > -1))
             nearer = moves[back] + self.glide(bodies[back].moved(moves[back]), -moves[back])[0]
-            sound = ~self.block(bodies[back].moved(nearer), spacing[back])
+            sound = ~self.block(bodies[back].moved(nearer), np.zeros(len(back)))
             sound &= cost_of(back, nearer) <= cost[best[back]]
             moves[back[sound]] = nearer[sound]
         return moves
 
-    def _strides(self, trials: Bodies, ways: Array, cuts: Cuts, at_least: Array, spacing: Array) -> Array:
+    def _strides(self, trials: Bodies, ways: Array, cuts: Cuts, at_least: Array) -> Array:
         """How far (k,) trials must go on along their ways (k, 3) to pass what they are in. Zero if they are clear."""
         is_cut = flagged(cuts.body, len(trials))
         view, seen, _ = self._along(trials, -ways)
         past_cuts = -sweep(view, seen, among=(cuts.body, cuts.triangle)).gap
         stride = np.where(is_cut, np.maximum(past_cuts, at_least) + APART * trials.margin, 0)
-        stride = np.where(cuts.nested, INSIDE_STRIDE * trials.size, stride)
-        if spacing.any():
-            near = self.crowding(trials, spacing * (stride == 0))
-            leaving = np.maximum((unit(near.own - near.other) * ways).sum(1), GLANCING_COSINE)
-            stride += np.maximum(spacing - near.distance, 0) / leaving
-        return stride
+        return np.where(cuts.nested, INSIDE_STRIDE * trials.size, stride)
 
     def _vanish(self, bodies: Bodies, moves: Array, in_wall: Array) -> Array:
         """Which of the bodies that stick out of a wall (n,) slide wholly into it. They cut nothing, but are not out."""
@@ -256,10 +250,10 @@ class Obstacles:
         own = _shrunk(bodies[rows])
         return flagged(rows[~engulfed(self.world, own, own.box_corners)] if len(rows) else rows, len(bodies))
 
-    def compass(self, bodies: Bodies, points: Array = COMPASS) -> Array:
-        """Unit directions (n, d, 3) in the planes of the floors, at some points (d, 2) about each body's own axes."""
+    def compass(self, bodies: Bodies) -> Array:
+        """Unit directions (n, d, 3) in the planes of the floors, all round each body's own axes."""
         normal, side = self.ups(bodies), unit(bodies.linear[:, :2, 0])
-        plan = points[:, :1] * side[:, None] + points[:, 1:] * (side[:, ::-1] * (-1, 1))[:, None]
+        plan = COMPASS[:, :1] * side[:, None] + COMPASS[:, 1:] * (side[:, ::-1] * (-1, 1))[:, None]
         rise = -(plan * normal[:, None, :2]).sum(2) / np.maximum(normal[:, 2:], WALL_COSINE)
         return unit(np.concatenate([plan, rise[:, :, None]], axis=2))
 

@@ -59,3 +59,13 @@ def test_props_of_a_pile_that_start_partly_in_a_wall_end_in_the_room():
     bpy.data.batch_remove(parts)
     addon.drop(crates, walls, contact="PILE")
     assert faces(*crates)[:, :, 0].max() < 3 + TOUCH
+
+
+def test_a_column_of_crates_makes_a_heap_and_neither_a_tower_nor_one_layer():
+    cube("Floor", (0, 0, -0.5), (40, 40, 1))
+    crates = [cube(at=(0, 0, 1 + 1.2 * i)) for i in range(12)]
+    addon.drop(crates, contact="PILE")
+    middles = np.array([faces(crate).mean((0, 1)) for crate in crates])
+    assert np.count_nonzero(middles[:, 2] > 1) >= 3
+    assert middles[:, 2].max() < 5
+    assert np.abs(middles[:, :2]).max() < 3.5

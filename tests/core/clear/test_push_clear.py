@@ -11,9 +11,11 @@ from seeded import rotation, seeded
 
 from addon.core.clear.heaps import find_heaps
 from addon.core.clear.outlines import Outlines, fans
+from addon.core.clear.regions import Hulls, Regions
 from addon.core.drop.plans import drop
 from addon.core.mesh.hull import hull_points
-from addon.core.mesh.mesh import Mesh
+from addon.core.mesh.mesh import Mesh, joined
+from addon.core.mesh.prisms import prisms_of
 from addon.core.spatial.bodies import Bodies, Shapes
 
 TOUCH = 2e-4
@@ -117,3 +119,108 @@ def test_a_prop_in_the_middle_of_a_wide_crowd_gets_out_of_it():
     assert paper.run(drop, ["Wedged"]).placements.placed[-1]
     assert paper.place("Wedged")[2] == approx(0.2, abs=TOUCH)
     assert 5.85 <= np.abs(paper.place("Wedged")[:2]).max() < 6
+
+
+def blocks(*sizes_and_places):
+    return joined([BOX.copies(matrix(size, at)[None]) for size, at in sizes_and_places])
+
+
+def in_prisms(mesh, points):
+    corners, axes = prisms_of(mesh)
+    spans, along = corners @ axes.T, (points @ axes.T)[:, None]
+    return ((along > spans.min(1) - 1e-9) & (along < spans.max(1) + 1e-9)).all(2).any(1)
+
+
+@seeded
+def test_prisms_hold_every_point_of_every_face(rng):
+    sizes, places = rng.uniform(0.05, 1, (4, 3)), rng.uniform(-1, 1, (4, 3))
+    mesh = blocks(*zip(sizes, places))
+    mesh = Mesh(rotation(rng) @ mesh.points, mesh.faces)
+    weights = rng.dirichlet([0.5] * 3, 20)
+    assert in_prisms(mesh, np.einsum("icf,wc->fwi", mesh.corners(), weights).reshape(-1, 3)).all()
+
+
+def test_a_box_is_one_prism_and_a_table_has_room_between_its_legs():
+    legs = [((0.08, 0.08, 0.7), (x, y, 0.35)) for x in (-0.9, 0.9) for y in (-0.4, 0.4)]
+    table = blocks(((2, 1, 0.05), (0, 0, 0.725)), *legs)
+    assert (len(prisms_of(BOX).corners), len(prisms_of(table).corners)) == (1, 5)
+    assert in_prisms(table, np.array([(0, 0.4, 0.6), (0.9, 0, 0.3), (0.9, 0.4, 0.3)])).tolist() == [False, False, True]
+
+
+@seeded
+def test_a_region_holds_just_the_moves_after_which_two_upright_boxes_overlap(rng):
+    linear = np.array([yaw(rng.uniform(0, 7)) * rng.uniform(0.3, 2, 3) for _ in range(2)])
+    bodies = boxes(linear, np.zeros((2, 3)))
+    hulls, first = Hulls.of_bodies(bodies), np.zeros(30, int)
+    moves = rng.uniform(-1.2, 1.2, (30, 3))
+    inside = Regions.between(first, first + 1, hulls, first, hulls, first + 1).contain(moves)
+    moved = bodies[first].moved(moves).matrices
+    assert inside.tolist() == [oracle.box_depth(each, bodies.matrices[1]) > 0 for each in moved]
+
+
+def corridor(length, places):
+    paper = Paper()
+    paper.ground += [matrix((length, 0.2, 3), (0, side * 0.7, 1.5)) for side in (-1, 1)]
+    paper.ground += [matrix((0.2, 1.6, 3), (side * (length / 2 + 0.1), 0, 1.5)) for side in (-1, 1)]
+    for number, x in enumerate(places):
+        paper.add(f"Crate{number}", (1, 1, 1), (x, 0, 0.5), "PROP")
+    return paper
+
+
+def test_neighbours_give_way_in_a_corridor():
+    paper = corridor(5.2, [-1.6, -0.8, 0, 0.8, 1.6])
+    assert paper.run(drop, auto=True).placements.placed.all()
+    assert deepest(paper.matrices) < TOUCH
+    assert np.abs(paper.matrices[:, 0, 3]).max() < 2.1 + TOUCH
+
+
+@pytest.mark.parametrize("selected", [True, False])
+def test_seated_props_give_way_only_if_they_are_selected(selected):
+    paper = corridor(3.3, [-0.7, 0.7])
+    paper.run(drop, auto=True)
+    paper.add("New", (1, 1, 1), (0, 0, 0.5), "PROP")
+    placed = paper.run(drop, None if selected else ["New"], auto=True).placements.placed
+    assert placed.tolist() == [selected] * 3
+    assert (deepest(paper.matrices) < TOUCH) == selected
+    assert (paper.place("Crate1")[0] == approx(0.7)) != selected
+
+
+def test_what_has_no_room_stays_and_the_others_do_not_leave_the_corridor():
+    paper = corridor(2.5, [-0.7, 0, 0.7])
+    placed = paper.run(drop, auto=True).placements.placed
+    assert not placed.all()
+    assert paper.matrices[~placed, 0, 3].tolist() == np.array([-0.7, 0, 0.7])[~placed].tolist()
+    assert np.abs(paper.matrices[:, 0, 3]).max() < 0.75 + TOUCH
+
+
+def test_a_small_prop_on_the_floor_inside_a_large_one_goes_beside_it():
+    paper = Paper()
+    paper.add("Bed", (2, 3, 1), (0, 0, 0.5), "PROP")
+    paper.add("Mug", (0.1, 0.1, 0.1), (0.2, 0, 0.05), "PROP")
+    paper.run(drop, ["Mug"], auto=True)
+    assert paper.place("Mug") == approx((1.05, 0, 0.05), abs=1e-3)
+
+
+def test_a_wardrobe_that_grazes_the_ceiling_still_leaves_a_wall():
+    paper = Paper()
+    paper.ground += [matrix((4, 4, 0.2), (0, 0, 2.095)), matrix((0.2, 4, 2), (2.1, 0, 1))]
+    paper.add("Wardrobe", (0.6, 1.5, 2), (1.8, 0, 1), "PROP")
+    paper.run(drop, auto=True)
+    assert paper.place("Wardrobe") == approx((1.7, 0, 1), abs=2e-3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_crowd_ends_the_same_in_any_order_and_beside_any_other(seed):
+    rng = np.random.default_rng(seed)
+    sizes, places = rng.uniform(0.3, 1.5, (24, 3)), rng.uniform(-2, 2, (24, 3)) * (1, 1, 0)
+    places[16:] = 0  # Some are in a heap.
+
+    def ends(order, far_off):
+        paper = heap(far_off, at=(15, 15, 0.5))
+        for number in order:
+            paper.add(f"Box{number}", sizes[number], places[number] + (-8, -8, sizes[number, 2] / 2), "PROP")
+        assert paper.run(drop, auto=True).placements.placed.all()
+        assert deepest(paper.matrices) < TOUCH
+        return np.array([paper.place(f"Box{number}") for number in range(24)])
+
+    assert ends(rng.permutation(24), far_off=12) == approx(ends(range(24), far_off=0), abs=1e-6)
