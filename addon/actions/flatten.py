@@ -15,7 +15,7 @@ from ..blender.edit.pads import Layout, StoredPad, junction_boxes, read_pads, ti
 from ..blender.edit.rollback import restored_on_error
 from ..blender.level.picking import pick_props
 from ..blender.level.placing import loads_on, placing
-from ..blender.level.reading import read_level
+from ..blender.level.reading import never_mounts, read_level
 from ..blender.level.scope import Scope
 from ..blender.report import Report, Skipped, some_names
 from ..blender.scene.family import Family, as_objects, require_object_mode
@@ -26,10 +26,14 @@ from ..blender.storage import Settings
 from ..blender.things.things import level_props
 from ..blender.units import distance_text, metres
 from ..core.arrays import UP, Array, length
+from ..core.drop.structures import as_bodies, leaders_of
+from ..core.level.graph import Graph
+from ..core.level.plan import Plan
 from ..core.place.floors import Columns, Floors
 from ..core.place.options import Options
 from ..core.rotation import tilted_to
 from ..core.smoothing import blurred
+from ..core.spatial.bodies import Bodies
 from ..core.spatial.tree import gathered
 from ..core.spatial.world import World, parts_of
 from ..core.steps import finish
@@ -45,6 +49,7 @@ STATIONS_TO_A_WIDTH = 2
 GRADING_STATIONS = 6  # A road's height is averaged over this many stations each way.
 MAX_STATIONS = 20_000
 STANDING = Options("EMBED", "UPRIGHT")
+JOINED = Options("AUTO", "AUTO")  # Only Auto moves a structure as one.
 
 
 def flatten(
@@ -69,21 +74,23 @@ def flatten(
     with _changing_pads(read_pads(), set(chosen), props) as (layout, report):
 
         @cache
-        def standing(rule: Settings | None) -> Settings:
-            return Settings(replace(rule.options if rule else STANDING, carry=True), name_of(source))
+        def standing(rule: Settings | None, is_joined: bool = False) -> Settings:
+            options = JOINED if is_joined else rule.options if rule else STANDING
+            return Settings(replace(options, carry=True), name_of(source))
 
         def pick(some: list[Object]) -> Scope:
-            return pick_props(some, lambda obj, _: standing(storage.rule_of(obj)), source, unseen=others)
+            return pick_props(some, lambda obj, _: standing(storage.rule_of(obj), obj in joined), source, unseen=others)
 
         plain = Settings(Options(), name_of(source))
         scope = pick_props(buildings, lambda *_: plain, source, unseen=props + roads)
+        owners, bodies, joined = _buildings(scope)
         riders = loads_on(pick_props(scope.objects, lambda *_: standing(None), source))
         # What else is nearby is still where the old ground had it, so it is nothing to stand on.
         others = list(set(props).difference(riders))
         ground = _Ground(scope)
         changed: list[Object] = []
         top_of = cache(top_facing)
-        for owner, strip, radius in [*_footprints(scope, ground), *_roads(roads, ground, width)]:
+        for owner, strip, radius in [*_footprints(owners, bodies, ground), *_roads(roads, ground, width)]:
             pad, tiles, facing = ground.fitted(owner, strip, radius, blend)
             for tile in tiles:
                 layout.setdefault(tile, []).append(StoredPad(owner, pad, facing * top_of(tile)))
@@ -208,15 +215,28 @@ class _Ground:
         return tiles
 
 
-def _footprints(scope: Scope, ground: _Ground) -> Iterator[tuple[Object, Pad, float]]:
-    """The rectangle around each building's base, at the mean height of the ground in it."""
+def _buildings(scope: Scope) -> tuple[list[Object], Bodies | None, set[Object]]:
+    """Who owns each pad, what stands on it, and the pieces of structures. A structure is one building."""
     if not scope.groups:
+        return [], None, set()
+    level = read_level(scope, guess_kinds=True, may_mount=never_mounts).level
+    graph = Graph(level, level.traits.chosen)
+    leader_of = leaders_of(graph, graph.in_structures)
+    if leader_of:
+        level, _ = as_bodies(level, Plan.freeing(level, level.traits.chosen), leader_of)
+    rows = [row for row in range(len(level)) if leader_of.get(row, row) == row]
+    joined = {obj for row in leader_of for obj in scope.groups[row]}
+    return [scope.leaders[row] for row in rows], level.props.shown[rows], joined
+
+
+def _footprints(owners: list[Object], bodies: Bodies | None, ground: _Ground) -> Iterator[tuple[Object, Pad, float]]:
+    """The rectangle around each building's base, at the mean height of the ground in it."""
+    if bodies is None:
         return
-    bodies = read_level(scope).props.shown
     bodies = bodies.turned(tilted_to(bodies.linear, np.tile(UP, (len(bodies), 1))), bodies.base_centres)
     halves = bodies.linear[:, :, :2] * bodies.shapes.base.half[bodies.shape, None]
     steps = (2 * np.arange(SAMPLES) + 1) / SAMPLES - 1
-    for obj, centre, half, top in zip(scope.leaders, bodies.bases, halves, bodies.boxes[1][:, 2]):
+    for obj, centre, half, top in zip(owners, bodies.bases, halves, bodies.boxes[1][:, 2]):
         if not length(half, 0).min() > 0:
             raise GroundSnapError(f"'{obj.name}' has no base to make a pad for")
         points = centre + np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2) @ half.T

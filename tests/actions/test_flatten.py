@@ -4,7 +4,7 @@ import numpy as np
 import oracle
 import pytest
 from pytest import approx
-from scenery import TOUCH, collection, cube, faces, height, land, solid
+from scenery import TOUCH, collection, cube, faces, height, hut, land, poses, solid
 
 import addon
 from addon.cli.sample_level import curve
@@ -70,3 +70,12 @@ def test_a_pad_s_building_keeps_its_rule_and_what_is_on_its_roof():
     addon.set_rule([house], contact="EMBED", align="UPRIGHT", offset=-0.3)
     addon.flatten([house])
     assert (height(house), height(crate)) == approx((1.2, 3.2), abs=TOUCH)
+
+
+def test_a_hut_of_pieces_gets_one_pad_and_stays_whole():
+    terrain, pieces = land(lambda x, y: 0.3 * x, cells=40), hut(z=4)
+    before = poses(pieces)
+    addon.flatten(pieces, blend=3)
+    assert (poses(pieces) - before)[:, :3, 3] == approx(np.tile((0, 0, -4), (5, 1)), abs=TOUCH)
+    assert heights(terrain, [(-2, -2), (2, 2), (2, 0)]) == approx([0, 0, 0], abs=TOUCH)
+    assert [len(structure) for structure in addon.structures()] == [5]

@@ -95,3 +95,19 @@ def test_a_turned_child_of_a_stretched_prop_keeps_its_shape():
     before = faces(book)
     swapped(table, cube("Counter", AWAY, (3, 1, 1.5)))
     assert faces(book) == approx(before + np.array([0, 0, 0.5]), abs=1e-3)
+
+
+def test_a_larger_prop_that_is_parented_to_a_model_is_not_its_body():
+    land()
+    root = add("Table", None, (0, 0, 0))
+    cube("Mesh", (0, 0, 0.4), (1, 1, 0.8), root), cube("Wardrobe", (3, 0, 1), (2, 1, 2), root)
+    swapped(root)
+    assert ("Mesh" in bpy.data.objects, "Wardrobe" in bpy.data.objects) == (False, True)
+
+
+def test_a_shared_material_does_not_make_a_spare_wheel_a_part():
+    land()
+    garage = cube("Garage", (0, 0, 1.5), (4, 4, 3))
+    with_material(garage, cube("Wheel", (1, 0, -1.2), (0.2, 0.6, 0.6), garage))
+    swapped(garage)
+    assert "Wheel" in bpy.data.objects

@@ -20,7 +20,7 @@ def floating(evidence: Evidence) -> list[Fault]:
     """One fault for each prop, stack or structure in the air."""
     level, survey, graph, shown = evidence.level, evidence.survey, evidence.graph, evidence.shown
     in_the_air = _in_the_air(evidence)
-    rows = np.flatnonzero(in_the_air)
+    rows = np.flatnonzero(in_the_air & survey.aloft)  # The others sit on their walls and platforms.
 
     # The gap is to whatever is under it, which may be another prop.
     others = evidence.among_lower.narrowed(lambda prop, part: _is_of_another(evidence, prop, part))
@@ -31,7 +31,7 @@ def floating(evidence: Evidence) -> list[Fault]:
 
     # A structure is named by the piece that would land first.
     is_lowest = gap == least(graph.structure[rows], gap[rows], len(level))[graph.structure]
-    rows = np.flatnonzero(in_the_air & is_lowest & ~graph.whole(_on_another(evidence)))
+    rows = rows[(is_lowest & ~graph.whole(_on_another(evidence)))[rows]]
     rows = rows[np.unique(graph.structure[rows], return_index=True)[1]]
     reasons = {
         "it may be a platform, as things stand on it": graph.whole(_bear_props(evidence, in_the_air))[rows],
@@ -91,7 +91,8 @@ def _on_another(evidence: Evidence) -> Array:
     upper, lower, *_ = evidence.rests_aloft.supports
     is_on = (lower != GROUND) & (height[lower] < height[upper])
     is_on &= (graph.structure[lower] != graph.structure[upper]) & (graph.host[lower] != upper)
-    return flagged(upper[is_on], len(height)) | (graph.host != NO_HOST) | ~survey.aloft
+    on_a_platform = ~survey.aloft & (graph.structure[survey.landed.support] != graph.structure) & survey.props.falls
+    return flagged(upper[is_on], len(height)) | (graph.host != NO_HOST) | on_a_platform
 
 
 def _bear_props(evidence: Evidence, in_the_air: Array) -> Array:

@@ -49,6 +49,8 @@ class Remedies:
         if fault.problem in SIDEWAYS and not self._is_built[either].all():
             either = [prop for prop in either if not self._is_built[prop]]
         is_parted = fault.relation is Relation.DUPLICATE or fault.problem is Problem.FLICKER
+        if len(either) > 1 and self._level.walls[either].all() and not is_parted:
+            return []
         able = [prop for prop in either if self._may_move[prop] and (is_parted or not graph.in_structures[prop])]
         return able[: len(wanted)]
 

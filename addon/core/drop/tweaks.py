@@ -36,7 +36,7 @@ def following_the_ground(graph: Graph, plan: Plan, tweaked: Array) -> Plan:
     carried = composed & flagged(list(carrier_of), count)[cluster]
 
     rising = composed & ~carried
-    rise = _rises(level, cluster, rising, on_ground | aloft)
+    rise = _rises(level, cluster, rising, (on_ground | aloft) & level.props.falls)
     seated = rising & _are_seated(level, plan, cluster, rising, rise)
     moving, riders = np.flatnonzero(seated & (rise != 0)), np.flatnonzero(carried)
     plan = plan.giving(Role.FIXED, seated | carried).riding(shown[moving].raised(rise[moving]))

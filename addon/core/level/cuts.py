@@ -9,7 +9,7 @@ from .level import Level
 
 TRUNK_SHARE = 0.5  # Of a plant's base. Other things may reach into all of it but this.
 CORE_SHARE = 0.25  # Of their size. Two things whose middles are nearer than this are lost in each other.
-PEBBLE_SHARE = 0.25  # Of its size: a tree, a house or a pole may be set over anything smaller.
+PEBBLE_SHARE = 0.25  # Of its size: a tree, a house or a pole may be set over a smaller stone, but not a crate.
 
 
 def may_cut(level: Level, poses: Bodies) -> Sight:
@@ -26,7 +26,8 @@ def may_cut(level: Level, poses: Bodies) -> Sight:
         plants = level.plants[prop] & level.plants[other] & in_leaves(prop, other)
         soft = (level.soft[prop] | level.soft[other]) & ~are_doubled
         on_a_rug = level.rugs[prop] != level.rugs[other]
-        overgrown = level.props.rooted[prop] & (poses.size[other] <= PEBBLE_SHARE * poses.size[prop])
+        is_pebble = (poses.size[other] <= PEBBLE_SHARE * poses.size[prop]) & ~level.must_stand[other]
+        overgrown = level.props.rooted[prop] & is_pebble
         joined = among(pair_keys(prop, other, len(level)), level.joints)
         return rocks | in_line | plants | soft | on_a_rug | overgrown | joined
 

@@ -130,9 +130,10 @@ class Graph:
         is_repeat = pieces[other] & (piece > other)
         met_in_a_drop = as_dropped[piece] & as_dropped[other]
         on_one_spot = self._spots[piece] == self._spots[other]
-        # Two or three things on one origin that do not cut are parts of one model, as a door in its frame is.
+        # Two or three things on one origin that hardly cut are parts of one model, as a door in its frame is.
         few = np.flatnonzero(on_one_spot & (np.bincount(self._spots)[self._spots[piece]] <= FEW_ON_A_SPOT))
-        on_one_spot[few] = cut_depths(self._in_world[piece[few]], self._in_world[other[few]]) > level.reach[piece[few]]
+        depths = cut_depths(self._in_world[piece[few]], self._in_world[other[few]])
+        on_one_spot[few] = depths > level.reach[piece[few]] + level.reach[other[few]]
         kept = ~(is_repeat | met_in_a_drop | on_one_spot)
         piece, other = piece[kept], other[kept]
 

@@ -102,6 +102,7 @@ class Level:
         """The props (n,) that stand by themselves, by their names or their past. Any other is a piece."""
         traits = self.traits
         by_its_past = (traits.dropped_alone & (traits.nature != Nature.PIECE)) | traits.in_row | ~traits.is_object
+        by_its_past &= ~self.props.mounts  # A torch that was dropped onto a wall hangs there.
         return (traits.nature >= Nature.FREE_STANDING) | by_its_past | self.props.each(lambda options: options.each)
 
     def taking_apart(self, props: Array) -> "Level":

@@ -1,6 +1,7 @@
 """Props in zones and doorways, as the check finds them and Fix mends them."""
 
 import pytest
+from dressed_levels import SIDEBAR
 from pytest import approx
 from scenery import TOUCH, cube, land, place, solid
 
@@ -70,3 +71,11 @@ def test_only_what_stands_in_the_way_blocks_a_door_and_fix_leaves_it(each):
     if not each:
         addon.fix()
         assert place(wardrobe) == approx((0.6, 0, 1), abs=TOUCH)
+
+
+def test_a_prop_that_is_pushed_out_of_another_does_not_stay_in_a_doorway():
+    land()
+    cube("Wall", (0, 0, 1.5), (0.2, 6, 3)), cube("Door", (0, 0, 1.05), (0.26, 1, 2.1))
+    cube("Chest", (0.6, 1.1, 0.5)), (crate := cube("Crate", (0.6, 0.3, 0.4), (0.8, 0.8, 0.8)))
+    addon.drop([crate], **SIDEBAR)
+    assert blocking() == set()

@@ -274,3 +274,18 @@ def test_a_chest_does_not_rest_on_the_piece_that_hangs_under_it():
     land()
     chest, _ = block("Chest", (0, 0, 2), UNIT), block("Knob", (0, 0, 1.9), (0.1,) * 3)
     assert [(each.object, each.kind, each.amount) for each in addon.check()] == [(chest, "FLOATING", approx(2))]
+
+
+def test_a_painting_on_its_wall_does_not_hide_a_floating_hut():
+    land()
+    pieces = [*hut(z=2), block("Painting", (1, 1.85, 3), (0.5, 0.1, 0.5))]
+    before = poses(pieces)
+    assert [finding.amount for finding in addon.check()] == approx([2], abs=TOUCH)
+    addon.fix()
+    assert (poses(pieces) - before)[:, 2, 3] == approx([-2] * 6, abs=TOUCH)
+
+
+def test_no_wall_gives_way_to_another_even_with_each():
+    land()
+    block("Wall", (0, 4, 0), (8, 0.2, 3)), block("Wall", (4, 0, 0), (0.2, 8, 3))
+    assert not addon.fix(each=True).moved

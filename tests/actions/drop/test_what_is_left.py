@@ -24,6 +24,7 @@ from scenery import (
     room,
     select,
     solid,
+    world,
 )
 from seeded import seeded
 
@@ -101,7 +102,7 @@ def test_a_piece_goes_with_the_prop_that_it_hangs_on(selected):
 
 
 @pytest.mark.parametrize(
-    ("at", "size"), [((0.56, 0, 4.5), (0.1, 2, 2)), ((0.5, 0, 3.1), (0.1, 0.3, 0.4))], ids=["lower", "larger"]
+    ("at", "size"), [((0.56, 0, 4.5), (0.1, 2, 2)), ((0.5, 0, 3.1), (0.3, 0.3, 0.4))], ids=["lower", "larger"]
 )
 def test_a_piece_hangs_on_a_prop_that_reaches_lower_or_is_larger(at, size):
     land()
@@ -193,9 +194,9 @@ def test_two_tufts_of_grass_on_one_spot_are_parted():
     assert len(drop(tuft, copy(tuft)).pushed) == 1
 
 
-def test_a_house_is_set_over_a_small_prop_and_the_check_agrees():
+def test_a_house_is_set_over_a_stone_and_the_check_agrees():
     land(size=60)
-    drop(block("Crate", (2, 0, 1), (0.5, 0.5, 0.5)))
+    drop(block("Stone", (2, 0, 1), (0.5, 0.5, 0.5)))
     assert not drop(block("House", (0, 0, 5), (4, 4, 3)), block("Barrel", (0, 0, 9), (1, 1, 1))).pushed
     assert not addon.check()
     bpy.data.objects.remove(bpy.data.objects["Barrel"])  # With nothing on it, the house is no platform.
@@ -315,3 +316,20 @@ def test_ground_that_is_far_from_a_cloud_does_not_keep_it_up():
     land(), (floor := block("Floor", (90, 0, -0.2), (20, 20, 0.2)))
     drop(cloud := block("Cloud", (0, 0, 9), (2, 2, 1)), floor)
     assert height(cloud) == approx(0, abs=TOUCH)
+
+
+def test_a_torch_that_was_dropped_onto_a_hut_goes_with_it():
+    land()
+    pieces, torch = hut(), block("Torch", (1, 1.7, 1.5), (0.1, 0.1, 0.4))
+    drop(torch)
+    for obj in (*pieces, torch):
+        obj.location.z += 2
+    drop(*pieces, torch)
+    assert world(torch)[2, 3] == approx(1.7, abs=TOUCH)
+
+
+def test_a_house_is_pushed_clear_of_a_barrel():
+    land(size=60)
+    block("Barrel", (2.9, 0, 0), (0.6, 0.6, 0.8))
+    drop(house := block("House", (0, 0, 5), (6, 6, 4)))
+    assert world(house)[0, 3] == approx(-0.4, abs=0.02)
