@@ -320,7 +320,7 @@ def test_ground_that_is_far_from_a_cloud_does_not_keep_it_up():
 
 def test_a_torch_that_was_dropped_onto_a_hut_goes_with_it():
     land()
-    pieces, torch = hut(), block("Torch", (1, 1.7, 1.5), (0.1, 0.1, 0.4))
+    pieces, torch = hut(), block("Sconce", (1, 1.7, 1.5), (0.1, 0.1, 0.4))
     drop(torch)
     for obj in (*pieces, torch):
         obj.location.z += 2
