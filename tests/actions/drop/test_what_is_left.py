@@ -325,7 +325,7 @@ def test_a_torch_that_was_dropped_onto_a_hut_goes_with_it():
     for obj in (*pieces, torch):
         obj.location.z += 2
     drop(*pieces, torch)
-    assert world(torch)[2, 3] == approx(1.7, abs=TOUCH)
+    assert height(torch) == approx(1.5, abs=TOUCH)
 
 
 def test_a_house_is_pushed_clear_of_a_barrel():
