@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays import NO_INDICES, UP, Array, Pairs, among, distinct, flagged, greatest, pair_keys, smallest_few
+from ..level.chance import added_together
 from ..level.level import Level
 from ..level.plan import Plan
 from ..place.floors import Columns
@@ -38,7 +39,7 @@ class StackOrder:
         self._top = self._high[:, 2] - STEP_SHARE * np.minimum(shown.extent[:, 2], self._high[:, 2] - self.height)
         self._way = np.zeros(len(level), int) if props.frames is None else distinct(props.frames.reshape(-1, 9).T)[1]
         self._free, self._fixed = plan.free, plan.fixed
-        self._rank = self._ranks()
+        self._rank, self._in_one_heap = self._ranks(), added_together(shown)
 
         self._buried = self._keys(*self._standing_in_solids())
         self._tangled = self._forced = np.empty(0, np.int64)
@@ -74,6 +75,7 @@ class StackOrder:
         found = self._free[upper] & self._level.may_land(upper, lower) & (self._way[upper] == self._way[lower])
         found &= (self.height[upper] > self._bottom[lower]) & (self._rank[upper] > self._rank[lower])
         found &= (self.height[upper] >= self._top[lower]) | self.over(upper, lower)
+        found &= ~self._in_one_heap(upper, lower)
         if self._passes is not None:
             found[found] = ~self._passes(upper[found], lower[found])
         keys = pair_keys(upper, lower, self._count)

@@ -5,10 +5,12 @@ import numpy as np
 from ..arrays import Array, distinct, length, snapped, unit
 from ..collide.penetration import cut_depths
 from ..spatial.bodies import Bodies
+from ..spatial.world import Sight
 from ..tolerances import STEP_SHARE
 from .level import Level
 
 SAME_ORIGIN = 1e-7  # The way into a wall prop's frame and back moves an origin by far less than this.
+MANY_ON_A_SPOT = 6  # Fewer may be a stack whose parts were given one origin.
 AXIS_SINE = 0.003  # Directions that are this near to each other are one.
 IN_LINE_COSINE = 0.98
 LAP_SHARE = 0.1  # Of their length: thin slabs may overlap by this much, though that is more than they are thick.
@@ -34,6 +36,13 @@ def spots_of(bodies: Bodies) -> Array:
     is_centred = ((low + inset <= 0) & (high - inset >= 0)).all(1)
     company = np.where(is_centred, -1, first_twins(bodies))  # One that is off its origin shares only with its twins.
     return distinct(np.vstack([snapped(bodies.origin.T, SAME_ORIGIN), company]))[1]
+
+
+def added_together(bodies: Bodies) -> Sight:
+    """For pairs of bodies: whether they are among many on one spot. None of those stands on another."""
+    spots = spots_of(bodies)
+    among_many = np.bincount(spots)[spots] >= MANY_ON_A_SPOT
+    return lambda first, second: among_many[first] & (spots[first] == spots[second])
 
 
 def share_a_level_axis(first: Bodies, second: Bodies) -> Array:

@@ -7,6 +7,7 @@ from ..collide.penetration import near_pairs
 from ..rotation import nearest_rotation
 from ..spatial.bodies import Bodies
 from ..tolerances import APART, STEP_SHARE, WELL_APART, noise
+from .chance import added_together
 from .contacts import GROUND, Hold, carrier_among
 from .graph import NO_HOST, NO_PART, Graph
 from .last_drop import POSE_WEIGHTS, pose_numbers
@@ -61,8 +62,10 @@ def find_loads(level: Level, poses: Bodies, movers: Array, eligible: Array, know
     is_exact = level.history.untouched & ~level.props.piles
     band = np.where(is_exact, 0, level.slack) + WELL_APART * poses.margin
 
+    in_one_heap = added_together(in_world)
+
     def is_under(prop: Array, other: Array) -> Array:  # Props that stand level are side by side.
-        return (bottom[other] < bottom[prop] - poses.margin[prop]) & ~level.soft[other]
+        return (bottom[other] < bottom[prop] - poses.margin[prop]) & ~level.soft[other] & ~in_one_heap(prop, other)
 
     while len(fresh):
         # Each round finds what stands on the loads of the round before.
