@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array, Pairs, among, arg_least, chunks, distinct, flagged, pair_keys, rows_of
+from ..level.chance import added_together
 from ..level.cuts import may_cut
 from ..level.keep_clear import in_places
 from ..level.level import Level
@@ -55,7 +56,8 @@ class Blocking:
         self._in_world = level.props.in_world(self.poses)
         self._pairs: dict[tuple[float, ...], bool] = {}  # What `blocks` has found.
         self._may_cut = may_cut(level, self.poses)
-        self._floors = on_floors(level, self.poses, placements.shift, np.flatnonzero(movable))
+        in_one_heap = added_together(level.props.shown)
+        self._floors = on_floors(level, self.poses, placements.shift, np.flatnonzero(movable), passes=in_one_heap)
         self._set_stacks({load: carrier for load, carrier in plan.carrier_of.items() if plan.rides[load]})
 
         self.heap = find_heaps(self._in_world, suspects)  # (n,) a label, or NO_HEAP

@@ -75,11 +75,13 @@ class StackOrder:
         found = self._free[upper] & self._level.may_land(upper, lower) & (self._way[upper] == self._way[lower])
         found &= (self.height[upper] > self._bottom[lower]) & (self._rank[upper] > self._rank[lower])
         found &= (self.height[upper] >= self._top[lower]) | self.over(upper, lower)
-        found &= ~self._in_one_heap(upper, lower)
-        if self._passes is not None:
-            found[found] = ~self._passes(upper[found], lower[found])
+        found[found] = ~self._are_beside(upper[found], lower[found])
         keys = pair_keys(upper, lower, self._count)
         return (found & ~among(keys, self._tangled) & ~among(keys, self._buried)) | among(keys, self._forced)
+
+    def _are_beside(self, upper: Array, lower: Array) -> Array:
+        """For pairs of props, whatever their heights."""
+        return self._in_one_heap(upper, lower) | (self._passes is not None and self._passes(upper, lower))
 
     def over(self, upper: Array, lower: Array) -> Array:
         """Whether the upper's base centre is over the lower's box."""
@@ -144,7 +146,9 @@ class StackOrder:
         solids = solids[level.is_platform(rows[shown.size[rows].argmin()], solids)] if len(rows) else NO_INDICES
         centres = shown[rows].centres
         upper, lower = meeting_boxes((centres, centres), (self._low[solids], self._high[solids]), MOST_SOLIDS)
-        upper, lower = (side[level.is_platform(rows[upper], solids[lower])] for side in (rows[upper], solids[lower]))
+        upper, lower = rows[upper], solids[lower]
+        is_ground = level.is_platform(upper, lower) & (self._fixed[lower] | ~self._are_beside(upper, lower))
+        upper, lower = upper[is_ground], lower[is_ground]
         if not len(upper):
             return upper, lower
         highest = self.height[upper] + STEP_SHARE * shown.extent[upper, 2]

@@ -7,20 +7,25 @@ from ..place.floors import Columns, Floors, sunk_reach
 from ..place.push import Footing, Obstacles
 from ..query.ray import ray
 from ..spatial.bodies import Bodies
-from ..spatial.world import World, parts_of
+from ..spatial.world import Sight, World, parts_of
 from ..tolerances import APART, STEP_SHARE, WALL_COSINE
 from .level import Level, lower_than
 
 OTHER_FLOOR_COST = 2  # In sizes: a prop goes this much further to stay on the level of its floor.
 
 
-def on_floors(level: Level, poses: Bodies, shift: Array, rows: Array, known: Array | None = None) -> Obstacles:
+def on_floors(
+    level: Level, poses: Bodies, shift: Array, rows: Array, known: Array | None = None, passes: Sight | None = None
+) -> Obstacles:
     """The obstacles to some of the props, on the floors that they have when they are not shifted (n,).
 
     A floor is at most a step over the pivot, or as high as one that the prop is `known` (n,) to be sunk in.
+    It is on no prop that it `passes`.
     """
     props, count = level.props, len(level)
-    world = level.with_props(level.solids, poses, lower_than(poses))
+    is_lower = lower_than(poses)
+    sees = is_lower if passes is None else lambda prop, other: is_lower(prop, other) & ~passes(prop, other)
+    world = level.with_props(level.solids, poses, sees)
     bodies = poses[rows].raised(-shift[rows])
     pivots = props.pivot_points(bodies)
     highest = np.fmax(pivots[:, 2] + STEP_SHARE * bodies.extent[:, 2], np.nan if known is None else known[rows])
