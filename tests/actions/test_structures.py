@@ -153,3 +153,18 @@ def test_a_structure_is_found_whole_from_one_piece_and_a_click_selects_it():
     select(pieces[0])
     bpy.ops.groundsnap.select_structure()
     assert set(bpy.context.selected_objects) == set(pieces)
+
+
+@pytest.mark.parametrize("lift", [0, 3])
+def test_a_crooked_board_hangs_on_a_stack_only_if_that_is_not_in_mid_air(lift):
+    land()
+    props = [block("Crate", (0, 0, lift + z), (1, 1, 1)) for z in (0, 1, 2)]
+    board = turned(cube("Board", (0.5, 0, lift + 2.6), (0.1, 0.4, 0.4)), 0.3, 0.2, 0.4)
+    addon.drop([*props, board], **SIDEBAR)
+    assert (tuple(board.location) == pytest.approx((0.5, 0, 2.6), abs=1e-3)) == (lift == 0)
+
+
+def test_a_narrow_floor_tile_is_a_prop_however_it_is_turned():
+    land(size=60)
+    tile = turned(block("Floor Tile", (0, 0, 2), (2, 2, 0.1)), 0, 0, np.pi / 4)
+    assert addon.drop([tile, block("Crate", (5, 0, 1), (1, 1, 1))], **SIDEBAR).placed[0] == tile

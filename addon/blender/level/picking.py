@@ -225,7 +225,7 @@ def _without_guessed_ground(
     if len(chosen) + len(scatters) < 2:
         return chosen
     if ground := _except(caught_ground(things, chosen + scatters, terrains), scatters):
-        notes.append(f"{some_names(ground)} in the selection counted as terrain")
+        notes.append(f"{some_names(ground)} in the selection counted as ground")
     return _except(chosen, ground)
 
 

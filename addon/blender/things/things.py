@@ -154,6 +154,9 @@ class Things:
             if kind is None or kind.meaning in (PIECE, "ROCK"):
                 is_named = word is not None and word.meaning == "GROUND" and (kind is None or kind.meaning == PIECE)
                 is_own = snapshot.owners[part] == snapshot.sources[part]
+                is_alone = is_own and not hierarchy.has_children[hierarchy.part_row[part]]
+                if is_alone and np.median(snapshot.owners[part].dimensions[:]) < metres(WALKABLE_METRES):
+                    continue  # Its box is only that wide because it is turned.
                 if is_named or (is_own and kind is None and len(mesh) <= ROOM_TRIANGLES and faces_inward(mesh)):
                     found.append(hierarchy.part_row[part])
         return flagged(found, len(asked))

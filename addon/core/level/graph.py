@@ -11,7 +11,7 @@ from ..spatial.world import World, parts_of
 from ..things.kinds import Nature, has_deck
 from ..tolerances import WALKABLE_METRES, is_wall
 from .chance import are_crowded_copies, share_a_level_axis, spots_of
-from .contacts import GROUND, Rests, Supports, find_supports
+from .contacts import GROUND, Rests, Supports, find_supports, reachable
 from .level import Level
 
 NO_PART = -1
@@ -200,7 +200,7 @@ class Graph:
         # Pairs in mid-air need a level axis in common. Any other is measured only once touches lead to it from an
         # anchor, so fresh props that are all in the air cost next to nothing.
         measured, touch = np.zeros((2, len(first)), bool)
-        wanted = share_a_level_axis(self._shown[first], self._shown[second]) | anchored[first] | anchored[second]
+        wanted = share_a_level_axis(self._in_world[first], self._in_world[second]) | anchored[first] | anchored[second]
         while len(fresh := np.flatnonzero(wanted & ~measured)):
             measured[fresh], touch[fresh] = True, self._touch(first[fresh], second[fresh])
             cluster = components(count, first[touch], second[touch])
@@ -221,8 +221,21 @@ class Graph:
         rows = rows[~anchored[rows]]
         anchored[rows] = self.walls_of(rows) != NO_PART
         free_standing = rows[~anchored[rows] & ~self.pieces[rows]]
-        anchored[free_standing] = ~self.hanging(free_standing)
+        anchored[free_standing] = self._lead_down(free_standing, anchored)
         return anchored
+
+    def _lead_down(self, rows: Array, firm: Array) -> Array:
+        """From which of some props (k,) a chain of rests leads to a floor, or to a prop that is `firm` (n,)."""
+        loads: dict[int, set[int]] = {}
+        firm, waiting, measured = firm.copy(), rows, rows
+        while len(waiting):
+            firm[waiting] |= self.on_floors(waiting)
+            rests = self.rests(waiting[~firm[waiting]]).loads()
+            for holder, own in rests.items():
+                loads.setdefault(holder, set()).update(own)
+            waiting = np.setdiff1d(list(rests), [GROUND, *measured]).astype(int)
+            measured = np.append(measured, waiting)
+        return np.isin(rows, list(reachable(loads, [GROUND, *measured[firm[measured]].tolist()])))
 
     def _near(self, rows: Array, others: Array) -> Pairs:
         """(one of some props (k,), one of the others (n,)) whose boxes are within reach."""
