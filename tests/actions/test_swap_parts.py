@@ -28,6 +28,7 @@ CHILDREN = [
     ("Front Left Wheel", (1, 0.6, -0.4), (0.2, 0.6, 0.6), True),
     ("cart_steering_wheel", (0, 0, 0.6), SMALL, True),
     ("Lid", (0, 0, 0.55), (2, 2, 0.1), True),
+    ("Underside", (0, 0, -0.4), (1, 1, 0.001), True),
     ("Plane.004", (1.1, 0, 0.1), (0.6, 0.3, 0.3), True),  # It cuts the cart, and has its material.
     ("Wheel", (4, 0, -0.55), SMALL, False),
     ("Cart Lamp", (0, 0, 0.65), SMALL, False),

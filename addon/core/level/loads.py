@@ -98,7 +98,7 @@ def _holders_that_count(
     level: Level, prop: int, holders: dict[int, Hold], movers: Array, band: float
 ) -> dict[int, Hold]:
     """Those of all that a prop rests on that decide whether it is a load."""
-    traits = level.traits
+    traits, history = level.traits, level.history
     props = {lower: hold for lower, hold in holders.items() if lower != GROUND}
 
     # One that was never dropped, and is deep in another, was not put on it.
@@ -106,8 +106,13 @@ def _holders_that_count(
     if not traits.known[prop] and any(hold.depth > step for hold in props.values()):
         return {}
 
+    # Nor was one that is as it was dropped, if a hand has since pushed the other into it.
+    allowed = level.tolerance + abs(history.last.shift[prop])
+    if history.untouched[prop] and any(hold.depth > allowed and history.edited[lower] for lower, hold in props.items()):
+        return {}
+
     # Ground that has risen around a load does not hold it.
-    deepest = band + abs(level.history.last.shift[prop])
+    deepest = band + abs(history.last.shift[prop])
     is_on_a_prop = any(hold.underfoot and hold.depth <= deepest for hold in props.values())
     if is_on_a_prop and GROUND in holders and holders[GROUND].cut > deepest:
         holders = props

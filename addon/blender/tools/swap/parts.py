@@ -125,7 +125,9 @@ class _Assembly:
         if _name_a_part(own_words):
             reaches_a_side = bool(((low <= start + self._slack) | (high >= end - self._slack))[:2].any())
             has_the_props_name = len(own_words) < len(_words(obj))
-            return has_the_props_name or reaches_a_side or not is_on_or_in or self._share_an_origin(obj, holder)
+            is_a_sheet = bool((high - low).min() <= self._slack)  # As a car's underside is. No spare part is.
+            is_built_in = reaches_a_side or is_a_sheet or self._share_an_origin(obj, holder)
+            return has_the_props_name or is_built_in or not is_on_or_in
         kind = kind_in_name(" ".join(own_words))
         is_smaller = (high - low)[:2].prod() < (end - start)[:2].prod()
         if (kind is not None and kind.meaning != PIECE) or (is_on_or_in and is_smaller):
