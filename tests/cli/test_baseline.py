@@ -99,11 +99,11 @@ def test_a_baseline_of_release_2_opens_whole(level, known):
 
 def test_fix_leaves_what_is_accepted_even_where_a_newcomer_cuts_into_it(tmp_path, known):
     land()
-    cube("Old", (0, 0, 2)), cube("Sunk", (-5, 0, -0.2), (0.8, 0.8, 0.8))
+    cube("Old", (0, 0, 2)), cube("Barrel", (-5, 0, -0.2), (0.8, 0.8, 0.8))
     command("check", level := save(tmp_path / "level.blend"), "--write-baseline", known)
-    cube("Chest", (4, 0, 3)), cube("Big", (-4.2, 0, 0.75), (1.5, 1.5, 1.5))
+    cube("Chest", (4, 0, 3)), cube("Crate", (-4.2, 0, 0.75), (1.5, 1.5, 1.5))
     done = result("fix", save(level), "--baseline", known, "--in-place")
-    assert (done["status"], sorted(done["moves"]), done["findings"]) == (0, ["Big", "Chest"], [])
+    assert (done["status"], sorted(done["moves"]), done["findings"]) == (0, ["Chest", "Crate"], [])
 
 
 def test_one_more_duplicate_is_worse(level, known):

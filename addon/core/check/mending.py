@@ -10,7 +10,7 @@ from ..collide.penetration import neighbours
 from ..collide.relation import Relation
 from ..level.level import Level
 from ..level.loads import chain
-from ..level.plan import Plan
+from ..level.plan import NO_CARRIER, Plan
 from ..place.props import NO_ROOM, Outcome, Placements
 from ..steps import Steps, finish, stretch
 from .evidence import Evidence
@@ -52,7 +52,7 @@ class Mending:
         sound = self._nothing_moved()
         for number in range(TRIALS):
             trial = yield from stretch(self._try(), 1 - 0.5**number, 1 - 0.5 ** (number + 1))
-            made_errors = self._learn_from_errors(trial)
+            made_errors = self._learn_from_lifts(trial) or self._learn_from_errors(trial)
             can_do_better = self._learn_what_is_left(trial)
             if not made_errors:
                 sound = trial
@@ -74,6 +74,21 @@ class Mending:
         moved = placements.moves(level.props.shown)
         faults = finish(find_faults(level.after(placements, moved), self._standard)) if moved.any() else self._faults
         return Trial(plan, placements, moved, faults)
+
+    def _learn_from_lifts(self, trial: Trial) -> bool:
+        """Returns whether a prop rose by more than its height and the depth that it was buried, as onto a roof."""
+        shown = self._level.props.shown
+        allowed = shown.extent[:, 2] + self._level.slack
+        for fault in self._wanted.values():
+            if fault.problem is Problem.BURIED:
+                allowed[fault.subject] += fault.amount
+            elif fault.relation is Relation.INSIDE:  # It comes out at the top, as it would of the ground.
+                allowed[fault.subject] = np.inf
+        rise = trial.placements.of(shown).bases[:, 2] - shown.bases[:, 2]
+        is_lifted = trial.plan.free & (trial.plan.carriers == NO_CARRIER) & ~self._evidence.graph.in_structures
+        lifted = np.flatnonzero(is_lifted & (rise > allowed)).tolist()
+        self._given_up |= dict.fromkeys(lifted, "it would end on another floor")
+        return bool(lifted)
 
     def _learn_from_errors(self, trial: Trial) -> bool:
         """Returns whether the trial made any new ones."""
@@ -110,10 +125,10 @@ class Mending:
         for fault in trial.faults:
             if fault.key in self._wanted or (_is_of_twins_that_stayed(fault, trial) and fault.subject in twins):
                 stayed = [prop for prop in (fault.subject, *fault.copies) if not trial.moved[prop]]
-                reasons |= {prop: self._reason(prop, fault, trial) for prop in stayed}
+                reasons |= {prop: self._reason(prop, trial) for prop in stayed}
         return dict(sorted(reasons.items()))
 
-    def _reason(self, prop: int, fault: Fault, trial: Trial) -> str | None:
+    def _reason(self, prop: int, trial: Trial) -> str | None:
         if prop in self._given_up:
             return self._given_up[prop]
         if self._immovable[prop] or (trial.plan.free[prop] and not trial.placements.placed[prop]):

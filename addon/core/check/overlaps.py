@@ -158,7 +158,7 @@ def in_walls(evidence: Evidence, asked: Array) -> list[Fault]:
     cut, first = np.unique(body, return_index=True)
     bodies, parts = bodies[cut], parts_of(triangle[first])
 
-    ways = np.concatenate([obstacles.compass(bodies), np.tile(-UP, (len(bodies), 1, 1))], axis=1)
+    ways = np.concatenate([obstacles.compass(bodies), np.tile([-UP, UP], (len(bodies), 1, 1))], axis=1)
     depth = length(obstacles.exits(bodies, ways, bodies.size))
     depth = np.where(np.isnan(depth), bodies.extent[:, :2].min(1), depth)
     points = distance(world, bodies, bodies.margin, obstacles.counts(bodies)).other

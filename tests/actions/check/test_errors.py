@@ -289,3 +289,18 @@ def test_no_wall_gives_way_to_another_even_with_each():
     land()
     block("Wall", (0, 4, 0), (8, 0.2, 3)), block("Wall", (4, 0, 0), (0.2, 8, 3))
     assert not addon.fix(each=True).moved
+
+
+def test_fix_lifts_no_prop_past_the_floor_that_it_is_buried_under():
+    land()
+    block("Crate", (0, 0, 0), (2, 2, 3))
+    barrel = block("Barrel", (0, 0, -1), (0.5, 0.5, 0.5))
+    assert [skipped.reason for skipped in addon.fix().skipped] == ["it would end on another floor"]
+    assert height(barrel) == approx(-1)
+
+
+def test_a_barrel_among_flagstones_cuts_them_by_no_more_than_they_are_high():
+    land()
+    block("Paving", (2.3, 0, 0), (4, 4, 0.08))["groundsnap_thing"] = "GROUND"
+    block("Barrel", (0, 0, 0), (1, 1, 1))
+    assert [finding.amount for finding in addon.check()] == approx([0.08], abs=0.01)
