@@ -362,47 +362,64 @@ def dense_prop(scale: int) -> Case:
     return against_rays(levels.mesh_object("Terrain", *ground), [prop])
 
 
+# Each takes a scale. At ten, it has ten times the props or triangles, on ten times the area where that makes sense.
 CASES: dict[str, Callable[[int], Case]] = {
+    # One prop; then the same again; then one among 10,000 placed ones.
     "first-click": partial(dropping, 1),
     "next-click": partial(dropping, 1, again=True),
     "dressed-click": dressed_click,
+    # One dab of the brush, as the mean of ten or with the first read; then a whole stroke of 24 points.
     "dab": partial(dabbing, DABS),
     "first-dab": partial(dabbing, 1),
     "paint": painting,
+    # Props at random places, with plain options.
     "rest-1k": partial(dropping, 1000),
     "rest-10k": partial(dropping, 10_000),
     "origin-10k": partial(dropping, 10_000, contact="ORIGIN", align="FACE"),
+    # The sidebar's defaults. Only in sidebar-10k do no props meet.
     "sidebar-1k": partial(as_the_sidebar_does, levels.scattered, 1000),
     "sidebar-10k": partial(as_the_sidebar_does, levels.spaced, 10_000),
     "crowded-10k": partial(as_the_sidebar_does, levels.scattered, 10_000),
     "one-spot-100": partial(as_the_sidebar_does, lambda count, _: levels.scattered(count, 0), 100),
     "mixed-1k": partial(of_all_sizes, 1000, 150),
     "one-spot-300": partial(of_all_sizes, 300, 0),
+    # Other contact modes, beside Rest.
     "embed-1k": partial(in_mode, "EMBED"),
     "wheels-1k": partial(in_mode, "WHEELS"),
     "settle-1k": partial(in_mode, "SETTLE"),
+    # 2,500 stacks of four crates.
     "stacks-10k": stacking,
+    # The check of dropped props, of 500 crates in each other, and of duplicates in one place.
     "check-10k": checking,
     "check-heap": checking_a_heap,
     "twins-100": checking_twins,
+    # Crates that start 12 to 50 m up.
     "pile-200": piling,
+    # A Geometry Nodes scatter of crates, beside as many objects.
     "instances-10k": instances,
+    # Panels along a spiral; pads under ten buildings; one pad on a terrain that has 20.
     "fence": fence,
     "pads-10": pads,
     "one-more-pad": one_more_pad,
+    # Re-drop of short fences, or of scatters of 25 crates; then Keep Seated.
     "rows-50": rows,
     "scatters-20": scatters,
     "stroke": stroke,
+    # One move of a drag through 10,000 props, with the scene update but no redraw.
     "slide-1": partial(sliding, 1, ["Crate"]),
     "slide-50": partial(sliding, 50, ["Crate"]),
     "slide-mixed": partial(sliding, 50, []),
     "slide-through": partial(sliding, 50, [], through=True),
+    # Two spheres of 330,000 triangles each; then one update of Live for two props of 5,000.
     "collide": partial(colliding, (0.7, 0.31, 0.2)),
     "live": live,
+    # Hard ground under 1,000 props: slivers, mixed sizes, storeys, and all on ten metres square.
     "slivers": slivers,
     "huge-quad": huge_quad,
     "20-floors": floors,
     "heap-1k": heap,
+    # A prop of 300,000 triangles on a million in ten metres square.
     "dense-prop": dense_prop,
+    # The spheres of collide, 0.1 mm apart.
     "near-twins": partial(colliding, (1e-4, 0, 0)),
 }
