@@ -42,12 +42,14 @@ class GROUNDSNAP_MT_pie(bpy.types.Menu):
         pie = layout.menu_pie()
         pie.operator_context = "INVOKE_REGION_WIN"
         west, east, south, north = buttons.SLIDE, buttons.TO_WALL, buttons.DROP, buttons.TO_CEILING
-        corners = buttons.CHECK, buttons.PILE, buttons.DROP_EACH  # The upper two, then the lower.
-        for button in (west, east, south, north, *corners):
+        north_west, south_west, south_east = buttons.CHECK, buttons.ALIGN, buttons.MARK
+        for button in (west, east, south, north, north_west):
             button.draw(pie)
-        last = pie.column()
-        for button in (buttons.ALIGN, buttons.MARK):
-            button.draw(last)
+        north_east = pie.column()  # A pie has only eight places.
+        for button in (buttons.DROP_EACH, buttons.PILE):
+            button.draw(north_east)
+        for button in (south_west, south_east):
+            button.draw(pie)
 
 
 class GroundSnapPreferences(bpy.types.AddonPreferences):

@@ -36,7 +36,8 @@ def no_selection_or_result_moves_a_button(hands):
     select()
     yield from show_sidebar()
     yield from wait(10)
-    edge = region("UI").y + region("UI").height - 520
+    edge = region("UI").y + region("UI").height - 560
+    assert not (yield from hits_the_probe(hands, edge))
     while not (yield from hits_the_probe(hands, edge)):
         edge += SCAN_PIXELS
         assert edge < region("UI").y + region("UI").height - 300
