@@ -8,7 +8,6 @@ from ..arrays import UP, Array, among, apply, flagged, length, pair_keys
 from ..collide.penetration import overlapping
 from ..collide.relation import Relation
 from ..level.cuts import among_leaves, may_cut
-from ..level.level import SLAB_SHARE
 from ..level.obstacles import on_floors
 from ..mesh.base import is_open_below
 from ..place.push import Obstacles
@@ -92,10 +91,8 @@ def _judged(evidence: Evidence, fault: Fault) -> Fault:
 
 def _is_a_wall_to(evidence: Evidence, piece: int, prop: int) -> bool:
     """Whether a piece is a wall, or an upright slab that is larger than a prop. A strap or a wheel is neither."""
-    shown = evidence.shown
-    thickness, long, high = shown.extent[piece]
-    is_upright = thickness < SLAB_SHARE * min(long, high)
-    return bool(evidence.level.walls[piece] or (is_upright and shown.size[piece] > shown.size[prop]))
+    level, size = evidence.level, evidence.shown.size
+    return bool(level.walls[piece] or (level.upright_slabs[piece] and size[piece] > size[prop]))
 
 
 def _obstacles(evidence: Evidence, rows: Array, world: World) -> Obstacles:

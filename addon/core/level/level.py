@@ -144,8 +144,12 @@ class Level:
     @cached_property
     def walls(self) -> Array:
         """The props (n,) that are upright slabs, and higher than a person."""
+        return self.upright_slabs & (self.props.shown.extent[:, 2] >= HEADROOM_METRES * self.metre)
+
+    @cached_property
+    def upright_slabs(self) -> Array:
         thickness, long, high = self.props.shown.extent.T
-        return (thickness < SLAB_SHARE * np.minimum(long, high)) & (high >= HEADROOM_METRES * self.metre)
+        return thickness < SLAB_SHARE * np.minimum(long, high)
 
     @cached_property
     def slabs(self) -> Array:
